@@ -1,0 +1,42 @@
+"""Small operations on JSON data."""
+
+from __future__ import annotations
+
+from typing import Any
+
+Object = dict[str, Any]
+
+
+def dig(data: object, *keys: str) -> Any:
+    """Return the nested value, or None where a step is missing or not a mapping."""
+    for key in keys:
+        if not isinstance(data, dict):
+            return None
+        data = data.get(key)
+    return data
+
+
+def same(left: object, right: object) -> bool:
+    """Compare as JSON does: unlike in Python, `true` is not `1`."""
+    return left == right and _booleans_agree(left, right)
+
+
+def _booleans_agree(left: Any, right: Any) -> bool:
+    if isinstance(left, dict):
+        return all(_booleans_agree(value, right[key]) for key, value in left.items())
+    if isinstance(left, list):
+        return all(map(_booleans_agree, left, right))
+    return isinstance(left, bool) == isinstance(right, bool)
+
+
+def deep_merge(base: Object, overlay: Object) -> Object:
+    """Return `base` with `overlay` laid over it. Mappings merge; anything else is replaced."""
+    merged = dict(base)
+    for key, value in overlay.items():
+        both_mappings = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = deep_merge(merged[key], value) if both_mappings else value
+    return merged
+
+
+def without_none(data: Object) -> Object:
+    return {key: value for key, value in data.items() if value is not None}

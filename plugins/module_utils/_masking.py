@@ -1,0 +1,36 @@
+"""Hides the values of a Kubernetes Secret in a diff, while showing which of them changed."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ._data import Object, dig
+from ._secrets import MASK
+
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+
+def is_secret(document: object) -> bool:
+    return dig(document, "kind") == "Secret" and dig(document, "apiVersion") in ("v1", None)
+
+
+def mask_secret(before: Object, after: Object) -> tuple[Object, Object]:
+    """Return masked copies of two versions of a Secret, or of two parts of one. Either may be empty."""
+    return _masked(before, after, "before"), _masked(after, before, "after")
+
+
+def _masked(own: Object, other: Object, side: str) -> Object:
+    def mask(*path: str) -> str:
+        counterpart = dig(other, *path)
+        return MASK if counterpart is None or counterpart == dig(own, *path) else f"{MASK} ({side})"
+
+    masked: dict[str, Any] = dict(own)
+    for field in ("data", "stringData"):
+        if isinstance(own.get(field), dict):
+            masked[field] = {key: mask(field, key) for key in own[field]}
+        elif own.get(field):
+            masked[field] = mask(field)
+    if dig(own, "metadata", "annotations", LAST_APPLIED):
+        annotations = {**own["metadata"]["annotations"], LAST_APPLIED: mask("metadata", "annotations", LAST_APPLIED)}
+        masked["metadata"] = {**own["metadata"], "annotations": annotations}
+    return masked

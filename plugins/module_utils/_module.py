@@ -1,0 +1,111 @@
+"""What a module is: a `Spec`, and a function `run` from a `Module` to a result. Also the one way out of it."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ._errors import CoreException
+from ._secrets import connection_secrets, no_log_values, scrub
+
+try:
+    from ansible.module_utils.secrets import register_secrets
+except ImportError:  # Before ansible-core 2.22, no_log_values alone does this.
+    register_secrets = None
+
+COLLECTION = "kubernetes.core"
+
+Result = dict[str, Any]
+Options = dict[str, dict[str, Any]]
+
+
+class Module(Protocol):
+    """The part of AnsibleModule that `run` may use, since it is all that the fast path provides."""
+
+    params: dict[str, Any]
+    check_mode: bool
+    _diff: bool
+
+    @property
+    def tmpdir(self) -> str:
+        """A private directory that is deleted when the task ends."""
+
+    def warn(self, warning: str) -> None: ...
+
+    def deprecate(self, msg: str, *, version: str, collection_name: str) -> None: ...
+
+
+@dataclass(frozen=True)
+class Spec:
+    options: Options
+    mutually_exclusive: Sequence[Sequence[str]] = ()
+    required_together: Sequence[Sequence[str]] = ()
+    required_one_of: Sequence[Sequence[str]] = ()
+    required_if: Sequence[Sequence[Any]] = ()
+    required_by: Mapping[str, Any] | None = None
+    # Finds secrets that `no_log` cannot mark. It is also given arguments that failed validation.
+    more_secrets: Callable[[Mapping[str, Any]], Iterable[str]] = connection_secrets
+
+    @property
+    def constraints(self) -> dict[str, Any]:
+        names = ("mutually_exclusive", "required_together", "required_one_of", "required_if", "required_by")
+        return {name: getattr(self, name) for name in names}
+
+    def secrets(self, params: Mapping[str, Any]) -> set[str]:
+        return {*no_log_values(self.options, params), *self.more_secrets(params)} - {""}
+
+
+def hide(module: AnsibleModule, secrets: Iterable[str]) -> None:
+    """Have Ansible treat these as it treats the values of `no_log` options."""
+    module.no_log_values.update(filter(None, secrets))
+    if register_secrets:
+        register_secrets(module.no_log_values)
+
+
+class DiscreetModule(AnsibleModule):
+    """Masks secrets from the start: the constructor already logs the arguments, and may fail showing them."""
+
+    def __init__(
+        self, *args: Any, find_secrets: Callable[[Mapping[str, Any]], Iterable[str]] = connection_secrets, **kwargs: Any
+    ) -> None:
+        self._find_secrets = find_secrets
+        super().__init__(*args, **kwargs)
+        self._scrubbed(None)
+
+    def _scrubbed(self, value: Any) -> Any:
+        hide(self, self._find_secrets(getattr(self, "params", None) or {}))
+        return scrub(value, self.no_log_values)
+
+    def log(self, msg: str, log_args: dict[str, Any] | None = None) -> None:
+        super().log(self._scrubbed(msg), self._scrubbed(log_args))
+
+    def fail_json(self, msg: str, **kwargs: Any) -> None:
+        super().fail_json(msg=self._scrubbed(msg), **kwargs)
+
+
+def outcome(run: Callable[[Any], Result], module: Module, secrets: set[str]) -> Result:
+    """Run a module's function and return the task's result, scrubbed. A failure has `failed` and `msg`."""
+    try:
+        result = run(module)
+    except CoreException as error:
+        result = {"changed": False, **error.fields, "failed": True, "msg": str(error)}
+    except Exception as error:
+        message = f"Unexpected failure in {COLLECTION}: {type(error).__name__}: {error}"
+        result = {"changed": False, "failed": True, "msg": message, "exception": traceback.format_exc()}
+    for warning in result.pop("warnings", ()):
+        module.warn(scrub(warning, secrets))
+    scrubbed: Result = scrub(result, secrets)
+    return scrubbed
+
+
+def execute(spec: Spec, run: Callable[[Any], Result]) -> None:
+    """Be the `main` of a module on the ordinary path."""
+    module = DiscreetModule(spec.options, supports_check_mode=True, find_secrets=spec.secrets, **spec.constraints)
+    result = outcome(run, module, spec.secrets(module.params))
+    if result.get("failed"):
+        module.fail_json(**result)
+    module.exit_json(**result)

@@ -1,0 +1,104 @@
+import os
+import sys
+import uuid
+
+import pytest
+from hypothesis import settings
+
+from devel import cluster as clusters
+from devel import programs, workspace
+from tests.support.faultproxy import FaultProxy
+from tests.support.kubectl import Kubectl
+from tests.support.playbook import Player
+
+sys.path.insert(0, str(workspace.collections_path()))
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
+settings.load_profile("seeded")
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_paths"):
+        metafunc.parametrize("fast_path", [True, False], ids=["worker", "ordinary"])
+
+
+@pytest.fixture(autouse=True)
+def no_default_cluster(monkeypatch):
+    """Keep code that runs in this process from finding the developer's own cluster."""
+    for name in [name for name in os.environ if name.startswith(("K8S_AUTH_", "KUBERNETES_SERVICE_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("KUBECONFIG", "/nonexistent/kubeconfig")
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    with clusters.shared_or_new() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def unavailable():
+    """Call it with the reason why this machine cannot run a test. CI has to run them all."""
+
+    def skip(reason):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+    return skip
+
+
+@pytest.fixture(autouse=True)
+def pods_can_run(request, unavailable):
+    if request.node.get_closest_marker("pods") and (reason := request.getfixturevalue("cluster").why_no_pods):
+        unavailable(f"needs running pods: {reason}")
+
+
+@pytest.fixture
+def fast_path():
+    return True
+
+
+@pytest.fixture
+def environment(cluster, tmp_path):
+    """The environment of every program that a test starts, with a home and a TMPDIR of its own."""
+    for name in ("home", "tmp"):
+        (tmp_path / name).mkdir()
+    isolated = workspace.isolated_environment(tmp_path / "home", cluster.kubeconfig, programs.kubernetes())
+    return {**isolated, "TMPDIR": str(tmp_path / "tmp")}
+
+
+@pytest.fixture
+def play(environment, tmp_path, fast_path):
+    return Player(tmp_path, {**environment, "KUBERNETES_CORE_FAST_PATH": str(fast_path)})
+
+
+@pytest.fixture
+def kube(environment):
+    """kubectl in a new namespace."""
+    kubectl = Kubectl(environment, f"t-{uuid.uuid4().hex[:10]}")
+    kubectl("create", "namespace", kubectl.namespace)
+    yield kubectl
+    kubectl("delete", "namespace", kubectl.namespace, "--wait=false", check=False)
+
+
+@pytest.fixture
+def ns(kube):
+    return kube.namespace
+
+
+@pytest.fixture
+def group(kube):
+    """A new API group, whose CRDs are deleted afterwards."""
+    name = f"{kube.namespace}.example.test"
+    yield name
+    for definition in kube.names("crd"):
+        if definition.endswith(name):
+            kube("delete", "crd", definition, "--wait=false", "--ignore-not-found")
+
+
+@pytest.fixture
+def proxy(cluster, tmp_path):
+    """A fault proxy without rules; append to `proxy.rules`, and give tasks `kubeconfig=proxy.kubeconfig`."""
+    with FaultProxy(cluster.kubeconfig) as running:
+        running.kubeconfig = str(tmp_path / "proxy.kubeconfig")
+        running.write_kubeconfig(running.kubeconfig)
+        yield running
