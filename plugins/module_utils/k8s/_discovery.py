@@ -1,0 +1,183 @@
+"""From a kind and an API version to the resource that serves them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from .._data import Object, dig
+from .._errors import CoreException
+from ._failures import ApiError, explained
+from ._request import JSON, Request
+
+_AGGREGATED = f"{JSON};g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,{JSON}"
+
+
+@dataclass(frozen=True)
+class Resource:
+    api_version: str
+    kind: str
+    plural: str
+    namespaced: bool
+    singular: str = ""
+    short_names: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    verbs: tuple[str, ...] = ()
+    subresources: tuple[str, ...] = ()
+
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
+
+    @property
+    def group_kind(self) -> str:
+        """`ConfigMap`, `Deployment.apps`."""
+        return f"{self.kind}.{self.group}".rstrip(".")
+
+
+@dataclass(frozen=True)
+class GroupVersion:
+    name: str
+    preferred: bool
+    # None where the server has to be asked for them.
+    resources: list[Resource] | None = None
+
+
+class KindNotFound(CoreException):
+    """Discovery answered, and no resource, or more than one, has that name."""
+
+    def __init__(self, kind: object, api_version: object, rivals: tuple[str, ...] = ()) -> None:
+        self.ambiguous = bool(rivals)
+        hint = f"; set api_version to one of {', '.join(rivals)}" if rivals else ""
+        super().__init__(
+            f"Failed to find exact match for {api_version}.{kind} by [kind, name, singularName, shortNames]{hint}"
+        )
+
+
+class Discovery:
+    """Remembers what it has found for as long as the task runs, and asks again after a miss."""
+
+    def __init__(self, fetch: Callable[[Request], Object]) -> None:
+        self._fetch = fetch
+        self._served: dict[str, list[Resource]] = {}
+        self._found: dict[tuple[str, str], Resource] = {}
+
+    def find(self, kind: str | None, api_version: str | None) -> Resource:
+        if not kind:
+            raise KindNotFound(kind, api_version)
+        key = str(kind), str(api_version or "v1")
+        if key not in self._found:
+            with explained(f"Failed to discover {key[1]}.{kind}"):
+                self._found[key] = self._search(*key)
+        return self._found[key]
+
+    def group_versions(self) -> list[GroupVersion]:
+        """List all that are served, the core group first."""
+        answer = self._fetch(Request("GET", ("apis",), accept=_AGGREGATED))
+        return [GroupVersion("v1", True), *_listed(answer), *_aggregated(answer)]
+
+    def resources(self, api_version: str) -> list[Resource]:
+        """Ask for the resources of one group version. One that is not served has none."""
+        path = ("api", "v1") if api_version == "v1" else ("apis", *api_version.split("/", 1))
+        try:
+            entries = self._fetch(Request("GET", path)).get("resources") or []
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            entries = []
+        self._served[api_version] = list(_resources(api_version, entries))
+        return self._served[api_version]
+
+    def _search(self, kind: str, api_version: str) -> Resource:
+        matches: list[Resource] = []
+        if api_version == "v1" or "/" in api_version:
+            matches = _matching(kind, self._served.get(api_version, [])) or _matching(kind, self.resources(api_version))
+        if not matches and "/" not in api_version:
+            matches = self._in_any_group(kind, api_version)
+        rivals = sorted({match.api_version for match in matches})
+        if len(rivals) != 1:
+            raise KindNotFound(kind, api_version, tuple(rivals))
+        return max(matches, key=lambda match: len(match.verbs))
+
+    def _in_any_group(self, kind: str, version: str) -> list[Resource]:
+        wanted = [served for served in self.group_versions() if served.name.endswith(f"/{version}")]
+        candidates = [resource for served in wanted for resource in served.resources or []]
+        unknown = [served.name for served in wanted if served.resources is None]
+        # Beside an aggregated answer, these are the groups that are down: not worth waiting for without need.
+        if candidates and (matches := _matching(kind, candidates)):
+            return matches
+        unavailable = None
+        for name in unknown:
+            try:
+                candidates += self.resources(name)
+            except ApiError as error:
+                unavailable = name, error
+        matches = _matching(kind, candidates)
+        if not matches and unavailable:
+            with explained(f"Failed to discover {version}.{kind}, which may be in the unavailable {unavailable[0]}"):
+                raise unavailable[1]
+        return matches
+
+
+def _matching(name: str, resources: list[Resource]) -> list[Resource]:
+    spellings: tuple[Callable[[Resource], tuple[str, ...]], ...] = (
+        lambda resource: (resource.kind,),
+        lambda resource: (resource.plural,),
+        lambda resource: (resource.singular or resource.kind.lower(),),
+        lambda resource: resource.short_names,
+    )
+    for spelled in spellings:
+        if matches := [resource for resource in resources if name in spelled(resource)]:
+            return matches
+    return []
+
+
+def _resources(api_version: str, entries: list[Object]) -> Iterator[Resource]:
+    subresources: dict[str, list[str]] = {}
+    for entry in entries:
+        plural, slash, subresource = entry["name"].partition("/")
+        if slash:
+            subresources.setdefault(plural, []).append(subresource)
+    for entry in entries:
+        if "/" not in entry["name"]:
+            yield _resource(api_version, entry, subresources.get(entry["name"], []))
+
+
+def _resource(api_version: str, entry: Object, subresources: list[str]) -> Resource:
+    return Resource(
+        api_version=api_version,
+        kind=entry.get("kind") or "",
+        plural=entry["name"],
+        namespaced=bool(entry.get("namespaced")),
+        singular=entry.get("singularName") or "",
+        short_names=tuple(entry.get("shortNames") or ()),
+        categories=tuple(entry.get("categories") or ()),
+        verbs=tuple(entry.get("verbs") or ()),
+        subresources=tuple(subresources),
+    )
+
+
+def _listed(answer: Object) -> Iterator[GroupVersion]:
+    for group in answer.get("groups") or []:
+        for version in group.get("versions") or []:
+            yield GroupVersion(version["groupVersion"], version["version"] == dig(group, "preferredVersion", "version"))
+
+
+def _aggregated(answer: Object) -> Iterator[GroupVersion]:
+    for group in answer.get("items") or []:
+        for rank, version in enumerate(group.get("versions") or []):
+            name = f"{group['metadata']['name']}/{version['version']}"
+            resources = [_aggregated_resource(name, entry) for entry in version.get("resources") or []]
+            served = [resource for resource in resources if resource.kind]
+            yield GroupVersion(name, rank == 0, None if version.get("freshness") == "Stale" else served)
+
+
+def _aggregated_resource(api_version: str, entry: Object) -> Resource:
+    renamed = {
+        "name": entry["resource"],
+        "kind": dig(entry, "responseKind", "kind"),
+        "namespaced": entry.get("scope") == "Namespaced",
+        "singularName": entry.get("singularResource"),
+    }
+    subresources = [subresource["subresource"] for subresource in entry.get("subresources") or []]
+    return _resource(api_version, {**entry, **renamed}, subresources)

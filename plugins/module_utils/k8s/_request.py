@@ -1,0 +1,74 @@
+"""A request as data. Users' text becomes part of a URL or a header here, and nowhere else."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from ._failures import RequestError
+
+JSON = "application/json"
+JSON_PATCH = "application/json-patch+json"
+MERGE_PATCH = "application/merge-patch+json"
+STRATEGIC_PATCH = "application/strategic-merge-patch+json"
+APPLY_PATCH = "application/apply-patch+yaml"
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    path: tuple[str, ...]
+    # None is left out, and a list repeats its key.
+    query: Mapping[str, Any] = field(default_factory=dict)
+    body: object = None
+    content_type: str = JSON
+    accept: str = JSON
+    # Whether carrying it out twice does no more than carrying it out once.
+    repeatable: bool = True
+    # Replaces the body once an attempt may have been carried out.
+    resent_body: object = None
+
+    @property
+    def target(self) -> str:
+        path = "".join(f"/{_segment(segment)}" for segment in self.path)
+        query = {key: str(value).lower() if isinstance(value, bool) else value for key, value in self.query.items()}
+        encoded = urlencode({key: value for key, value in query.items() if value is not None}, doseq=True)
+        return f"{path}?{encoded}" if encoded else path
+
+
+def _segment(name: str) -> str:
+    if name in ("", ".", "..") or "/" in name or "%" in name:
+        raise RequestError(f"invalid name {name!r}: a name may not be empty, '.' or '..', nor contain '/' or '%'")
+    return quote(name, safe=":@", errors="surrogatepass")
+
+
+def header_value(name: str, value: str) -> str:
+    """Return the value as http.client must be given it in order to send it as UTF-8."""
+    if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", value):
+        raise RequestError(f"the value for the {name} header contains a line break or another control character")
+    return value.encode().decode("latin-1")
+
+
+def encode_body(body: object) -> bytes | None:
+    if body is None:
+        return None
+    try:
+        # Not as ASCII: server-side apply reads this as YAML, which has no surrogate pairs.
+        text = json.dumps(body, separators=(",", ":"), ensure_ascii=False, allow_nan=False, default=_as_text)
+    except (TypeError, ValueError) as error:
+        raise RequestError(f"the object has no form in JSON: {error}") from None
+    return _UNSAFE_IN_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode()
+
+
+_UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
+
+
+def _as_text(value: Any) -> str:
+    """Other collections pass on the dates that their own YAML loaders make."""
+    if hasattr(value, "isoformat"):
+        return str(value.isoformat())
+    raise TypeError(f"it holds a {type(value).__name__}")
