@@ -40,7 +40,7 @@ class ModuleAction(ActionBase):
     """Runs the module that the task names, which is another collection's where that redirects its action here."""
 
     # The module that may run inside the worker. The parent process imports it once, with the action.
-    module: ClassVar[ModuleType]
+    module: ModuleType
     libraries: ClassVar[tuple[str, ...]] = ("kubernetes", "pyyaml")
 
     _supports_async = True
