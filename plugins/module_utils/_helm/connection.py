@@ -1,0 +1,113 @@
+"""Tells helm how to reach the cluster, through its environment alone."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.module_utils.common.parameters import env_fallback
+
+from .._data import Object, without_none
+from .._errors import CoreException
+from .._files import write_private
+from .._module import Module, Options
+from .._yaml import load_file
+from .binary import BINARY_OPTIONS, Helm
+from .command import expand
+from .values import encode
+
+CONNECTION_OPTIONS: Options = {
+    **BINARY_OPTIONS,
+    "kubeconfig": {"type": "raw", "aliases": ["kubeconfig_path"], "fallback": (env_fallback, ["K8S_AUTH_KUBECONFIG"])},
+    "context": {"type": "str", "aliases": ["kube_context"], "fallback": (env_fallback, ["K8S_AUTH_CONTEXT"])},
+    "host": {"type": "str", "fallback": (env_fallback, ["K8S_AUTH_HOST"])},
+    "api_key": {"type": "str", "no_log": True, "fallback": (env_fallback, ["K8S_AUTH_API_KEY"])},
+    "ca_cert": {"type": "path", "aliases": ["ssl_ca_cert"], "fallback": (env_fallback, ["K8S_AUTH_SSL_CA_CERT"])},
+    "validate_certs": {
+        "type": "bool",
+        "default": True,
+        "aliases": ["verify_ssl"],
+        "fallback": (env_fallback, ["K8S_AUTH_VERIFY_SSL"]),
+    },
+}
+CONNECTION_EXCLUSIVE = [("context", "ca_cert")]
+
+_VARIABLES = {
+    "release_namespace": "HELM_NAMESPACE",
+    "context": "HELM_KUBECONTEXT",
+    "host": "HELM_KUBEAPISERVER",
+    "api_key": "HELM_KUBETOKEN",
+    "ca_cert": "HELM_KUBECAFILE",
+}
+_PATH_FIELDS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
+
+
+def connect(module: Module) -> Helm:
+    params = module.params
+    helm = Helm(params["binary_path"])
+    environment = {variable: params[option] for option, variable in _VARIABLES.items() if params.get(option)}
+    if not params["validate_certs"]:
+        environment["HELM_KUBEINSECURE_SKIP_TLS_VERIFY"] = "true"
+    paths = _kubeconfig_paths(module)
+    if settings := _settings_without_variable(helm, params):
+        paths = [write_private(module.tmpdir, encode(config)) for config in _adjusted(paths, settings)]
+    if paths:
+        environment["KUBECONFIG"] = os.pathsep.join(paths)
+    helm.environment = environment
+    return helm
+
+
+def _kubeconfig_paths(module: Module) -> list[str]:
+    kubeconfig = module.params["kubeconfig"]
+    if not kubeconfig:
+        return []
+    if isinstance(kubeconfig, dict):
+        return [write_private(module.tmpdir, encode(kubeconfig))]
+    if not isinstance(kubeconfig, str):
+        raise CoreException(f"kubeconfig must be a path or a dictionary, not {type(kubeconfig).__name__}")
+    paths = [os.path.abspath(expand(part)) for part in kubeconfig.split(os.pathsep) if part]
+    # Helm would pass over missing files in silence, and try whatever cluster it finds by default.
+    if not any(map(os.path.exists, paths)):
+        raise CoreException(f"Could not read the kubeconfig: No such file or directory: {os.pathsep.join(paths)}")
+    return paths
+
+
+def _settings_without_variable(helm: Helm, params: Mapping[str, Any]) -> Object:
+    """Return the cluster settings that this helm takes only from a kubeconfig. None removes a setting."""
+    if not params["validate_certs"] and not helm.is_at_least("3.10.0"):
+        tls = {"insecure-skip-tls-verify": True, "certificate-authority": None}
+    elif params["ca_cert"] and not helm.is_at_least("3.5.0"):
+        tls = {"certificate-authority": os.path.abspath(params["ca_cert"])}
+    else:
+        return {}
+    return {**tls, "certificate-authority-data": None, **({"server": params["host"]} if params["host"] else {})}
+
+
+def _adjusted(paths: list[str], settings: Object) -> list[Object]:
+    if not paths and "server" in settings:
+        return [
+            {
+                "apiVersion": "v1",
+                "kind": "Config",
+                "clusters": [{"name": "generated", "cluster": without_none(settings)}],
+                "contexts": [{"name": "generated", "context": {"cluster": "generated"}}],
+                "current-context": "generated",
+            }
+        ]
+    paths = paths or (os.environ.get("KUBECONFIG") or os.path.expanduser("~/.kube/config")).split(os.pathsep)
+    configs = []
+    for path in filter(os.path.exists, paths):
+        for config in load_file(path):
+            _make_paths_absolute(config, os.path.dirname(os.path.abspath(path)))
+            for entry in config.get("clusters") or ():
+                entry["cluster"] = without_none({**entry["cluster"], **settings})
+            configs.append(config)
+    return configs
+
+
+def _make_paths_absolute(config: Object, directory: str) -> None:
+    for kind in ("cluster", "user"):
+        for entry in config.get(f"{kind}s") or ():
+            fields = entry.get(kind) or {}
+            fields.update({name: os.path.join(directory, fields[name]) for name in _PATH_FIELDS if fields.get(name)})

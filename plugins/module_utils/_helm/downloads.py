@@ -1,0 +1,96 @@
+"""Puts a downloaded chart in its place: whole or not at all, and only if it differs from what is there."""
+
+from __future__ import annotations
+
+import contextlib
+import filecmp
+import os
+import re
+import tarfile
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from .._data import dig
+from .._errors import CoreException
+from .._yaml import MAX_BYTES, load_all, read_file
+from .binary import same_version
+
+
+def is_present(destination: Path, reference: str, version: str, unpacked: bool) -> bool:
+    name = re.split("[?#]", reference)[0].rstrip("/").rpartition("/")[2].removesuffix(".tgz")
+    bare = version.removeprefix("v")
+    paths = [destination / name] if unpacked else [destination / f"{name}-{v}{bare}.tgz" for v in ("", "v")]
+    return any(found[0] == name and same_version(found[1], version) for found in filter(None, map(_identity, paths)))
+
+
+@contextlib.contextmanager
+def staging(destination: Path) -> Iterator[Path]:
+    """Provide an empty directory from which a rename reaches the destination, which may not exist yet."""
+    nearest = next(path for path in (destination, *destination.absolute().parents) if path.exists())
+    with tempfile.TemporaryDirectory(prefix=".helm-pull-", dir=nearest) as directory:
+        yield Path(directory)
+
+
+def move_into(staged: Path, destination: Path, force: bool) -> bool:
+    """Return whether anything was replaced or added."""
+    entries = [entry for entry in sorted(staged.iterdir()) if force or not _equal(entry, destination / entry.name)]
+    for entry in entries:
+        if not force and entry.is_dir():
+            _require_replaceable(destination / entry.name, entry)
+    destination.mkdir(parents=True, exist_ok=True)
+    replaced = Path(tempfile.mkdtemp(dir=staged))
+    for entry in entries:
+        _swap(entry, destination / entry.name, replaced / entry.name)
+    return bool(entries)
+
+
+def _swap(new: Path, target: Path, bin_for_old: Path) -> None:
+    if not (new.is_dir() and os.path.lexists(target)):
+        new.replace(target)
+        return
+    # Beside an unpacked chart helm may leave an empty directory, named after the reference.
+    if not any(new.iterdir()):
+        return
+    target.rename(bin_for_old)
+    try:
+        new.rename(target)
+    except BaseException:
+        bin_for_old.rename(target)
+        raise
+
+
+def _require_replaceable(target: Path, new: Path) -> None:
+    if not os.path.lexists(target) or (target.is_dir() and not any(target.iterdir())):
+        return
+    present, pulled = _identity(target), _identity(new)
+    if not (present and pulled and present[0] == pulled[0] and present[1] != pulled[1]):
+        raise CoreException(
+            f"{target} already exists, differs from the download, and is not another version of this chart. "
+            "Set force=true to replace it."
+        )
+
+
+def _equal(left: Path, right: Path) -> bool:
+    if left.is_dir() and right.is_dir():
+        names = sorted(os.listdir(left))
+        return names == sorted(os.listdir(right)) and all(_equal(left / name, right / name) for name in names)
+    return left.is_file() and right.is_file() and filecmp.cmp(left, right, shallow=False)
+
+
+def _identity(chart: Path) -> tuple[str, str] | None:
+    """Return the name and version of a chart's directory or archive, or None if it is no such thing."""
+    try:
+        text = read_file(str(chart / "Chart.yaml")) if chart.is_dir() else _archived_metadata(chart)
+        metadata = next(iter(load_all(text, "Chart.yaml")), None)
+    except (CoreException, OSError, EOFError, tarfile.TarError):
+        return None
+    return (str(dig(metadata, "name")), str(dig(metadata, "version"))) if metadata else None
+
+
+def _archived_metadata(path: Path) -> bytes:
+    with tarfile.open(path) as archive:
+        for member in archive:
+            if member.name.partition("/")[2] == "Chart.yaml" and (file := archive.extractfile(member)):
+                return file.read(MAX_BYTES)
+    return b""

@@ -1,0 +1,195 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: helm_plugin
+short_description: Install, update or remove a Helm plugin
+description:
+  - Manages a plugin of helm on the host that runs the task.
+author:
+  - kubernetes.core contributors (!UNKNOWN)
+requirements:
+  - helm >= 3.0.0
+  - PyYAML
+extends_documentation_fragment:
+  - kubernetes.core.helm_common_options
+options:
+  state:
+    description:
+      - V(present) installs from O(plugin_path). V(absent) removes O(plugin_name).
+      - V(latest) runs the update of O(plugin_name), and is changed whenever that plugin is installed.
+    type: str
+    default: present
+    choices: [absent, present, latest]
+  plugin_name:
+    description: The name of an installed plugin. Required for V(absent) and V(latest).
+    type: str
+  plugin_path:
+    description: The plugin's directory, archive or repository URL. Required for V(present).
+    type: str
+  plugin_version:
+    description:
+      - The version to install. By default the newest.
+      - Given an exact version, another version that came from a directory or a repository is replaced.
+        It is put back if the installation fails.
+    type: str
+  verify:
+    description: Check the signature of the plugin. Helm 3 never does.
+    type: bool
+    default: true
+  keyring:
+    description: The public keys by which to check the signature. Ignored, with a warning, below helm 4.0.0.
+    type: path
+"""
+
+EXAMPLES = r"""
+- name: Install a plugin in a fixed version
+  kubernetes.core.helm_plugin:
+    plugin_path: https://git.example.com/tools/helm-audit
+    plugin_version: 1.4.0
+
+- name: Remove it
+  kubernetes.core.helm_plugin:
+    plugin_name: audit
+    state: absent
+"""
+
+RETURN = r"""
+msg:
+  description: What happened.
+  returned: always
+  type: str
+  sample: Plugin installed successfully
+command:
+  description: The helm command line, with any password masked.
+  returned: always
+  type: str
+stdout:
+  description: What helm printed on standard output.
+  returned: always
+  type: str
+stderr:
+  description: What helm printed on standard error.
+  returned: always
+  type: str
+rc:
+  description: The exit status of helm.
+  returned: always
+  type: int
+"""
+
+import re
+from dataclasses import replace
+
+from ..module_utils._errors import CoreException
+from ..module_utils._helm.binary import FAILURE, Call, Helm, same_version
+from ..module_utils._helm.command import Word, expand, flags, operands_first
+from ..module_utils._helm.connection import CONNECTION_EXCLUSIVE, CONNECTION_OPTIONS, connect
+from ..module_utils._helm.plugins import Plugin, find_installed, is_named_after, list_plugins, read_plugin, set_aside
+from ..module_utils._module import Module, Result, Spec, execute
+
+SPEC = Spec(
+    {
+        **CONNECTION_OPTIONS,
+        "state": {"type": "str", "default": "present", "choices": ["absent", "present", "latest"]},
+        "plugin_name": {"type": "str"},
+        "plugin_path": {"type": "str"},
+        "plugin_version": {"type": "str"},
+        "verify": {"type": "bool", "default": True},
+        "keyring": {"type": "path"},
+    },
+    mutually_exclusive=[*CONNECTION_EXCLUSIVE, ("plugin_name", "plugin_path")],
+    required_if=[
+        ("state", "present", ["plugin_path"]),
+        ("state", "absent", ["plugin_name"]),
+        ("state", "latest", ["plugin_name"]),
+    ],
+)
+
+_INSTALLED, _EXISTS = "Plugin installed successfully", "Plugin already exists"
+# For each state: helm's verb, and the messages for when it is done and for when there is no such plugin.
+_BY_NAME = {
+    "absent": ("uninstall", "Plugin uninstalled successfully", "Plugin not found or is already uninstalled"),
+    "latest": ("update", "Plugin updated successfully", "Plugin not found"),
+}
+_EXACT_VERSION = re.compile(r"v?\d+\.\d+\.\d+([-+]\S+)?")
+
+
+def run(module: Module) -> Result:
+    params = module.params
+    helm = connect(module)
+    if params["state"] == "present":
+        return _install(module, helm)
+    if params["keyring"]:
+        module.warn("The 'keyring' option is only supported with state=present (the 'helm plugin install' subcommand).")
+    verb, done, not_found = _BY_NAME[params["state"]]
+    rows, listing = list_plugins(helm)
+    if all(row["name"] != params["plugin_name"] for row in rows):
+        return _result(False, not_found, listing)
+    words = ["plugin", verb, *operands_first([], params["plugin_name"])]
+    call = helm.planned(*words) if module.check_mode else helm.attempt(*words)
+    if call.rc:
+        raise CoreException(f"Failed to get Helm plugin {verb}", **call.fields_with_rc)
+    return _result(True, done, call)
+
+
+def _install(module: Module, helm: Helm) -> Result:
+    source, version = expand(module.params["plugin_path"]), module.params["plugin_version"]
+    words = _install_command(module, helm, source)
+    installed = find_installed(helm, source)
+    if installed and _is_outdated(installed, source, version):
+        if module.check_mode:
+            return _result(True, _INSTALLED, helm.planned(*words))
+        with set_aside(installed):
+            call = helm.attempt(*words)
+            if call.rc:
+                raise CoreException(FAILURE, **call.fields_with_rc)
+        # The manifest at a tag need not state the tag's version.
+        changed = find_installed(helm, source) != installed
+        return _result(changed, _INSTALLED if changed else _EXISTS, call)
+    # Helm 3 would install a second copy from a directory of another name, and then refuse to load either.
+    if installed and (module.check_mode or not is_named_after(installed, source)):
+        return _result(False, _EXISTS, replace(helm.planned(*words), rc=1))
+
+    call = helm.planned(*words) if module.check_mode else helm.attempt(*words)
+    if call.rc and "plugin already exists" not in call.stderr:
+        helm.require_supported()
+        raise CoreException(FAILURE, **call.fields_with_rc)
+    return _result(not call.rc, _EXISTS if call.rc else _INSTALLED, call)
+
+
+def _install_command(module: Module, helm: Helm, source: str) -> list[Word]:
+    params = module.params
+    words = flags({"plugin_version": "--version="}, params)
+    for option, asked, flag in (
+        ("verify", not params["verify"], "--verify=false"),
+        ("keyring", params["keyring"], f"--keyring={params['keyring']}"),
+    ):
+        if asked and (warning := helm.shortfall(f"{option} parameter", "4.0.0")):
+            module.warn(warning)
+        elif asked:
+            words.append(flag)
+    return ["plugin", "install", *operands_first(words, source)]
+
+
+def _is_outdated(installed: Plugin, source: str, version: str | None) -> bool:
+    if not version or not _EXACT_VERSION.fullmatch(version) or same_version(installed.version, version):
+        return False
+    # From a directory, helm installs what is there whatever version is asked for.
+    offered = read_plugin(source)
+    return offered is None or same_version(offered.version, version)
+
+
+def _result(changed: bool, message: str, call: Call) -> Result:
+    # Without `failed`, Ansible would take helm's exit status for the task's.
+    return {"changed": changed, "failed": False, "msg": message, **call.fields_with_rc}
+
+
+def main() -> None:
+    execute(SPEC, run)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: helm_plugin_info
+short_description: List Helm's plugins
+description:
+  - Returns the plugins of helm on the host that runs the task. It changes nothing.
+author:
+  - kubernetes.core contributors (!UNKNOWN)
+requirements:
+  - helm >= 3.0.0
+  - PyYAML
+extends_documentation_fragment:
+  - kubernetes.core.helm_common_options
+options:
+  plugin_name:
+    description: Return only the plugin of this name.
+    type: str
+"""
+
+EXAMPLES = r"""
+- name: Look for the diff plugin
+  kubernetes.core.helm_plugin_info:
+    plugin_name: diff
+  register: found
+"""
+
+RETURN = r"""
+plugin_list:
+  description:
+    - The rows of C(helm plugin list), each with C(name) and C(version).
+    - Helm 3 adds C(description). Helm 4 adds C(type), C(apiversion), C(provenance) and C(source).
+  returned: success
+  type: list
+  elements: dict
+command:
+  description: The helm command line, with any password masked.
+  returned: always
+  type: str
+stdout:
+  description: What helm printed on standard output.
+  returned: always
+  type: str
+stderr:
+  description: What helm printed on standard error.
+  returned: always
+  type: str
+rc:
+  description: The exit status of helm.
+  returned: always
+  type: int
+"""
+
+from ..module_utils._helm.connection import CONNECTION_EXCLUSIVE, CONNECTION_OPTIONS, connect
+from ..module_utils._helm.plugins import list_plugins
+from ..module_utils._module import Module, Result, Spec, execute
+
+SPEC = Spec({**CONNECTION_OPTIONS, "plugin_name": {"type": "str"}}, mutually_exclusive=CONNECTION_EXCLUSIVE)
+
+
+def run(module: Module) -> Result:
+    rows, call = list_plugins(connect(module))
+    wanted = [row for row in rows if module.params["plugin_name"] in (None, row["name"])]
+    return {"changed": False, "plugin_list": wanted, **call.fields_with_rc}
+
+
+def main() -> None:
+    execute(SPEC, run)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,199 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: helm_registry_auth
+short_description: Log helm in to an OCI registry, or out of it
+description:
+  - Runs C(helm registry login) or C(helm registry logout) on the host that runs the task.
+  - The task is changed if the registry's entry in helm's configuration changed. Where a credential store keeps the
+    password this cannot be seen, and the task is always changed.
+author:
+  - kubernetes.core contributors (!UNKNOWN)
+requirements:
+  - helm >= 3.8.0
+options:
+  binary_path:
+    description: The helm program to run. By default it is looked for on E(PATH).
+    type: path
+  host:
+    description: The registry's host name, with its port if it has one.
+    type: str
+    required: true
+    aliases: [registry_url]
+  state:
+    description: V(present) logs in, V(absent) logs out.
+    type: str
+    default: present
+    choices: [present, absent]
+  username:
+    description: The user to log in as. Needs O(password).
+    type: str
+    aliases: [repo_username]
+  password:
+    description: The password or token. Helm gets it on standard input, and keeps it in its own configuration.
+    type: str
+    aliases: [repo_password]
+  ca_file:
+    description: A file of certificate authorities by which to check the registry.
+    type: path
+  cert_file:
+    description: A client certificate to present to the registry.
+    type: path
+  key_file:
+    description: The key of O(cert_file).
+    type: path
+  insecure:
+    description: Do not check the registry's certificate.
+    type: bool
+    default: false
+  plain_http:
+    description: Reach the registry without TLS. Ignored, with a warning, below helm 3.18.0.
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+- name: Log in
+  kubernetes.core.helm_registry_auth:
+    host: registry.example.com
+    username: deploy
+    password: "{{ registry_token }}"
+
+- name: Log out
+  kubernetes.core.helm_registry_auth:
+    host: registry.example.com
+    state: absent
+"""
+
+RETURN = r"""
+command:
+  description: The helm command line, which holds no password.
+  returned: always
+  type: str
+stdout:
+  description: What helm printed on standard output.
+  returned: unless in check mode
+  type: str
+stderr:
+  description: What helm printed on standard error.
+  returned: unless in check mode
+  type: str
+stdout_lines:
+  description: The lines of RV(stdout).
+  returned: with RV(stdout)
+  type: list
+  elements: str
+stderr_lines:
+  description: The lines of RV(stderr).
+  returned: with RV(stderr)
+  type: list
+  elements: str
+failed:
+  description: Whether the task failed.
+  returned: always
+  type: bool
+"""
+
+import base64
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from ..module_utils._data import dig
+from ..module_utils._helm.binary import BINARY_OPTIONS, Helm
+from ..module_utils._helm.command import Word, flags, operands_first
+from ..module_utils._module import Module, Result, Spec, execute
+
+SPEC = Spec(
+    {
+        **BINARY_OPTIONS,
+        "host": {"type": "str", "required": True, "aliases": ["registry_url"]},
+        "state": {"type": "str", "default": "present", "choices": ["present", "absent"]},
+        "username": {"type": "str", "aliases": ["repo_username"]},
+        "password": {"type": "str", "no_log": True, "aliases": ["repo_password"]},
+        "ca_file": {"type": "path"},
+        "cert_file": {"type": "path"},
+        "key_file": {"type": "path"},
+        "insecure": {"type": "bool", "default": False},
+        "plain_http": {"type": "bool", "default": False},
+    },
+    required_together=[("username", "password")],
+)
+
+_LOGIN_FLAGS = {
+    "username": "--username=",
+    "password": "--password-stdin",
+    "insecure": "--insecure",
+    "key_file": "--key-file=",
+    "cert_file": "--cert-file=",
+    "ca_file": "--ca-file=",
+    "plain_http": "--plain-http",
+}
+_DOCKER_HUB = {"index.docker.io": "docker.io", "registry-1.docker.io": "docker.io"}
+
+
+def run(module: Module) -> Result:
+    params = module.params
+    helm = Helm(params["binary_path"])
+    helm.require_supported("3.8.0")
+    logs_in = params["state"] == "present"
+    words = _login(module, helm) if logs_in else ["registry", "logout", *operands_first([], params["host"])]
+    configuration = helm.setting("HELM_REGISTRY_CONFIG")
+    before = _stored_logins(configuration, params["host"])
+    if module.check_mode:
+        settled = before is not None and (_encoded_login(params) in before if logs_in else not before)
+        return {"changed": not settled, "command": helm.planned(*words).command}
+
+    call = helm.attempt(*words, stdin=params["password"] or "")
+    if call.rc and not logs_in and "Error: not logged in" in call.stderr:
+        return {"changed": False, **call.fields}
+    helm.checked(call)
+    after = _stored_logins(configuration, params["host"])
+    unseen = after is None or (logs_in and not after)
+    return {"changed": unseen or before != after, **call.fields}
+
+
+def _login(module: Module, helm: Helm) -> list[Word]:
+    options = dict(module.params)
+    if options["plain_http"] and (warning := helm.shortfall("plain_http option", "3.18.0")):
+        module.warn(warning)
+        options["plain_http"] = False
+    return ["registry", "login", *operands_first(flags(_LOGIN_FLAGS, options), options["host"])]
+
+
+def _encoded_login(params: Mapping[str, Any]) -> str:
+    return base64.b64encode(f"{params['username']}:{params['password']}".rstrip("\r\n").encode()).decode()
+
+
+def _stored_logins(path: str, host: str) -> list[str] | None:
+    """Return what helm's configuration holds for the host, or None if that is not the whole truth."""
+    try:
+        with open(path, "rb") as file:
+            configuration = json.loads(file.read() or "{}")
+    except FileNotFoundError:
+        return []
+    except (OSError, ValueError):
+        return None
+
+    def entries(section: str) -> list[Any]:
+        return [entry for key, entry in (dig(configuration, section) or {}).items() if _host(key) == _host(host)]
+
+    if dig(configuration, "credsStore") or entries("credHelpers"):
+        return None
+    return sorted(str(dig(entry, "identitytoken") or dig(entry, "auth")) for entry in entries("auths"))
+
+
+def _host(address: str) -> str:
+    name = address.rpartition("://")[2].partition("/")[0]
+    return _DOCKER_HUB.get(name, name)
+
+
+def main() -> None:
+    execute(SPEC, run)
+
+
+if __name__ == "__main__":
+    main()

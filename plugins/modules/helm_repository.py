@@ -1,0 +1,217 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: helm_repository
+short_description: Add or remove a chart repository
+description:
+  - Manages an entry in helm's list of repositories on the host that runs the task.
+  - An entry is stored again when the task gives credentials or switches that it does not have yet.
+author:
+  - kubernetes.core contributors (!UNKNOWN)
+requirements:
+  - helm >= 3.0.0
+  - PyYAML
+extends_documentation_fragment:
+  - kubernetes.core.helm_common_options
+options:
+  repo_name:
+    description: The name by which charts refer to the repository.
+    type: str
+    required: true
+    aliases: [name]
+  repo_url:
+    description: The repository's URL. Required for O(repo_state=present).
+    type: str
+    aliases: [url]
+  repo_state:
+    description: Whether helm should know the repository.
+    type: str
+    default: present
+    choices: [present, absent]
+    aliases: [state]
+  repo_username:
+    description: The user for basic authentication. Needs O(repo_password).
+    type: str
+    aliases: [username]
+  repo_password:
+    description: The password for basic authentication. Helm keeps it in its own configuration.
+    type: str
+    aliases: [password]
+  pass_credentials:
+    description: Send the credentials to other hosts too, when the repository's index points there.
+    type: bool
+    default: false
+  insecure_skip_tls_verify:
+    description: Do not check the repository's certificate.
+    type: bool
+    default: false
+    aliases: [skip_tls_certs_check]
+  force_update:
+    description: Always write the entry anew, even over one with another URL. The task is then always changed.
+    type: bool
+    default: false
+    aliases: [force]
+"""
+
+EXAMPLES = r"""
+- name: Add a private repository
+  kubernetes.core.helm_repository:
+    name: internal
+    url: https://charts.example.com
+    username: deploy
+    password: "{{ charts_password }}"
+
+- name: Remove it
+  kubernetes.core.helm_repository:
+    name: internal
+    state: absent
+"""
+
+RETURN = r"""
+command:
+  description: The helm command line, with any password masked.
+  returned: when helm added or removed the entry, or failed
+  type: str
+stdout:
+  description: What helm printed on standard output.
+  returned: when helm added or removed the entry, or failed
+  type: str
+stderr:
+  description: What helm printed on standard error.
+  returned: when helm added or removed the entry, or failed
+  type: str
+stdout_lines:
+  description: The lines of RV(stdout).
+  returned: with RV(stdout)
+  type: list
+  elements: str
+stderr_lines:
+  description: The lines of RV(stderr).
+  returned: with RV(stderr)
+  type: list
+  elements: str
+repo_name:
+  description: The name that was given.
+  returned: when nothing had to change
+  type: str
+repo_url:
+  description: The URL that was given, without trailing slashes.
+  returned: when nothing had to change
+  type: str
+msg:
+  description: Why the task failed.
+  returned: failure
+  type: str
+"""
+
+import json
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from ..module_utils._data import Object, dig
+from ..module_utils._errors import CoreException
+from ..module_utils._helm.binary import Call, Helm
+from ..module_utils._helm.command import Disguised, flags, operands_first
+from ..module_utils._helm.connection import CONNECTION_EXCLUSIVE, CONNECTION_OPTIONS, connect
+from ..module_utils._module import Module, Result, Spec, execute
+from ..module_utils._secrets import MASK
+from ..module_utils._yaml import load_file
+
+SPEC = Spec(
+    {
+        **CONNECTION_OPTIONS,
+        "repo_name": {"type": "str", "required": True, "aliases": ["name"]},
+        "repo_url": {"type": "str", "aliases": ["url"]},
+        "repo_state": {"type": "str", "default": "present", "choices": ["present", "absent"], "aliases": ["state"]},
+        "repo_username": {"type": "str", "aliases": ["username"]},
+        "repo_password": {"type": "str", "no_log": True, "aliases": ["password"]},
+        "pass_credentials": {"type": "bool", "default": False, "no_log": False},
+        "insecure_skip_tls_verify": {"type": "bool", "default": False, "aliases": ["skip_tls_certs_check"]},
+        "force_update": {"type": "bool", "default": False, "aliases": ["force"]},
+    },
+    mutually_exclusive=CONNECTION_EXCLUSIVE,
+    required_together=[("repo_username", "repo_password")],
+    required_if=[("repo_state", "present", ["repo_url"])],
+)
+
+# By the names of the fields in helm's repositories file.
+_FLAGS = {
+    "username": "--username=",
+    "pass_credentials_all": "--pass-credentials",
+    "insecure_skip_tls_verify": "--insecure-skip-tls-verify",
+    "caFile": "--ca-file=",
+    "certFile": "--cert-file=",
+    "keyFile": "--key-file=",
+}
+
+
+def run(module: Module) -> Result:
+    params = module.params
+    helm = connect(module)
+    name, url = params["repo_name"], params["repo_url"] and params["repo_url"].rstrip("/")
+    known_url = _known_urls(helm).get(name)
+    unchanged = {"changed": False} if module.check_mode else {"changed": False, "repo_name": name, "repo_url": url}
+
+    if params["repo_state"] == "absent":
+        if known_url is None:
+            return unchanged
+        removal = {} if module.check_mode else helm.run("repo", "rm", *operands_first([], name)).fields
+        return {"changed": True, **removal}
+
+    entry, overwrite = _settings(params), params["force_update"]
+    if known_url is not None and not overwrite:
+        if known_url.rstrip("/") != url:
+            raise CoreException(f"Repository already have a repository named {name}")
+        stored = _stored_entry(helm, name) if entry else None
+        if stored is None or all(str(stored.get(field)) == str(value) for field, value in entry.items()):
+            return unchanged
+        entry, overwrite = {**stored, **entry}, True
+    return {"changed": True, **({} if module.check_mode else _add(helm, name, url, entry, overwrite).fields)}
+
+
+def _known_urls(helm: Helm) -> dict[str, str]:
+    call = helm.attempt("repo", "list", "--output=json")
+    if call.rc and "no repositories to show" in call.stderr:
+        return {}
+    return {row["name"]: row["url"] for row in helm.parsed(call, json.loads) or ()}
+
+
+def _settings(params: Mapping[str, Any]) -> Object:
+    settings = {
+        "username": params["repo_username"],
+        # As helm reads it from standard input.
+        "password": (params["repo_password"] or "").rstrip("\r\n"),
+        "pass_credentials_all": params["pass_credentials"],
+        "insecure_skip_tls_verify": params["insecure_skip_tls_verify"],
+    }
+    return {field: value for field, value in settings.items() if value}
+
+
+def _stored_entry(helm: Helm, name: str) -> Object | None:
+    path = helm.setting("HELM_REPOSITORY_CONFIG")
+    stored = next(iter(load_file(path)), None) if os.path.isfile(path) else None
+    return next((entry for entry in dig(stored, "repositories") or () if str(entry.get("name")) == name), None)
+
+
+def _add(helm: Helm, name: str, url: str, entry: Object, overwrite: bool) -> Call:
+    words = [*flags(_FLAGS, entry), *(["--force-update"] if overwrite else [])]
+    if not entry.get("username"):
+        return helm.run("repo", "add", *operands_first(words, name, url))
+    password = str(entry.get("password", ""))
+    call = helm.attempt("repo", "add", *operands_first([*words, "--password-stdin"], name, url), stdin=password)
+    if call.rc and "unknown flag: --password-stdin" in call.stderr:
+        flag = Disguised(f"--password={password}", f"--password={MASK}")
+        call = helm.attempt("repo", "add", *operands_first([*words, flag], name, url))
+    return helm.checked(call)
+
+
+def main() -> None:
+    execute(SPEC, run)
+
+
+if __name__ == "__main__":
+    main()
