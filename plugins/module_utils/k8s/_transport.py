@@ -52,6 +52,8 @@ class Message:
     repeatable: bool = True
     resent_body: bytes | None = None
     stream: bool = False
+    # A watch is silent for as long as nothing happens, so only a deadline bounds it.
+    endless: bool = False
 
 
 @dataclass(frozen=True)
@@ -132,13 +134,19 @@ class Transport:
     def _checked(self, request: Request, warn: Warn, deadline: float, stream: bool) -> Any:
         headers = {"Accept": request.accept, **({} if request.body is None else {"Content-Type": request.content_type})}
         body, resent_body = encode_body(request.body), encode_body(request.resent_body)
-        message = Message(request.method, request.target, headers, body, request.repeatable, resent_body, stream)
+        message = Message(
+            request.method, request.target, headers, body, request.repeatable, resent_body, stream, stream
+        )
+        return self.respond(message, warn, deadline)
+
+    def respond(self, message: Message, warn: Warn, deadline: float, wanted: range = range(200, 300)) -> Any:
+        """Return a response with a wanted status, and raise any other."""
         answer = self.exchange(message, deadline)
         response = answer.response
         for header in response.headers.getlist("Warning"):
             for quoted in _WARNING.findall(header.encode("latin-1").decode(errors="replace")):
                 warn(re.sub(r"\\(.)", r"\1", quoted))
-        if 200 <= response.status < 300:
+        if response.status in wanted:
             return response
         try:
             refusal = ApiError(response.status, response.reason or "", response.data.decode(errors="replace"))
@@ -154,17 +162,14 @@ class Transport:
         host = self.settings.host
         forwarded = (self.settings.proxy or "").startswith("http") and host.startswith("http:")
         remaining = max(deadline - time.monotonic(), _SHORTEST_TIMEOUT)
-        # A watch is silent for as long as nothing happens, so only its deadline bounds it.
-        timeout = (
-            remaining if message.stream and remaining < math.inf else min(remaining, self.settings.request_timeout)
-        )
+        timeout = remaining if message.endless else min(remaining, self.settings.request_timeout)
         with _quietly(not self.settings.verify):
             return self._pool(proof).urlopen(
                 message.method,
                 (host if forwarded else urlsplit(host).path) + message.target,
                 body=(resent and message.resent_body) or message.body,
                 headers=headers,
-                timeout=timeout,
+                timeout=timeout if timeout < math.inf else None,
                 preload_content=not message.stream,
                 retries=False,
                 redirect=False,
