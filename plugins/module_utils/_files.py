@@ -31,6 +31,10 @@ def locked(path: str) -> Iterator[None]:
 
 def replace_content(path: str, data: bytes) -> None:
     """Write all or nothing. A new file gets mode 0600; an existing one keeps its mode, owner and symbolic links."""
+    if os.path.exists(path) and not os.path.isfile(path):  # Such as /dev/null, which must stay what it is.
+        with open(path, "wb") as device:
+            device.write(data)
+        return
     target = os.path.realpath(path)
     with tempfile.TemporaryDirectory(prefix=".", dir=os.path.dirname(target)) as staging:
         staged = write_private(staging, data)

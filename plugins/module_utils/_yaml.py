@@ -59,7 +59,17 @@ def load_all(data: bytes | str, source: str, max_bytes: int = MAX_BYTES) -> list
 
 def dump(data: object) -> str:
     require("pyyaml")
-    return yaml.dump(data, Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper), sort_keys=False, allow_unicode=True)
+    return yaml.dump(data, Dumper=_dumper(), sort_keys=False, allow_unicode=True)
+
+
+@functools.cache
+def _dumper() -> Any:
+    """Derive a dumper that also quotes the text which only Go programs take for a boolean or number: `y`, `1e3`."""
+    dumper: Any = type("Dumper", (getattr(yaml, "CSafeDumper", yaml.SafeDumper),), {})
+    dumper.add_implicit_resolver(_TAG + "bool", re.compile("[yYnN]$"), list("yYnN"))
+    number = re.compile(r"[-+]?(0[box][\da-f_]+|\.?\d[\d_.]*(e[-+]?\d+)?)$", re.IGNORECASE)
+    dumper.add_implicit_resolver(_TAG + "float", number, list("-+.0123456789"))
+    return dumper
 
 
 _TOO_DEEP = f"nesting is deeper than the limit of {MAX_DEPTH} levels"

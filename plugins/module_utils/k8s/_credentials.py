@@ -161,7 +161,7 @@ def _from_provider(user: Entry, persist: bool) -> Proof:
 def _save_provider(path: str, user: str, provider: Object) -> None:
     try:
         with locked(path):
-            config = _yaml.load_file(path)[0]
+            config = _yaml.load_all(_yaml.read_file(path), repr(path))[0]
             for entry in config["users"]:
                 if entry.get("name") == user:
                     entry["user"]["auth-provider"] = provider

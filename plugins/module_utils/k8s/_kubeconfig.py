@@ -45,7 +45,7 @@ class Context:
 
 
 def load_context(kubeconfig: str | Mapping[str, Any] | None, name: str | None) -> Context:
-    configs: Configs = [(None, dict(kubeconfig))] if isinstance(kubeconfig, Mapping) else _read_files(kubeconfig)
+    configs: Configs = [(None, dict(kubeconfig))] if isinstance(kubeconfig, Mapping) else read_files(kubeconfig)
     current = [config["current-context"] for file, config in configs if config.get("current-context")]
     if not name and not current:
         raise CoreException("Invalid kube-config file. It sets no current-context, and no context was given.")
@@ -72,11 +72,12 @@ def in_cluster_context() -> Context | None:
     )
 
 
-def _read_files(paths: str | None) -> Configs:
+def read_files(paths: str | None) -> Configs:
     paths = paths or os.environ.get("KUBECONFIG") or "~/.kube/config"
     configs: Configs = []
     for path in filter(os.path.exists, map(os.path.expanduser, paths.split(os.pathsep))):
-        documents = _yaml.load_file(path)
+        # As YAML whatever its name, since kubectl writes YAML to any file.
+        documents = _yaml.load_all(_yaml.read_file(path), repr(path))
         if len(documents) > 1 or not all(isinstance(document, dict) for document in documents):
             raise CoreException(f"Invalid kube-config file. {path} does not hold exactly one mapping.")
         configs += [(path, document) for document in documents]
