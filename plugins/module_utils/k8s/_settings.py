@@ -46,12 +46,22 @@ class Settings:
 
 def resolve_settings(*sources: Mapping[str, Any], warn: Warn) -> Settings:
     """Take each option from the first source that has it, else from the environment, else from the kubeconfig."""
-    options = {name: _option(name, sources) for name in CONNECTION_OPTIONS}
+    options = given_options(*sources)
     _check_library(options, warn)
     try:
         return _settings(options, _context(options), warn)
     except (CoreException, ValueError) as error:
         raise CoreException(f"Could not create API client: {error}") from error
+
+
+def given_options(*sources: Mapping[str, Any]) -> Object:
+    return {name: _option(name, sources) for name in CONNECTION_OPTIONS}
+
+
+def is_complete(options: Object) -> bool:
+    """Return whether the options name a server and credentials, so that no kubeconfig is read."""
+    credentials = (("api_key",), ("username", "password"), ("client_cert", "client_key"))
+    return bool(options["host"]) and any(all(options[name] for name in names) for names in credentials)
 
 
 def _option(name: str, sources: tuple[Mapping[str, Any], ...]) -> Any:
@@ -85,8 +95,7 @@ def _check_library(options: Object, warn: Warn) -> None:
 
 
 def _context(options: Object) -> Context:
-    complete = (("api_key",), ("username", "password"), ("client_cert", "client_key"))
-    if options["host"] and any(all(options[name] for name in names) for names in complete):
+    if is_complete(options):
         return Context()
     if options["kubeconfig"] and not isinstance(options["kubeconfig"], (str, Mapping, os.PathLike)):
         raise CoreException("kubeconfig must be a path or a mapping")
