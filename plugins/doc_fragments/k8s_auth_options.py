@@ -47,16 +47,16 @@ options:
     type: path
     aliases: [ssl_ca_cert]
   client_cert:
-    description: A file with the certificate to present. Falls back to E(K8S_AUTH_CLIENT_CERT), then E(K8S_AUTH_CERT_FILE).
+    description: The certificate to present. Falls back to E(K8S_AUTH_CLIENT_CERT), then E(K8S_AUTH_CERT_FILE).
     type: path
     aliases: [cert_file]
   client_key:
-    description: A file with the key of O(client_cert). Falls back to E(K8S_AUTH_CLIENT_KEY), then E(K8S_AUTH_KEY_FILE).
+    description: The key of O(client_cert). Falls back to E(K8S_AUTH_CLIENT_KEY), then E(K8S_AUTH_KEY_FILE).
     type: path
     aliases: [key_file]
   proxy:
     description:
-      - The URL of a proxy that leads to the server. Falls back to E(K8S_AUTH_PROXY), then the kubeconfig's C(proxy-url).
+      - The URL of a proxy to go through. Falls back to E(K8S_AUTH_PROXY), then the kubeconfig's C(proxy-url).
       - With version 34 or later of the kubernetes package, E(HTTPS_PROXY), E(HTTP_PROXY) and E(NO_PROXY) come last.
     type: str
   no_proxy:

@@ -58,7 +58,7 @@ def encode_body(body: object) -> bytes | None:
         return None
     try:
         # Not as ASCII: server-side apply reads this as YAML, which has no surrogate pairs.
-        text = json.dumps(body, separators=(",", ":"), ensure_ascii=False, allow_nan=False, default=_as_text)
+        text = json.dumps(body, separators=(",", ":"), ensure_ascii=False, allow_nan=False, default=as_text)
     except (TypeError, ValueError) as error:
         raise RequestError(f"the object has no form in JSON: {error}") from None
     return _UNSAFE_IN_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode()
@@ -67,7 +67,7 @@ def encode_body(body: object) -> bytes | None:
 _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
-def _as_text(value: Any) -> str:
+def as_text(value: Any) -> str:
     """Other collections pass on the dates that their own YAML loaders make."""
     if hasattr(value, "isoformat"):
         return str(value.isoformat())

@@ -1,0 +1,96 @@
+"""A task's wait options, and the waits that they ask for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._data import Object, dig
+from .._errors import CoreException
+from ._api import Api
+from ._diagnosis import diagnose
+from ._failures import explained
+from ._fieldpath import FieldPath
+from ._readiness import Goal, Verdict
+from ._ref import Ref
+from ._watching import Judge, Observed, watch_until
+
+
+@dataclass(frozen=True)
+class Wait:
+    timeout: float = 120
+    sleep: float = 5
+    goal: Goal = field(default_factory=Goal)
+    progress: Callable[[str], None] | None = None
+
+    @classmethod
+    def of(cls, params: Mapping[str, Any], module: object = None) -> Wait:
+        """Read the options, of which any may be missing. Only the fast path's module can show progress."""
+        wanted = params.get("wait_condition")
+        goal = Goal(
+            wanted if wanted and wanted.get("type") else None,
+            tuple((FieldPath(entry["path"]), entry.get("value")) for entry in params.get("wait_fields") or ()),
+            bool(params.get("wait_strict")),
+        )
+        timeout, sleep = params.get("wait_timeout"), params.get("wait_sleep")
+        progress = getattr(module, "progress", None)
+        return cls(cls.timeout if timeout is None else timeout, cls.sleep if sleep is None else sleep, goal, progress)
+
+    @classmethod
+    def if_asked(cls, params: Mapping[str, Any], module: object = None) -> Wait | None:
+        if params.get("wait_fields") and not params.get("wait"):
+            raise CoreException("wait_fields needs wait: true")
+        return cls.of(params, module) if params.get("wait") else None
+
+    def until(self, api: Api, ref: Ref, judge: Judge) -> Observed:
+        shown = set()
+
+        def judge_aloud(objects: list[Object]) -> Verdict:
+            verdict = judge(objects)
+            if self.progress and not verdict.ready and verdict.why not in shown:
+                shown.add(verdict.why)
+                self.progress(f"{ref}: {verdict.why}")
+            return verdict
+
+        with explained("Failed to retrieve requested object", ref):
+            return watch_until(api, ref, judge_aloud, self.timeout, self.sleep)
+
+    def until_ready(self, api: Api, ref: Ref, rule: Callable[[Object], Verdict] | None = None) -> Observed:
+        def judge(objects: list[Object]) -> Verdict:
+            if not objects:
+                return Verdict(False, "it does not exist")
+            return rule(objects[0]) if rule else self.goal.judge(objects[0], ref.resource)
+
+        observed = self.until(api, ref, judge)
+        warn_of_failure(api, ref, observed.verdict)
+        return observed
+
+    def until_gone(self, api: Api, ref: Ref, uid: str | None = None) -> Observed:
+        """Wait until nothing is there, or with `uid`, nothing but a successor."""
+
+        def judge(objects: list[Object]) -> Verdict:
+            left = [live["metadata"] for live in objects if uid is None or dig(live, "metadata", "uid") == uid]
+            finalizers = sorted({finalizer for metadata in left for finalizer in metadata.get("finalizers") or []})
+            held = f", held by the finalizers {', '.join(finalizers)}" if finalizers else ""
+            return Verdict(not left, ("it still exists" if ref.name else f"{len(left)} still exist") + held)
+
+        return self.until(api, ref, judge)
+
+
+def warn_of_failure(api: Api, ref: Ref, verdict: Verdict) -> None:
+    if verdict.ready and verdict.failed:
+        api.warn(f"{ref} has failed: {verdict.why}. Set wait_strict to have that fail the task.")
+
+
+def cause(api: Api, ref: Ref, observed: Observed, live: Object | None = None) -> str:
+    """Say why a wait for this object has failed."""
+    live = live or next(iter(observed.objects), None)
+    findings = diagnose(api, ref.of(live), live) if live and not observed.trouble else []
+    return ". ".join(sentence.rstrip(". ") for sentence in (observed.why, *findings) if sentence)
+
+
+def complaint(api: Api, ref: Ref, observed: Observed, timed_out: str) -> str:
+    """Word a failed wait, beginning with the module's own text for a timeout."""
+    opening = f"{ref} has failed" if observed.verdict.failed else timed_out
+    return f"{opening}: {cause(api, ref, observed)}"

@@ -1,0 +1,111 @@
+"""Public: a connection, with the kubernetes package's dynamic client on demand."""
+
+from __future__ import annotations
+
+import atexit
+import functools
+import shutil
+import sys
+import tempfile
+import warnings
+from typing import Any
+
+from .._data import Object
+from . import _dynamic, _writes
+from ._api import Api, connect
+from ._discovery import KindNotFound
+from ._failures import explained
+from ._merge import annotated
+from ._request import APPLY_PATCH
+from ._settings import resolve_settings
+
+
+def get_api_client(module: Any = None, **kwargs: Any) -> K8SClient:
+    """Connect as the module's options, the keywords and the environment say, in that order."""
+    if module is None:
+        api = Api.open(resolve_settings(kwargs, warn=warnings.warn), _scratch, warnings.warn)
+    else:
+        api = connect(module, kwargs)
+    client = K8SClient(None, None, api.dry_run)
+    client.api = api
+    return client
+
+
+@functools.cache
+def _scratch() -> str:
+    """Make a private directory for a caller without a module."""
+    # A worker may end without running atexit. The controller's own directory is removed in any case.
+    directory = tempfile.mkdtemp(dir=getattr(sys.modules.get("ansible.constants"), "DEFAULT_LOCAL_TMP", None))
+    atexit.register(shutil.rmtree, directory, ignore_errors=True)
+    return directory
+
+
+class K8SClient:
+    def __init__(self, configuration: Any, client: Any, dry_run: bool = False) -> None:
+        if configuration is not None:
+            self.configuration = configuration
+        if client is not None:
+            self.client = client
+        self.dry_run = dry_run
+
+    @functools.cached_property
+    def api(self) -> Api:
+        """Not public: what this collection's own code sends its requests through."""
+        return Api.open(_dynamic.settings_of(self.configuration), _scratch, warnings.warn, self.dry_run)
+
+    @functools.cached_property
+    def configuration(self) -> Any:
+        return _dynamic.configuration_of(self.api.transport)
+
+    @functools.cached_property
+    def client(self) -> Any:
+        transport = self.api.transport
+        return _dynamic.dynamic_client(transport, self.configuration, tempfile.mkdtemp(dir=transport.scratch()))
+
+    @property
+    def resources(self) -> Any:
+        return self.client.resources
+
+    def resource(self, kind: str, api_version: str) -> Any:
+        from kubernetes.dynamic.exceptions import ResourceNotFoundError, ResourceNotUniqueError
+
+        try:
+            return _dynamic.library_resource(self.api.discovery.find(kind, api_version), self.client)
+        except KindNotFound as error:
+            raise (ResourceNotUniqueError if error.ambiguous else ResourceNotFoundError)(str(error)) from error
+
+    def get(self, resource: Any, **params: Any) -> Any:
+        return resource.get(**params)
+
+    def create(self, resource: Any, definition: Object, **params: Any) -> Any:
+        return resource.create(definition, **self._writing(params))
+
+    def patch(self, resource: Any, definition: Object, **params: Any) -> Any:
+        return resource.patch(definition, **self._writing(params))
+
+    def replace(self, resource: Any, definition: Object, **params: Any) -> Any:
+        return resource.replace(definition, **self._writing(params))
+
+    def delete(self, resource: Any, **params: Any) -> Any:
+        if self.dry_run and params.get("body"):  # With a body, the server ignores the query parameter.
+            params["body"] = {**params["body"], "dryRun": ["All"]}
+        return resource.delete(**self._writing(params))
+
+    def apply(self, resource: Any, definition: Object, namespace: str | None, **params: Any) -> Any:
+        """Apply on the client's side, or with `server_side={"field_manager": ...}` on the server's."""
+        from kubernetes.dynamic import ResourceInstance
+
+        api, metadata = self.api, definition["metadata"]
+        ref = api.ref(_dynamic.our_resource(resource), metadata.get("namespace") or namespace, metadata.get("name"))
+        with explained("Failed to apply object", ref):
+            if server_side := params.get("server_side"):
+                manager, force = server_side["field_manager"], server_side.get("force_conflicts")
+                applied = api.patch(ref, definition, APPLY_PATCH, fieldManager=manager, force=force)
+            elif live := api.get(ref):
+                applied = _writes.apply(api, ref, definition, live)[1]
+            else:
+                applied = api.create(ref, annotated(definition))
+        return ResourceInstance(self.client, applied)
+
+    def _writing(self, params: dict[str, Any]) -> dict[str, Any]:
+        return {**params, "dry_run": "All"} if self.dry_run else params

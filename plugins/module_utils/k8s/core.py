@@ -1,0 +1,78 @@
+"""Public: the wrapper around AnsibleModule that other collections' modules use or subclass."""
+
+from __future__ import annotations
+
+import traceback
+from typing import Any
+
+from .. import _libraries
+from .._errors import CoreException
+from .._module import DiscreetModule, hide
+from .._secrets import connection_secrets
+
+
+class AnsibleK8SModule:
+    def __init__(
+        self, module_class: Any = DiscreetModule, check_k8s: bool = True, check_pyyaml: bool = True, **kwargs: Any
+    ) -> None:
+        self._module = module_class(**kwargs)
+        hide(self._module, connection_secrets(self.params))
+        if check_k8s:
+            self.requires("kubernetes")
+        if check_pyyaml:
+            self.requires("pyyaml")
+
+    @property
+    def params(self) -> Any:
+        return self._module.params
+
+    @property
+    def check_mode(self) -> Any:
+        return self._module.check_mode
+
+    @property
+    def server_side_dry_run(self) -> bool:
+        return bool(self.check_mode)
+
+    @property
+    def tmpdir(self) -> Any:
+        return self._module.tmpdir
+
+    @property
+    def _diff(self) -> Any:
+        return self._module._diff
+
+    @property
+    def _name(self) -> Any:
+        return self._module._name
+
+    def exit_json(self, *args: Any, **kwargs: Any) -> Any:
+        return self._module.exit_json(*args, **kwargs)
+
+    def fail_json(self, *args: Any, **kwargs: Any) -> Any:
+        return self._module.fail_json(*args, **kwargs)
+
+    def warn(self, *args: Any, **kwargs: Any) -> Any:
+        return self._module.warn(*args, **kwargs)
+
+    def deprecate(self, *args: Any, **kwargs: Any) -> Any:
+        return self._module.deprecate(*args, **kwargs)
+
+    def debug(self, *args: Any, **kwargs: Any) -> Any:
+        return self._module.debug(*args, **kwargs)
+
+    def fail_from_exception(self, exception: BaseException) -> Any:
+        trace = "".join(traceback.format_exception(type(exception), exception, exception.__traceback__))
+        return self.fail_json(msg=str(exception), exception=trace)
+
+    def requires(self, dependency: str, minimum: str | None = None, reason: str | None = None) -> None:
+        try:
+            _libraries.require(dependency, minimum, reason)
+        except CoreException as error:
+            self.fail_json(msg=str(error))
+
+    def has_at_least(self, dependency: str, minimum: str | None = None, warn: bool = False) -> bool:
+        enough = _libraries.has_at_least(dependency, minimum)
+        if warn and not enough:
+            self.warn(f"{dependency}<{minimum} is not supported or tested. Some features may not work.")
+        return enough

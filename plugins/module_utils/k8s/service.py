@@ -1,0 +1,53 @@
+"""Public: finding and comparing objects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from .._errors import CoreException
+from .._module import Result
+from ._diff import diff_objects, recursive_diff
+from ._discovery import KindNotFound
+from ._find import Query, find
+from ._hidden import hide_fields
+from ._wait import Wait
+from .client import K8SClient
+
+__all__ = ["K8sService", "diff_objects", "hide_fields", "recursive_diff"]
+
+
+class K8sService:
+    def __init__(self, client: K8SClient, module: Any) -> None:
+        self.client = client
+        self.module = module
+
+    def find_resource(self, kind: str, api_version: str, fail: bool = False) -> Any:
+        """Return the kubernetes package's Resource, or None for an unknown kind unless `fail` is set."""
+        from kubernetes.dynamic.exceptions import ResourceNotFoundError, ResourceNotUniqueError
+
+        try:
+            return self.client.resource(kind, api_version)
+        except (ResourceNotFoundError, ResourceNotUniqueError) as error:
+            if fail:
+                raise CoreException(KindNotFound(kind, api_version)) from error
+            return None
+
+    def find(
+        self,
+        kind: str,
+        api_version: str,
+        name: str | None = None,
+        namespace: str | None = None,
+        label_selectors: Iterable[str] | None = None,
+        field_selectors: Iterable[str] | None = None,
+        wait: bool | None = False,
+        wait_sleep: int = 5,
+        wait_timeout: int = 120,
+        state: str = "present",
+        condition: Mapping[str, Any] | None = None,
+        hidden_fields: Iterable[str] | None = None,
+    ) -> Result:
+        query = Query(kind, api_version, name, namespace, label_selectors, field_selectors, hidden_fields)
+        options = {"wait": wait, "wait_sleep": wait_sleep, "wait_timeout": wait_timeout, "wait_condition": condition}
+        return find(self.client.api, query, Wait.if_asked(options), until_gone=state == "absent")
