@@ -12,7 +12,7 @@ from ansible.module_utils.common.process import get_bin_path
 
 from .._errors import CoreException
 from .._process import run_program
-from .command import Word, actual, shown
+from .command import Word, actual, mask_urls, shown
 
 BINARY_OPTIONS = {"binary_path": {"type": "path"}}
 FAILURE = "Failure when executing Helm command."
@@ -74,7 +74,8 @@ class Helm:
             done = run_program([self.path, *actual(words)], stdin=stdin, environment=self.environment)
         except CoreException as error:
             raise CoreException(error, **error.fields, command=command, stdout="", stderr="") from error
-        return Call(command, done.rc, done.stdout, done.stderr)
+        # Helm's errors quote URLs in its own spelling, and also those that it has stored.
+        return Call(command, done.rc, mask_urls(done.stdout) if done.rc else done.stdout, mask_urls(done.stderr))
 
     def run(self, *words: Word, stdin: str = "") -> Call:
         return self.checked(self.attempt(*words, stdin=stdin))

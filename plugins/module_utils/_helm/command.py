@@ -30,9 +30,11 @@ def actual(words: Iterable[Word]) -> list[str]:
 
 
 def shown(words: Iterable[Word]) -> str:
-    return " ".join(
-        shlex.quote(_URL_PASSWORD.sub(rf"\1{MASK}@", word)) if isinstance(word, str) else word.shown for word in words
-    )
+    return " ".join(shlex.quote(mask_urls(word)) if isinstance(word, str) else word.shown for word in words)
+
+
+def mask_urls(text: str) -> str:
+    return _URL_PASSWORD.sub(rf"\1{MASK}@", text)
 
 
 def expand(text: str) -> str:

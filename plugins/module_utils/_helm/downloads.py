@@ -34,7 +34,9 @@ def staging(destination: Path) -> Iterator[Path]:
 
 def move_into(staged: Path, destination: Path, force: bool) -> bool:
     """Return whether anything was replaced or added."""
-    entries = [entry for entry in sorted(staged.iterdir()) if force or not _equal(entry, destination / entry.name)]
+    # Beside an unpacked chart, helm leaves an empty directory named after the archive.
+    pulled = [entry for entry in sorted(staged.iterdir()) if not _is_empty_directory(entry)]
+    entries = [entry for entry in pulled if force or not _equal(entry, destination / entry.name)]
     for entry in entries:
         if not force and entry.is_dir():
             _require_replaceable(destination / entry.name, entry)
@@ -46,11 +48,8 @@ def move_into(staged: Path, destination: Path, force: bool) -> bool:
 
 
 def _swap(new: Path, target: Path, bin_for_old: Path) -> None:
-    if not (new.is_dir() and os.path.lexists(target)):
+    if not (os.path.lexists(target) and (new.is_dir() or _is_empty_directory(target))):
         new.replace(target)
-        return
-    # Beside an unpacked chart helm may leave an empty directory, named after the reference.
-    if not any(new.iterdir()):
         return
     target.rename(bin_for_old)
     try:
@@ -61,7 +60,7 @@ def _swap(new: Path, target: Path, bin_for_old: Path) -> None:
 
 
 def _require_replaceable(target: Path, new: Path) -> None:
-    if not os.path.lexists(target) or (target.is_dir() and not any(target.iterdir())):
+    if not os.path.lexists(target) or _is_empty_directory(target):
         return
     present, pulled = _identity(target), _identity(new)
     if not (present and pulled and present[0] == pulled[0] and present[1] != pulled[1]):
@@ -69,6 +68,10 @@ def _require_replaceable(target: Path, new: Path) -> None:
             f"{target} already exists, differs from the download, and is not another version of this chart. "
             "Set force=true to replace it."
         )
+
+
+def _is_empty_directory(path: Path) -> bool:
+    return path.is_dir() and not any(path.iterdir())
 
 
 def _equal(left: Path, right: Path) -> bool:
