@@ -1,0 +1,100 @@
+"""Finds the pod that stands for an object, and reads its log."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from .._data import Object, dig
+from .._errors import CoreException
+from ._api import Api
+from ._containers import annotated_container, container_names
+from ._failures import ApiError, RequestError, explained
+from ._ref import NAMESPACE_HINT, PODS, Ref
+from ._request import Request
+
+_FAILED = "Unable to retrieve log from Pod due to"
+_EXPRESSIONS = {
+    "In": "{key} in ({values})",
+    "NotIn": "{key} notin ({values})",
+    "Exists": "{key}",
+    "DoesNotExist": "!{key}",
+}
+
+
+def find_source(api: Api, kind: str, api_version: str, namespace: str | None, name: str | None) -> Ref:
+    """Return the named object if it has a log of its own, and else the first of the pods that it selects."""
+    resource = PODS if (kind, api_version) == ("Pod", "v1") else api.discovery.find(kind, api_version)
+    has_log = resource is PODS or "log" in resource.subresources
+    if not name:
+        lacking = "namespaced base url" if has_log else "the log subresource"
+        raise CoreException(f"name must be provided for resources that do not support {lacking}")
+    ref = api.ref(resource, namespace, name)
+    if ref.lacks_namespace:
+        raise CoreException(f"{resource.kind} None/{name} not found. To find it, {NAMESPACE_HINT}.")
+    if has_log:
+        return ref
+    with explained(_FAILED, ref):
+        owner = api.get(ref)
+    if owner is None:
+        raise CoreException(f"{ref} not found.")
+    selectors = selector_terms(dig(owner, "spec", "selector"))
+    if not selectors:
+        raise CoreException(f"{ref} has no log, and no spec.selector by which to find its pods")
+    return first_pod(api, namespace, selectors)
+
+
+def first_pod(api: Api, namespace: str | None, selectors: list[str]) -> Ref:
+    ref = api.ref(PODS, namespace, labels=selectors)
+    with explained(_FAILED, ref):
+        pods = api.items(ref)
+    if not pods:
+        raise CoreException(f"No pods in namespace {ref.namespace} matched selector {ref.label_selector}")
+    return ref.of(pods[0])
+
+
+def selector_terms(selector: object) -> list[str]:
+    """Spell out a workload's selector, or a Service's plain map, for a query."""
+    if not isinstance(selector, dict):
+        return []
+    if "matchLabels" not in selector and "matchExpressions" not in selector:
+        selector = {"matchLabels": selector}
+    terms = [f"{key}={value}" for key, value in (selector.get("matchLabels") or {}).items()]
+    for expression in selector.get("matchExpressions") or []:
+        if expression.get("operator") not in _EXPRESSIONS:
+            raise CoreException(f"The selector's operator {expression.get('operator')} is not supported")
+        values = ",".join(map(str, expression.get("values") or []))
+        terms.append(_EXPRESSIONS[expression["operator"]].format(key=expression.get("key"), values=values))
+    return terms
+
+
+def read_log(api: Api, source: Ref, container: str | None, all_containers: bool, query: Mapping[str, object]) -> bytes:
+    def of(name: str | None) -> bytes:
+        return api.send(Request("GET", source.sub("log").object_path(), {**query, "container": name}, accept="*/*"))
+
+    try:
+        if all_containers and source.resource.kind == PODS.kind:
+            return b"".join(map(of, _in_status_order(api.read(source))))
+        try:
+            return of(container)
+        except ApiError as error:
+            undecided = error.status == 400 and "a container name must be specified" in error.message
+            if not (undecided and (marked := _marked_container(api, source))):
+                raise
+            return of(marked)
+    except ApiError as error:
+        if error.status == 404:
+            raise CoreException(f"Pod {source.namespace}/{source.name} not found.") from error
+        raise CoreException(f"{_FAILED}: {error.message}", reason=error.reason, status=error.status) from error
+    except RequestError as error:
+        raise CoreException(f"{_FAILED}: {error} [{source}]") from error
+
+
+def _in_status_order(pod: Object) -> list[str]:
+    return [status["name"] for status in dig(pod, "status", "containerStatuses") or []] or container_names(pod)
+
+
+def _marked_container(api: Api, pod: Ref) -> str | None:
+    try:
+        return annotated_container(api.read(pod))
+    except ApiError:  # Reading logs takes no right to read pods. The log's own error says what to do.
+        return None

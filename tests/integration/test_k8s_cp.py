@@ -1,0 +1,262 @@
+import os
+import random
+import stat
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.faultproxy import Rule
+from tests.support.kubectl import eventually
+from tests.support.objects import config_map, container, pod
+from tests.support.playbook import CHECK, FAILS, task, warnings_of
+from tests.support.pods import IDLE, digest, execs, shell, start, with_host_tools
+
+pytestmark = pytest.mark.pods
+
+ODD_NAMES = [".dot", "..dots", "-n", "two words ", 'it\'s "q" $x *', "line\nbreak", "back\\nslash", "é€", "n" * 200]
+PODS = {
+    "busybox": pod("p"),
+    "gnu": with_host_tools("p", "tar", "find", "cat", "test", "head"),
+}
+
+
+@pytest.fixture
+def to_pod(ns):
+    def build(local, remote, **arguments):
+        source = {"local_path": str(local)} if local else {}
+        return task("k8s_cp", **{"namespace": ns, "pod": "p", "remote_path": remote, **source, **arguments})
+
+    return build
+
+
+@pytest.fixture
+def from_pod(to_pod):
+    return lambda remote, local, **arguments: to_pod(local, remote, state="from_pod", **arguments)
+
+
+@pytest.fixture
+def tree(tmp_path):
+    root = tmp_path / "tree"
+    (root / "sub/empty").mkdir(parents=True)
+    for name in ODD_NAMES:
+        (root / name).write_text(name)
+    (root / "sub/binary").write_bytes(random.Random(0).randbytes(700_001))
+    (root / "sub/nothing").touch()
+    return root
+
+
+def content_of(root):
+    """Map each path to its file's digest, or to None for a directory."""
+    assert not [path for path in root.rglob("*") if path.is_symlink()]
+    return {str(p.relative_to(root)): digest(p.read_bytes()) if p.is_file() else None for p in root.rglob("*")}
+
+
+@pytest.mark.both_paths
+def test_where_things_land(play, kube, to_pod, from_pod, tree, tmp_path):
+    start(kube, pod("p"))
+    shell(kube, "mkdir /a /b; chmod 1777 /b")
+    (tmp_path / "files").mkdir()
+    (tmp_path / "files/searched").write_text("found")
+    for name in ("inside", "contents"):
+        (tmp_path / name).mkdir()
+    results = play(
+        to_pod(tree, "/a"),
+        to_pod(f"{tree}/", "/b"),
+        to_pod("tree", "new/../a/../made/here") | FAILS,
+        to_pod("searched", "/a/../made/here"),
+        to_pod("searched", "/"),
+        to_pod(None, "-n", content="é\n"),
+        to_pod(None, "/empty", content=""),
+        from_pod("/a/tree", "inside"),
+        from_pod("/a/tree/", "contents"),
+        from_pod("/b", "deep/created"),
+        from_pod("-n", "dash"),
+        from_pod("/made/here", "inside"),
+    )
+    assert results[0]["result"] == f"{tree} successfully copied into remote Pod into /a"
+    assert results[5]["result"] == "Content successfully copied into -n on remote Pod"
+    assert results[10]["result"] == "-n successfully copied locally into dash"
+    assert all(result["changed"] and not warnings_of(result) for result in results[3:])
+    for copy in ("inside/tree", "contents", "deep/created"):
+        assert content_of(tmp_path / copy) == content_of(tree)
+    assert [(tmp_path / name).read_text() for name in ("dash", "inside/here")] == ["é\n", "found"]
+    assert shell(kube, "cat /searched; stat -c ' %a %s' /empty; stat -c %a /b") == "found 600 0\n1777\n"
+
+
+@pytest.mark.parametrize("image", PODS)
+def test_round_trip(play, kube, to_pod, from_pod, tree, tmp_path, image, proxy):
+    start(kube, PODS[image])
+    for number in range(300):
+        (tree / f"sub/{number}").write_text(str(number))
+    os.link(tree / "sub/1", tree / "hard")
+    expected = content_of(tree)
+    (tree / "sub/2").chmod(0o751)
+    os.chown(tree / "sub/2", 1234, 4321)
+    (tree / "sub/3").chmod(0o777)
+    for name, target in {"to-file": "sub/1", "outside": "/etc/passwd", "broken": "none", "sub/loop": ".."}.items():
+        (tree / name).symlink_to(target)
+    shell(kube, 'mkdir "$1"; ln -s /kept /link', "/odd\\n dir")
+    *sent, received = play(
+        to_pod(tree, "/kept"),
+        to_pod(tree, "/odd\\n dir", no_preserve=True),
+        from_pod("/odd\\n dir/tree/back\\nslash", "single"),
+        from_pod("/link", "back", kubeconfig=proxy.kubeconfig),
+    )
+    assert not any(map(warnings_of, sent))
+    facts = shell(kube, "stat -c '%a %u:%g' /kept/sub/[23] /odd*/tree/sub/[23]; readlink /kept/broken")
+    assert facts.splitlines() == ["751 1234:4321", "777 0:0", "751 0:0", "755 0:0", "none"]
+    assert (tmp_path / "single").read_text() == "back\\nslash"
+    assert content_of(tmp_path / "back") == {**expected, "to-file": expected["sub/1"]}
+    assert "'broken', 'outside', 'sub/loop'" in warnings_of(received)
+    assert len(execs(proxy)) == 1
+
+
+def test_mounted_config_map_and_sparse_containers(play, kube, from_pod, to_pod, tree, tmp_path):
+    kube.create(config_map("settings", {"a": "1", "b": "2"}))
+    items = [{"key": "a", "path": "a"}, {"key": "b", "path": "deep/b"}]
+    full, bare = pod("p"), with_host_tools("bare", "cat")
+    for one in (full, bare):
+        one["spec"].setdefault("volumes", []).append({"name": "c", "configMap": {"name": "settings", "items": items}})
+        one["spec"]["containers"][0].setdefault("volumeMounts", []).append({"name": "c", "mountPath": "/c"})
+    start(kube, full, bare, with_host_tools("no-shell", "cat", shell=None))
+    make = 'mkdir -p /t/empty; cd /t; for name; do printf %s "$name" >"./$name"; done; ln -s . loop; mkfifo pipe'
+    shell(kube, make, *ODD_NAMES, name="bare")
+    *_, listed, refused = play(
+        from_pod("/c", "full"),
+        from_pod("/c", "bare", pod="bare"),
+        from_pod("/c/a", "key"),
+        from_pod("/etc/passwd", "passwd", pod="no-shell"),
+        from_pod("/t", "listed", pod="bare"),
+        to_pod(tree, "/u", pod="bare") | FAILS,
+    )
+    assert [(tmp_path / name).read_text() for name in ("full/a", "full/deep/b", "key")] == ["1", "2", "1"]
+    assert [(tmp_path / name).read_text() for name in ("bare/a", "bare/deep/b")] == ["1", "2"]
+    assert (tmp_path / "passwd").read_text().startswith("root:")
+    assert content_of(tmp_path / "listed") == {"empty": None, **{name: digest(name.encode()) for name in ODD_NAMES}}
+    assert "'loop', 'pipe'" in warnings_of(listed)
+    assert '"tar": executable file not found' in refused["msg"]
+    assert not refused["changed"]
+
+
+def test_a_server_that_cannot_end_the_input(play, kube, to_pod, tree, proxy):
+    start(kube, pod("p"), with_host_tools("no-head", "tar"), with_host_tools("no-shell", "tar", shell=None))
+    proxy.rules.append(Rule(403, path=r"\?container=app&command=tar.*-C&command=%2F&", times=1))
+    source, wanted = tree / "sub/binary", digest((tree / "sub/binary").read_bytes())
+    for name in ("no-head", "no-shell"):
+        proxy.rules.append(Rule(403, path=rf"{name}/exec\?container=app&command=tar", times=1))
+    names = ("p", "no-head", "no-shell")
+    results = play(*(to_pod(source, "/copy", pod=name, kubeconfig=proxy.kubeconfig) for name in names))
+    assert [fate for method, path, fate in proxy.log].count(403) == 3
+    assert [shell(kube, "/bin/sha256sum /copy", name=name).split()[0] for name in names] == [wanted] * 3
+    assert not any(map(warnings_of, results))
+
+
+def test_a_tar_that_waits_for_an_end_that_cannot_come(play, kube, to_pod, proxy):
+    start(kube, pod("p"))
+    shell(kube, "rm /bin/sh")
+    proxy.rules.append(Rule(403, path=r"\?container=app&command=tar", times=1))
+    result = play.one(to_pod(None, "/copy", content="whole", kubeconfig=proxy.kubeconfig))
+    assert "cannot be confirmed" in warnings_of(result)
+    assert shell(kube, "cat /copy") == "whole"
+
+
+def test_choice_of_container(play, kube, to_pod):
+    marked = pod("marked", container("proxy"), container("app"))
+    marked["metadata"]["annotations"] = {"kubectl.kubernetes.io/default-container": "app"}
+    done = pod("done", initContainers=[container("init", "true")])
+    start(kube, done, marked, pod("two", container("a"), container("b")))
+    kube.create(pod("starting", initContainers=[container("init", IDLE)]))
+    eventually(lambda: kube("get", "pod/starting", "-o=jsonpath={.status.initContainerStatuses[0].started}") == "true")
+
+    def write(name, **arguments):
+        return to_pod(None, "/note", content=name, pod=name, **arguments)
+
+    *_, several, early, unknown, absent, forbidden = play(
+        write("done"),
+        write("marked"),
+        write("starting", container="init"),
+        write("two") | FAILS,
+        write("starting", container="app") | FAILS,
+        write("two", container="c") | FAILS,
+        write("nopod") | FAILS,
+        write("done", impersonate_user="nobody") | FAILS,
+    )
+    for name, place in {"done": "app", "marked": "app", "starting": "init"}.items():
+        assert shell(kube, "cat /note", name=name, container=place) == name
+    assert several["msg"] == "Pod contains more than 1 container, option 'container' should be set"
+    assert (early["msg"], unknown["msg"]) == ("Pod container app is not started", "Pod has no container c")
+    assert absent["msg"].startswith(f"Namespace={kube.namespace} Kind=Pod Name=nopod: Failed requested object: ")
+    assert (absent["status"], forbidden["status"]) == (404, 403)
+
+
+@pytest.mark.both_paths
+def test_check_mode_and_refusals(play, kube, to_pod, from_pod, tree, tmp_path):
+    start(kube, pod("p"))
+    shell(kube, "mkdir /void")
+    sent, fetched, created, again, *failures = play(
+        to_pod(tree, "/tmp/new") | CHECK,
+        from_pod("/etc", "new") | CHECK,
+        from_pod("/void", "void"),
+        from_pod("/void/", "void"),
+        from_pod("/none", "new") | CHECK | FAILS,
+        from_pod("/dev/zero", "new") | FAILS,
+        to_pod("none", "/tmp") | FAILS,
+        to_pod(None, "/tmp", content="x") | FAILS,
+        to_pod(tree, "") | FAILS,
+        to_pod(tree, "/proc/new") | FAILS,
+    )
+    assert [result["changed"] for result in (sent, fetched, created, again)] == [True, True, True, False]
+    assert (shell(kube, "ls /tmp"), (tmp_path / "new").exists(), (tmp_path / "void").is_dir()) == ("", False, True)
+    assert "No file found from directory '/void' into remote Pod." in warnings_of(created)
+    assert [result["msg"] for result in failures[:-1]] == [
+        "/none does not exist in remote pod filesystem",
+        "Failed to copy file from Pod: /dev/zero is neither a file nor a directory",
+        "none does not exist in local filesystem",
+        "When content is specified, remote path should not be an existing directory",
+        "remote_path is empty",
+    ]
+    assert failures[-1]["msg"].startswith("Failed to copy local file/directory into Pod: tar: ")
+
+
+@pytest.mark.both_paths
+def test_a_broken_copy_fails_and_leaves_local_files_alone(play, kube, to_pod, from_pod, tree, tmp_path, proxy):
+    start(kube, pod("p"))
+    shell(kube, "mkdir /d; echo new >/d/a; head -c 2000000 /dev/zero >/d/b")
+    shell(kube, "rm /bin/tar; printf '#!/bin/sh\\nsleep 100' >/bin/tar; chmod +x /bin/tar")
+    old = tmp_path / "old"
+    old.mkdir()
+    for name in "ab":
+        (old / name).write_text("old")
+    (old / "a").chmod(0o600)
+    proxy.rules.append(Rule("cut", path="/exec", size=500_000))
+    *cut, late = play(
+        from_pod("/d/b", "old/b", kubeconfig=proxy.kubeconfig) | FAILS,
+        from_pod("/d/", "old", kubeconfig=proxy.kubeconfig) | FAILS,
+        to_pod(tree, "/tmp", copy_timeout=2) | FAILS,
+    )
+    assert all("connection" in result["msg"] and not result["changed"] for result in cut)
+    assert {path.name: path.read_text() for path in old.iterdir()} == {"a": "old", "b": "old"}
+    assert late["msg"] == "Failed to copy local file/directory into Pod: timed out after 2s"
+    play(from_pod("/d/a", "old/a"))
+    assert ((old / "a").read_text(), stat.S_IMODE((old / "a").stat().st_mode)) == ("new\n", 0o600)
+
+
+@pytest.mark.slow
+def test_large_files_take_constant_memory(play, kube, to_pod, from_pod, tmp_path):
+    start(kube, pod("p"))
+    measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); print(r.getrusage(-1)[2])"
+
+    def peak_kilobytes(megabytes):
+        with open(tmp_path / "big", "wb") as file:
+            file.writelines(os.urandom(10**6) for _ in range(megabytes))
+        playbook = play.write({"tasks": [to_pod("big", "/d/big"), from_pod("/d/big", "one"), from_pod("/d/", "all/")]})
+        argv = [sys.executable, "-c", measure, "ansible-playbook", playbook]
+        output = subprocess.check_output(argv, env=play.environment, cwd=tmp_path, stdin=subprocess.DEVNULL)
+        for copy in ("one", "all/big"):
+            subprocess.run(["cmp", "big", copy], cwd=tmp_path, check=True)
+        return int(output.split()[-1])
+
+    assert peak_kilobytes(400) < peak_kilobytes(10) + 10_000
+    for name in ("big", "one", "all/big"):
+        (tmp_path / name).unlink()

@@ -1,0 +1,212 @@
+import contextlib
+import json
+import resource
+import select
+import socket
+import socketserver
+import ssl
+import sys
+import threading
+import time
+
+import pytest
+
+from tests.support.faultproxy import Rule
+from tests.support.objects import container, pod
+from tests.support.playbook import CHECK, FAILS, task, warnings_of
+from tests.support.pods import admin_config, config_with_user, decoded, execs, server_of, shell, start, token_of
+
+pytestmark = pytest.mark.pods
+
+
+@pytest.fixture
+def run(kube):
+    who = [container(name, env=[{"name": "WHO", "value": name}]) for name in ("proxy", "app")]
+    both = pod("p", *who)
+    both["metadata"]["annotations"] = {"kubectl.kubernetes.io/default-container": "app"}
+    start(kube, both)
+
+    def build(script=None, **arguments):
+        words = {"argv": ["sh", "-c", script]} if script else {}
+        return task("k8s_exec", **{"namespace": kube.namespace, "pod": "p", **words, **arguments})
+
+    return build
+
+
+@pytest.mark.both_paths
+def test_output_and_exit_code(play, run, kube):
+    split, first, named, failing, overruled, words, checked = play(
+        run(command=r"""printf '%s|' a\ b "c d" $HOME"""),
+        run("echo $WHO"),
+        run("echo $WHO", container="app"),
+        run("echo out; echo err >&2; exit 3") | FAILS,
+        run("exit 3") | {"failed_when": False},
+        run(argv=["printf", "%s|", "", "-n", "a&command=b #?", "é\n", 7]),
+        run("touch /tmp/ran") | CHECK,
+    )
+    assert (split["stdout"], split["rc"], split["return_code"], split["changed"]) == ("a b|c d|$HOME|", 0, 0, True)
+    assert (first["stdout"], named["stdout_lines"]) == ("proxy\n", ["app"])
+    assert (failing["rc"], failing["stdout"], failing["stderr_lines"]) == (3, "out\n", ["err"])
+    assert (overruled["rc"], overruled["failed"]) == (3, False)
+    assert words["stdout"] == "|-n|a&command=b #?|é\n|7|"
+    assert (checked["rc"], checked["stdout"], checked["stderr"]) == (0, "", "")
+    assert shell(kube, "ls /tmp", container="proxy") == ""
+    assert "'return_code' return value is deprecated" in " ".join(play.output.split())
+
+
+@pytest.mark.both_paths
+def test_text_binary_and_input(play, run):
+    wide, lossy, exact, fed, empty, ignored = play(
+        run("yes € | head -n 400000 | tr -d '\\n'"),
+        run(r"printf 'caf\351\0'"),
+        run(r"printf 'caf\351\0'", stdout_encoding="base64"),
+        run(command="cat", stdin="é\nno line break"),
+        run(command="wc -c", stdin=""),
+        run("exit 4", stdin="{{ 'x' * 3000000 }}") | FAILS,
+    )
+    assert wide["stdout"] == "€" * 400_000
+    assert not warnings_of(wide)
+    assert lossy["stdout"] == "caf\ufffd\0"
+    assert "base64" in warnings_of(lossy)
+    assert decoded(exact) == b"caf\xe9\0"
+    assert (fed["stdout"], empty["stdout"], ignored["rc"]) == ("é\nno line break", "0\n", 4)
+
+
+def test_much_output_before_much_input_is_read(play, run):
+    result = play.one(run("head -c 20000000 /dev/zero >&2; wc -c", stdin="{{ 'x' * 20000000 }}", timeout=100))
+    assert (result["stdout"], len(result["stderr"])) == ("20000000\n", 20_000_000)
+
+
+def test_input_on_a_server_that_cannot_end_it(play, run, proxy):
+    proxy.rules.append(Rule(403, path="/exec", times=1))
+    assert play.one(run("cat; exit 5", stdin="a b", kubeconfig=proxy.kubeconfig) | FAILS)["stdout"] == "a b"
+
+
+@pytest.mark.both_paths
+def test_failures_name_their_cause(play, run):
+    started = time.monotonic()
+    program, fed, absent, stranger, endless, quote, empty, name, negative = play(
+        run(command="nosuchcmd") | FAILS,
+        run(command="nosuchcmd", stdin="x") | FAILS,
+        run(command="true", pod="nopod") | FAILS,
+        run(command="true", container="other") | FAILS,
+        run("echo begun; sleep 1000", timeout=2) | FAILS,
+        run(command="echo 'open") | FAILS,
+        run(command=" ") | FAILS,
+        run(command="true", pod="../p") | FAILS,
+        run(command="true", timeout=-1) | FAILS,
+    )
+    assert time.monotonic() - started < 100
+    for result in (program, fed):
+        assert "executable file not found" in result["msg"]
+        assert result["rc"] == 255
+    assert absent["msg"].startswith('Failed to execute on pod nopod due to : pods "nopod" not found')
+    assert "container other is not valid" in stranger["msg"]
+    assert (absent["changed"], endless["changed"]) == (False, True)
+    assert (endless["stdout"], endless["rc"]) == ("begun\n", 255)
+    assert "timed out after 2s" in endless["msg"]
+    assert "No closing quotation" in quote["msg"]
+    assert "empty" in empty["msg"]
+    assert "invalid name" in name["msg"]
+    assert "positive" in negative["msg"]
+
+
+@pytest.mark.both_paths
+def test_the_identity_asked_for_is_used(play, run, kube, cluster):
+    allowed, powerless = token_of(kube, "allowed", "get,create pods/exec"), token_of(kube, "powerless")
+    credential = {"apiVersion": "client.authentication.k8s.io/v1", "status": {"token": allowed}}
+    (play.directory / "credential").write_text(json.dumps(credential))
+    plugin = {"apiVersion": credential["apiVersion"], "command": "cat", "args": [str(play.directory / "credential")]}
+    as_nobody = config_with_user(cluster, **admin_config(cluster)["users"][0]["user"], **{"as": "nobody"})
+    touch = {"command": "touch /tmp/ran", "container": "app"}
+    *refused, by_group, by_plugin = play(
+        run(**touch, impersonate_user="nobody") | FAILS,
+        run(**touch, impersonate_user="nobody", stdin="x") | FAILS,
+        run(**touch, kubeconfig=as_nobody) | FAILS,
+        run(**touch, kubeconfig=config_with_user(cluster, token=allowed), api_key=powerless) | FAILS,
+        run("echo $WHO", impersonate_user="nobody", impersonate_groups=["idle", "system:masters"]),
+        # This user may not read the pod.
+        run("echo $WHO", container="app", kubeconfig=config_with_user(cluster, exec=plugin)),
+        args=["-vvvv"],
+    )
+    assert [result["reason"] for result in refused] == ["Forbidden"] * 4
+    assert shell(kube, "ls /tmp", container="app") == ""
+    assert (by_group["stdout"], by_plugin["stdout"]) == ("proxy\n", "app\n")
+    assert allowed not in play.output
+    assert powerless not in play.output
+
+
+def test_network_faults(play, run, kube, proxy):
+    proxy.rules += [
+        Rule(429, path="command=busy", times=2, retry_after=0),
+        Rule("cut", path="command=cut", size=200_000),
+        Rule("reset_after", path="command=once"),
+        Rule("hang", path="command=mute"),
+    ]
+
+    def via(label, script, **arguments):
+        return run(argv=["sh", "-c", script, label], container="app", kubeconfig=proxy.kubeconfig, **arguments)
+
+    busy, cut, once, mute, quiet = play(
+        via("busy", "echo done"),
+        via("cut", "head -c 1000000 /dev/zero") | FAILS,
+        via("once", "true") | FAILS,
+        via("mute", "true", request_timeout=0.5) | FAILS,
+        via("quiet", "sleep 1.5; echo done", request_timeout=0.5),
+    )
+    assert (busy["stdout"], quiet["stdout"]) == ("done\n", "done\n")
+    assert (cut["rc"], "connection" in cut["msg"]) == (255, True)
+    assert 0 < len(cut["stdout"]) < 200_000
+    assert sum("command=once" in path for path in execs(proxy)) == 1, once
+    assert "timed out" in mute["msg"]
+
+
+class Tunnel(socketserver.StreamRequestHandler):
+    """A CONNECT proxy that leads to the test cluster alone."""
+
+    def handle(self):
+        self.server.heads.append(b"".join(iter(self.rfile.readline, b"\r\n")).decode())
+        with socket.create_connection(self.server.cluster) as upstream, contextlib.suppress(OSError):
+            self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            other = {upstream: self.connection, self.connection: upstream}
+            while data := (source := select.select(list(other), [], [])[0][0]).recv(2**16):
+                other[source].sendall(data)
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_through_a_proxy(play, run, cluster, scheme):
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tunnel) as tunnel:
+        tunnel.daemon_threads, tunnel.heads = True, []
+        tunnel.cluster = "127.0.0.1", int(server_of(cluster).rpartition(":")[2])
+        if scheme == "https":
+            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            tls.load_cert_chain(cluster.directory / "server.crt", cluster.directory / "server.key")
+            tunnel.socket = tls.wrap_socket(tunnel.socket, server_side=True)
+        threading.Thread(target=tunnel.serve_forever, daemon=True).start()
+        route = {"proxy": f"{scheme}://127.0.0.1:{tunnel.server_address[1]}", "container": "app"}
+        try:
+            counted, distrusted = play(
+                run("wc -c", stdin="{{ 'x' * 9000000 }}", proxy_headers={"proxy_basic_auth": "me:pw"}, **route),
+                run("true", container="app", ca_cert=str(cluster.directory / "admin.crt")) | FAILS,
+                env={"SSL_CERT_FILE": cluster.directory / "ca.crt"},
+            )
+        finally:
+            tunnel.shutdown()
+    assert counted["stdout"] == "9000000\n"
+    assert "Basic bWU6cHc=" in tunnel.heads[0]
+    assert "certificate verify failed" in distrusted["msg"]
+
+
+@pytest.mark.slow
+def test_cost_is_linear_in_the_output(play, run):
+    def seconds(size):
+        step = run(f"head -c {size} /dev/zero | tr '\\0' x") | {"register": "big"}
+        complete = task("ansible.builtin.assert", that=f"big.stdout | length == {size}")
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        assert play.run(play.write({"tasks": [step, complete]})).returncode == 0, play.output[-2000:]
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    small, large = seconds(5_000_000), seconds(50_000_000)
+    print(f"5 MB: {small:.1f} s of CPU, 50 MB: {large:.1f} s", file=sys.stderr)
+    assert large < 10 * small
