@@ -3,7 +3,7 @@ PYTHON ?= python3
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kubernetes-core-devel
 VENV := $(CACHE)/venv-$(shell ($(PYTHON) -VV; cat requirements.txt devel/requirements*.txt tests/requirements.txt) | cksum | cut -d' ' -f1)
 PY := $(VENV)/bin/python
-PYTEST := $(PY) -m devel.cluster $(PY) -m pytest -q -n 3 --dist worksteal
+PYTEST := $(PY) -m devel.cluster $(PY) -m pytest -q -n 3 --dist loadgroup
 export PATH := $(VENV)/bin:$(PATH)
 
 .PHONY: demo test test-slow lint shell

@@ -102,3 +102,17 @@ def proxy(cluster, tmp_path):
         running.kubeconfig = str(tmp_path / "proxy.kubeconfig")
         running.write_kubeconfig(running.kubeconfig)
         yield running
+
+
+@pytest.fixture
+def ten_forks(play):
+    """Call it with a task to run that for ten hosts at once. It returns how many of them report a change."""
+
+    def run(step):
+        local = {"connection": "local", "vars": {"ansible_python_interpreter": sys.executable}}
+        hosts = "".join(f"h{number}," for number in range(10))
+        done = play.run(play.write({"hosts": "all", **local, "tasks": [step]}), "--forks=10", "-i", hosts)
+        assert done.returncode == 0, play.output
+        return play.output.count("changed=1")
+
+    return run

@@ -25,7 +25,7 @@ def _masked(own: Object, other: Object, side: str) -> Object:
         return MASK if counterpart is None or counterpart == dig(own, *path) else f"{MASK} ({side})"
 
     masked: dict[str, Any] = dict(own)
-    for field in ("data", "stringData"):
+    for field in ("data", "stringData", "binaryData"):
         if isinstance(own.get(field), dict):
             masked[field] = {key: mask(field, key) for key in own[field]}
         elif own.get(field):

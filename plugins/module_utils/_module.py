@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from ansible.module_utils.basic import AnsibleModule
 
 from ._errors import CoreException
-from ._secrets import connection_secrets, no_log_values, scrub
+from ._secrets import WHOLE_VALUE_MASK, connection_secrets, no_log_values, scrub
 
 try:
     from ansible.module_utils.secrets import register_secrets
@@ -49,6 +49,8 @@ class Spec:
     required_by: Mapping[str, Any] | None = None
     # Finds secrets that `no_log` cannot mark. It is also given arguments that failed validation.
     more_secrets: Callable[[Mapping[str, Any]], Iterable[str]] = connection_secrets
+    # Options that are left out of the log and of `invocation`, without their values being masked elsewhere.
+    unshown: Sequence[str] = ()
 
     @property
     def constraints(self) -> dict[str, Any]:
@@ -57,6 +59,9 @@ class Spec:
 
     def secrets(self, params: Mapping[str, Any]) -> set[str]:
         return {*no_log_values(self.options, params), *self.more_secrets(params)} - {""}
+
+    def shown(self, params: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: WHOLE_VALUE_MASK if value and name in self.unshown else value for name, value in params.items()}
 
 
 def hide(module: AnsibleModule, secrets: Iterable[str]) -> None:
@@ -69,22 +74,31 @@ def hide(module: AnsibleModule, secrets: Iterable[str]) -> None:
 class DiscreetModule(AnsibleModule):
     """Masks secrets from the start: the constructor already logs the arguments, and may fail showing them."""
 
-    def __init__(
-        self, *args: Any, find_secrets: Callable[[Mapping[str, Any]], Iterable[str]] = connection_secrets, **kwargs: Any
-    ) -> None:
-        self._find_secrets = find_secrets
+    def __init__(self, *args: Any, spec: Spec | None = None, **kwargs: Any) -> None:
+        self._spec = spec or Spec({})
         super().__init__(*args, **kwargs)
         self._scrubbed(None)
 
     def _scrubbed(self, value: Any) -> Any:
-        hide(self, self._find_secrets(getattr(self, "params", None) or {}))
+        hide(self, self._spec.secrets(getattr(self, "params", None) or {}))
         return scrub(value, self.no_log_values)
 
+    def _with_invocation(self, result: Result) -> Result:
+        if not self._spec.unshown:
+            return result
+        return {**result, "invocation": {"module_args": self._spec.shown(self.params)}}
+
     def log(self, msg: str, log_args: dict[str, Any] | None = None) -> None:
+        if log_args and self._spec.unshown:
+            log_args = self._spec.shown(log_args)
+            msg = "Invoked with " + " ".join(f"{name}={value}" for name, value in log_args.items())
         super().log(self._scrubbed(msg), self._scrubbed(log_args))
 
+    def exit_json(self, **kwargs: Any) -> None:
+        super().exit_json(**self._with_invocation(kwargs))
+
     def fail_json(self, msg: str, **kwargs: Any) -> None:
-        super().fail_json(msg=self._scrubbed(msg), **kwargs)
+        super().fail_json(msg=self._scrubbed(msg), **self._with_invocation(kwargs))
 
 
 def outcome(run: Callable[[Any], Result], module: Module, secrets: set[str]) -> Result:
@@ -104,7 +118,7 @@ def outcome(run: Callable[[Any], Result], module: Module, secrets: set[str]) -> 
 
 def execute(spec: Spec, run: Callable[[Any], Result]) -> None:
     """Be the `main` of a module on the ordinary path."""
-    module = DiscreetModule(spec.options, supports_check_mode=True, find_secrets=spec.secrets, **spec.constraints)
+    module = DiscreetModule(spec.options, supports_check_mode=True, spec=spec, **spec.constraints)
     result = outcome(run, module, spec.secrets(module.params))
     if result.get("failed"):
         module.fail_json(**result)

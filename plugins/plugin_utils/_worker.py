@@ -66,7 +66,7 @@ def run_in_worker(
         stand_in = WorkerModule(task, params, secrets, tmpdir)
         result = outcome(module.run, stand_in, secrets)
     if with_invocation:
-        result["invocation"] = {"module_args": scrub(params, secrets)}
+        result["invocation"] = {"module_args": scrub(module.SPEC.shown(params), secrets)}
     if stand_in.warnings:
         result["warnings"] = list(stand_in.warnings)
     if stand_in.deprecations:
@@ -81,7 +81,7 @@ def run_in_worker(
 
 def _validated(spec: Spec, args: Mapping[str, Any]) -> dict[str, Any]:
     try:
-        plain = json.loads(json.dumps(args, default=_as_json))
+        plain = json.loads(json.dumps(args, default=as_json))
     except (TypeError, ValueError, RecursionError):
         raise Declined("its arguments are not plain data") from None
     # Ansible words these two complaints itself.
@@ -95,14 +95,14 @@ def _validated(spec: Spec, args: Mapping[str, Any]) -> dict[str, Any]:
     return params
 
 
-def _as_json(value: object) -> object:
+def as_json(value: object) -> object:
     if isinstance(value, (datetime.date, datetime.time)):
         return value.isoformat()
     if isinstance(value, Mapping):
         return dict(value)
     if getattr(value, "__ENCRYPTED__", False):  # An inline vault value, before ansible-core 2.19.
         return str(value)
-    raise TypeError
+    raise TypeError(f"a {type(value).__name__} has no form in JSON")
 
 
 @contextlib.contextmanager

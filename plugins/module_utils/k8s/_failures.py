@@ -53,18 +53,22 @@ class ApiError(RequestError):
         return self.details.get("causes") or []
 
     @property
+    def lacks_namespace(self) -> bool:
+        return self.status == 404 and self.details.get("kind") == "namespaces"
+
+    @property
     def transient(self) -> bool:
         return self.status == 429 or self.status >= 500
 
 
 @contextlib.contextmanager
 def explained(prefix: str, subject: object = None, *, with_status: bool = False, **fields: Any) -> Iterator[None]:
-    """Turn a failed request into `<prefix>: <cause> [<subject>]`, with `reason`, and `status` on demand."""
+    """Turn a failed request into `<prefix>: <cause> [<subject>]`, with `reason`, and on demand the HTTP code."""
     try:
         yield
     except RequestError as error:
         if error.reason:
             fields["reason"] = error.reason
         if with_status and error.status:
-            fields["status"] = error.status
+            fields.update(status=error.status, error=error.status)
         raise CoreException(f"{prefix}: {error}" + (f" [{subject}]" if subject else ""), **fields) from error

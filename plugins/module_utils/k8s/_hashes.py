@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 
 from .._data import Object, dig
 
@@ -25,5 +26,23 @@ def hashed_name(definition: Object) -> str:
     content = {"data": data, "kind": definition["kind"], field: name}
     if definition["kind"] == "Secret":
         content["type"] = definition.get("type", "")
-    digest = hashlib.sha256(json.dumps(content, separators=(",", ":")).encode()).hexdigest()
-    return f"{name}-{digest[:10].translate(_LETTERS)}"
+    return _suffixed(name, json.dumps(content, separators=(",", ":")))
+
+
+def kubectl_hashed_name(definition: Object) -> str:
+    """Return the name that `kubectl create --append-hash` gives, which counts binary values too."""
+    name = definition["metadata"]["name"]
+    is_secret = definition["kind"] == "Secret"
+    content = {"kind": definition["kind"], "name": name, "data": definition.get("data", {})}
+    content.update({key: definition[key] for key in ("type" if is_secret else "binaryData",) if key in definition})
+    return _suffixed(name, go_json(json.loads(json.dumps(content, sort_keys=True))))
+
+
+def go_json(value: object) -> str:
+    """Return the very text that Go, and so kubectl, writes."""
+    text = json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+    return re.sub("[<>&\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def _suffixed(name: str, content: str) -> str:
+    return f"{name}-{hashlib.sha256(content.encode()).hexdigest()[:10].translate(_LETTERS)}"

@@ -165,7 +165,7 @@ class Reconciler:
             except ApiError as error:
                 if error.status == 409 and ref.name and not error.causes:
                     return error
-                if not (api.dry_run and error.status == 404 and error.details.get("kind") == "namespaces"):
+                if not (api.dry_run and error.lacks_namespace):
                     raise
                 self._predict(ref, document, outcome, ref.namespace, error)
         return None

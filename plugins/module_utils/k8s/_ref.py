@@ -14,6 +14,7 @@ NAMESPACE_HINT = "set namespace, or use_context_namespace to take the context's"
 PODS = Resource("v1", "Pod", "pods", True)
 NODES = Resource("v1", "Node", "nodes", False)
 EVENTS = Resource("v1", "Event", "events", True)
+CONFIG_MAPS = Resource("v1", "ConfigMap", "configmaps", True)
 SECRETS = Resource("v1", "Secret", "secrets", True)
 
 

@@ -16,17 +16,24 @@ from ._readiness import Goal, Verdict
 from ._ref import Ref
 from ._watching import Judge, Observed, watch_until
 
+Progress = Callable[[str], None]
+
+
+def progress_of(module: object) -> Progress | None:
+    """Only the fast path's module can show progress."""
+    return getattr(module, "progress", None)
+
 
 @dataclass(frozen=True)
 class Wait:
     timeout: float = 120
     sleep: float = 5
     goal: Goal = field(default_factory=Goal)
-    progress: Callable[[str], None] | None = None
+    progress: Progress | None = None
 
     @classmethod
     def of(cls, params: Mapping[str, Any], module: object = None) -> Wait:
-        """Read the options, of which any may be missing. Only the fast path's module can show progress."""
+        """Read the options, of which any may be missing."""
         wanted = params.get("wait_condition")
         goal = Goal(
             wanted if wanted and wanted.get("type") else None,
@@ -34,7 +41,7 @@ class Wait:
             bool(params.get("wait_strict")),
         )
         timeout, sleep = params.get("wait_timeout"), params.get("wait_sleep")
-        progress = getattr(module, "progress", None)
+        progress = progress_of(module)
         return cls(cls.timeout if timeout is None else timeout, cls.sleep if sleep is None else sleep, goal, progress)
 
     @classmethod

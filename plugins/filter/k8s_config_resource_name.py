@@ -1,0 +1,62 @@
+# Copyright (c) kubernetes.core contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: k8s_config_resource_name
+short_description: The name that append_hash gives a ConfigMap or Secret
+description:
+  - Computes the name that M(kubernetes.core.k8s) stores the object under with C(append_hash), so that a workload can
+    refer to it.
+options:
+  _input:
+    description: The definition of a ConfigMap or Secret, with its C(kind) and C(metadata.name).
+    type: dict
+    required: true
+author:
+  - kubernetes.core contributors (!UNKNOWN)
+"""
+
+EXAMPLES = r"""
+- name: Show the name under which the settings are stored
+  ansible.builtin.debug:
+    msg: "{{ settings | kubernetes.core.k8s_config_resource_name }}"
+  vars:
+    settings:
+      kind: ConfigMap
+      metadata:
+        name: web
+      data:
+        mode: production
+"""
+
+RETURN = r"""
+_value:
+  description: The name, a hyphen, and ten characters.
+  type: str
+"""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from ansible.errors import AnsibleFilterError
+
+from ..module_utils._data import dig
+from ..module_utils.k8s._hashes import HASHED_KINDS, hashed_name
+from ..plugin_utils._worker import as_json
+
+
+def k8s_config_resource_name(resource: Any) -> str:
+    definition = json.loads(json.dumps(resource, default=as_json))
+    if not dig(definition, "metadata", "name") or not definition.get("kind"):
+        raise AnsibleFilterError("resource must have a metadata.name key to generate a resource name")
+    if definition["kind"] not in HASHED_KINDS:
+        raise AnsibleFilterError(f"only a ConfigMap or a Secret has a hashed name, not a {definition['kind']}")
+    return hashed_name(definition)
+
+
+class FilterModule:
+    def filters(self) -> dict[str, Callable[..., str]]:
+        return {"k8s_config_resource_name": k8s_config_resource_name}

@@ -1,0 +1,161 @@
+"""k8s_drain: cordons a node and removes its pods."""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import dataclass
+
+from .._data import Object, dig, without_none
+from .._errors import CoreException
+from .._module import Result
+from ._api import Api
+from ._failures import ApiError, explained
+from ._nodes import change_spec, read_node
+from ._readiness import Verdict
+from ._ref import PODS, Ref
+from ._wait import Progress, Wait
+
+_REFUSALS = {
+    "unmanaged": "cannot delete Pods not managed by ReplicationController, ReplicaSet, Job, DaemonSet or StatefulSet "
+    "(use option force set to yes)",
+    "storage": "cannot delete Pods with local storage",
+    "daemon": "cannot delete DaemonSet-managed Pods (use option ignore_daemonset set to yes)",
+}
+_BUDGET_RETRY_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class DrainOptions:
+    force: bool
+    ignore_daemonsets: bool
+    delete_emptydir_data: bool
+    disable_eviction: bool
+    terminate_grace_period: int | None
+    # None does not wait, and 0 waits without limit.
+    wait_timeout: int | None
+    wait_sleep: int
+    wait_strict: bool
+
+
+def cordon(api: Api, node: Object, wanted: bool) -> Result:
+    def changes(spec: Object) -> Object:
+        return {} if bool(spec.get("unschedulable")) == wanted else {"unschedulable": wanted or None}
+
+    changed = change_spec(api, node, changes)[0]
+    marked = f"{'' if changed else 'already '}marked {'un' if wanted else ''}schedulable"
+    return {"changed": changed, "result": f"node {node['metadata']['name']} {marked}."}
+
+
+def drain(
+    api: Api, node: Object, selectors: list[str] | None, options: DrainOptions, progress: Progress | None
+) -> Result:
+    name = node["metadata"]["name"]
+    on_node = Ref(PODS, label_selector=",".join(selectors or ()) or None, field_selector=f"spec.nodeName={name}")
+    result = cordon(api, node, True)
+    try:
+        with explained(f"Failed to list pod from node {name} due to"):
+            pods = _removable(api, api.items(on_node), options)
+    except CoreException:
+        if result["changed"]:
+            cordon(api, read_node(api, name, f"Node {name} not found."), False)
+        raise
+    if not pods:
+        return result
+    if api.dry_run:
+        return {
+            "changed": True,
+            "result": f"{result['result']} Would have deleted {len(pods)} Pod(s) from node if not in check mode.",
+        }
+    started = time.monotonic()
+    _remove_all(api, pods, options, started + (options.wait_timeout or 0), result["changed"])
+    result = {"changed": True, "result": f"{result['result']} {len(pods)} Pod(s) deleted from node."}
+    if options.wait_timeout is not None:
+        remaining = options.wait_timeout - (time.monotonic() - started) if options.wait_timeout else math.inf
+        wait = Wait(max(remaining, 0), options.wait_sleep, progress=progress)
+        _await_removal(api, on_node, pods, wait, options, result)
+    return result
+
+
+def fate(pod: Object, options: DrainOptions) -> str:
+    """Return `remove`, `leave`, `mirror`, or the key of the reason to refuse."""
+    owners = dig(pod, "metadata", "ownerReferences") or []
+    if "kubernetes.io/config.mirror" in (dig(pod, "metadata", "annotations") or {}):
+        return "mirror"
+    if dig(pod, "status", "phase") in ("Succeeded", "Failed"):
+        return "remove"
+    if any(owner.get("kind") == "DaemonSet" for owner in owners):
+        return "leave" if options.ignore_daemonsets else "daemon"
+    if not options.delete_emptydir_data and any("emptyDir" in volume for volume in dig(pod, "spec", "volumes") or []):
+        return "storage"
+    return "remove" if owners or options.force else "unmanaged"
+
+
+def _removable(api: Api, pods: list[Object], options: DrainOptions) -> list[Object]:
+    sorted_pods: dict[str, list[Object]] = {}
+    for pod in pods:
+        sorted_pods.setdefault(fate(pod, options), []).append(pod)
+    if "mirror" in sorted_pods:
+        api.warn(f"cannot delete mirror Pods using API server: {_names(sorted_pods['mirror'])}.")
+    refusals = [f"{text}: {_names(sorted_pods[key])}." for key, text in _REFUSALS.items() if key in sorted_pods]
+    if refusals:
+        raise CoreException(f"Pod deletion errors: {' '.join(refusals)}")
+    return sorted_pods.get("remove", [])
+
+
+def _names(pods: list[Object]) -> str:
+    return ",".join(f"{pod['metadata']['namespace']}/{pod['metadata']['name']}" for pod in pods)
+
+
+def _remove_all(api: Api, pods: list[Object], options: DrainOptions, deadline: float, cordoned: bool) -> None:
+    """A pod that its disruption budget protects does not hold up the others, and is tried again until the deadline."""
+    pending = list(pods)
+    removed: list[Object] = []
+    while pending:
+        for pod in list(pending):
+            done = f"already removed: {_names(removed)}" if removed else None
+            with explained(f"Failed to delete pod {_names([pod])} due to", done, changed=cordoned or bool(removed)):
+                try:
+                    _remove(api, pod, options)
+                except ApiError as error:
+                    if error.status != 429 or time.monotonic() + _BUDGET_RETRY_SECONDS > deadline:
+                        raise
+                    continue
+            pending.remove(pod)
+            removed.append(pod)
+        if pending:
+            time.sleep(_BUDGET_RETRY_SECONDS)
+
+
+def _remove(api: Api, pod: Object, options: DrainOptions) -> None:
+    ref, uid = Ref(PODS).of(pod), pod["metadata"]["uid"]
+    # With the UID, a StatefulSet's pod of the same name on another node is not taken for this one.
+    how = without_none({"gracePeriodSeconds": options.terminate_grace_period, "preconditions": {"uid": uid}})
+    metadata = {"name": ref.name, "namespace": ref.namespace}
+    try:
+        if options.disable_eviction:
+            api.delete(ref, uid, how)
+        else:
+            eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata, "deleteOptions": how}
+            api.create(ref.sub("eviction"), eviction)
+    except ApiError as error:
+        if not (error.status == 404 or (error.status == 409 and "UID" in error.message)):
+            raise
+
+
+def _await_removal(
+    api: Api, on_node: Ref, pods: list[Object], wait: Wait, options: DrainOptions, result: Result
+) -> None:
+    uids = {pod["metadata"]["uid"] for pod in pods}
+
+    def judge(present: list[Object]) -> Verdict:
+        left = [pod for pod in present if pod["metadata"]["uid"] in uids]
+        return Verdict(not left, f"Still there: {_names(left)}")
+
+    observed = wait.until(api, on_node, judge)
+    if not observed.verdict.ready:
+        message = "timeout reached while pods were still running."
+        if options.wait_strict:
+            raise CoreException(f"{message} {observed.why}", **result)
+        api.warn(message)
+        api.warn(f"{observed.why}. Set wait_strict to have that fail the task.")

@@ -1,0 +1,32 @@
+"""What k8s_drain and k8s_taint share: reading a node and changing its spec."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from .._data import Object
+from .._errors import CoreException
+from ._api import Api, guarded
+from ._failures import explained
+from ._ref import NODES, Ref
+
+
+def read_node(api: Api, name: str, missing: str) -> Object:
+    with explained(f"Failed to retrieve node '{name}' due to"):
+        node = api.get(Ref(NODES, name=name))
+    if node is None:
+        raise CoreException(missing)
+    return node
+
+
+def change_spec(api: Api, node: Object, changes: Callable[[Object], Object]) -> tuple[bool, Object]:
+    """Patch the spec by `changes(spec)`, computed again if the node has moved on. Return `changed` and the node."""
+    ref = Ref(NODES).of(node)
+
+    def write(live: Object) -> Object:
+        patch = changes(live.get("spec") or {})
+        return api.patch(ref, guarded({"spec": patch}, live)) if patch and not api.dry_run else live
+
+    with explained("Failed to patch node due to", ref):
+        before, after = api.update(ref, node, write)
+    return bool(changes(before.get("spec") or {})), after

@@ -1,0 +1,111 @@
+#!/usr/bin/python
+# Copyright (c) kubernetes.core contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: k8s_cluster_info
+short_description: Describe a Kubernetes cluster and its APIs
+description:
+  - Returns the server's version, the kinds that it serves, and how the task reached it.
+  - An API group that does not answer is left out, with a warning.
+extends_documentation_fragment:
+  - kubernetes.core.k8s_auth_options
+  - kubernetes.core.k8s_connection_options
+options:
+  invalidate_cache:
+    description: Has no effect, because every task asks the server anew.
+    type: bool
+    default: true
+author:
+  - kubernetes.core contributors (!UNKNOWN)
+"""
+
+EXAMPLES = r"""
+- name: Describe the cluster
+  kubernetes.core.k8s_cluster_info:
+  register: cluster
+
+- name: Describe another context's cluster
+  kubernetes.core.k8s_cluster_info:
+    context: staging
+"""
+
+RETURN = r"""
+apis:
+  description:
+    - For each group version, its kinds, each with C(name), C(singular_name), C(namespaced), C(preferred),
+      C(categories) and C(short_names).
+  returned: success
+  type: dict
+connection:
+  description: The C(host), C(cert_file), C(ssl_ca_cert), C(proxy), C(username), C(password) and C(verify_ssl) used.
+  returned: success
+  type: dict
+version:
+  description: C(client) is the version of the kubernetes package, and C(server.kubernetes) what the server reports.
+  returned: success
+  type: dict
+"""
+
+from ..module_utils._data import Object
+from ..module_utils._libraries import installed_version
+from ..module_utils._module import Module, Result, Spec, execute
+from ..module_utils._secrets import WHOLE_VALUE_MASK, scrub, url_password
+from ..module_utils.k8s._api import Api, connect
+from ..module_utils.k8s._failures import ApiError, explained
+from ..module_utils.k8s._specs import CONNECTION_OPTIONS
+
+SPEC = Spec({**CONNECTION_OPTIONS, "invalidate_cache": {"type": "bool", "default": True}})
+
+
+def run(module: Module) -> Result:
+    api = connect(module)
+    with explained("Failed to describe the cluster"):
+        version = {"client": installed_version("kubernetes"), "server": {"kubernetes": api.version()}}
+        return {"changed": False, "apis": _apis(api), "connection": _connection(api), "version": version}
+
+
+def _apis(api: Api) -> Object:
+    apis = {}
+    for served in api.discovery.group_versions():
+        try:
+            resources = served.resources or api.discovery.resources(served.name)
+        except ApiError as error:
+            api.warn(f"The API {served.name} is left out: {error}")
+            continue
+        # Of two resources of one kind, the one with more verbs comes last and stays.
+        apis[served.name] = {
+            resource.kind: {
+                "name": resource.plural,
+                "singular_name": resource.singular,
+                "namespaced": resource.namespaced,
+                "preferred": served.preferred,
+                "categories": list(resource.categories),
+                "short_names": list(resource.short_names),
+            }
+            for resource in sorted(resources, key=lambda resource: len(resource.verbs))
+        }
+    return apis
+
+
+def _connection(api: Api) -> Object:
+    settings, scratch = api.transport.settings, api.transport.scratch
+    return {
+        "host": settings.host,
+        "cert_file": settings.certificate and settings.certificate.as_file(scratch),
+        "ssl_ca_cert": settings.authority and settings.authority.as_file(scratch),
+        "proxy": scrub(settings.proxy, url_password(settings.proxy)),
+        "username": settings.username,
+        "password": settings.password and WHOLE_VALUE_MASK,
+        "verify_ssl": settings.verify,
+    }
+
+
+def main() -> None:
+    execute(SPEC, run)
+
+
+if __name__ == "__main__":
+    main()

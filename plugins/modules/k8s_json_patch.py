@@ -1,0 +1,145 @@
+#!/usr/bin/python
+# Copyright (c) kubernetes.core contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: k8s_json_patch
+short_description: Apply a JSON patch to a Kubernetes object
+description:
+  - Sends the operations of RFC 6902 to one existing object. In check mode the server tries them in a dry run.
+extends_documentation_fragment:
+  - kubernetes.core.k8s_name_options
+  - kubernetes.core.k8s_wait_options
+  - kubernetes.core.k8s_auth_options
+  - kubernetes.core.k8s_connection_options
+options:
+  kind:
+    description: The kind, or its plural, singular or short name.
+    type: str
+    required: true
+  name:
+    description: The name of the object.
+    type: str
+    required: true
+  patch:
+    description: The operations, each with its C(op) and C(path), and its C(value) or C(from).
+    type: list
+    elements: dict
+    required: true
+  hidden_fields:
+    description: Paths to leave out of the result and the diff, such as C(metadata.managedFields).
+    type: list
+    elements: str
+    default: []
+  subresource:
+    description: The part of the object to patch.
+    type: str
+    choices: [status, scale]
+    version_added: 6.7.0
+author:
+  - kubernetes.core contributors (!UNKNOWN)
+"""
+
+EXAMPLES = r"""
+- name: Change the image of the first container
+  kubernetes.core.k8s_json_patch:
+    kind: Deployment
+    name: web
+    namespace: shop
+    patch:
+      - op: replace
+        path: /spec/template/spec/containers/0/image
+        value: registry.example/web:2
+    wait: true
+"""
+
+RETURN = r"""
+result:
+  description: The object after the patch, or as last seen by the wait.
+  returned: success
+  type: dict
+duration:
+  description: The whole seconds spent waiting.
+  returned: after a wait
+  type: int
+error:
+  description: The HTTP status of the server's refusal.
+  returned: failure
+  type: int
+"""
+
+from ..module_utils._data import Object
+from ..module_utils._errors import CoreException
+from ..module_utils._module import Module, Result, Spec, execute
+from ..module_utils.args_common import NAME_ARG_SPEC, WAIT_ARG_SPEC
+from ..module_utils.k8s._api import Api, connect, resource_version
+from ..module_utils.k8s._diff import diff_objects
+from ..module_utils.k8s._failures import explained
+from ..module_utils.k8s._hidden import hide_fields
+from ..module_utils.k8s._ref import Ref
+from ..module_utils.k8s._request import JSON_PATCH
+from ..module_utils.k8s._specs import CONNECTION_OPTIONS
+from ..module_utils.k8s._subresources import require_subresource
+from ..module_utils.k8s._wait import Wait, complaint
+from ..module_utils.k8s._writes import exactly
+
+SPEC = Spec(
+    {
+        **CONNECTION_OPTIONS,
+        **NAME_ARG_SPEC,
+        **WAIT_ARG_SPEC,
+        "kind": {"type": "str", "required": True},
+        "name": {"type": "str", "required": True},
+        "patch": {"type": "list", "elements": "dict", "required": True},
+        "hidden_fields": {"type": "list", "elements": "str", "default": []},
+        "subresource": {"type": "str", "choices": ["status", "scale"]},
+    }
+)
+
+_VERSION_PATH = "/metadata/resourceVersion"
+
+
+def run(module: Module) -> Result:
+    params, api = module.params, connect(module)
+    ref = api.ref(api.discovery.find(params["kind"], params["api_version"]), params["namespace"], params["name"])
+    if params["subresource"]:
+        require_subresource(ref.resource, params["subresource"])
+    with explained(f"{params['kind']} {ref.name}: Failed to retrieve requested object", with_status=True):
+        live = api.read(ref.sub(params["subresource"]))
+    with explained("Failed to patch existing object", ref, with_status=True):
+        before, after = _patch(api, ref.sub(params["subresource"]), live, params["patch"])
+    match, diff = diff_objects(before, after, params["hidden_fields"])
+    result = {"changed": not match, "result": hide_fields(after, params["hidden_fields"])}
+    if module._diff:
+        result["diff"] = diff
+    wait = Wait.if_asked(params, module)
+    if wait and not module.check_mode:
+        observed = wait.until_ready(api, ref)
+        result["duration"] = observed.seconds
+        if observed.objects and params["subresource"] != "scale":
+            result["result"] = hide_fields(observed.objects[0], params["hidden_fields"])
+        if not observed.verdict.ready:
+            raise CoreException(complaint(api, ref, observed, f"Resource update timed out: {ref}"), **result)
+    return result
+
+
+def _patch(api: Api, ref: Ref, live: Object, operations: list[Object]) -> tuple[Object, Object]:
+    if any(operation.get("path") == _VERSION_PATH for operation in operations):
+        return live, api.patch(ref, operations, JSON_PATCH)
+
+    def send(guard: Object, live: Object) -> Object:
+        version = resource_version(guard)
+        last = [{"op": "add", "path": _VERSION_PATH, "value": version}] if version else []
+        return api.patch(ref, [*operations, *last], JSON_PATCH)
+
+    return exactly(api, ref, {}, live, send)
+
+
+def main() -> None:
+    execute(SPEC, run)
+
+
+if __name__ == "__main__":
+    main()

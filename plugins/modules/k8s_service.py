@@ -1,0 +1,113 @@
+#!/usr/bin/python
+# Copyright (c) kubernetes.core contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: k8s_service
+short_description: Manage a Kubernetes Service
+description:
+  - Builds one Service from the options, laid over the first definition if there is one, and handles it as
+    M(kubernetes.core.k8s) does.
+extends_documentation_fragment:
+  - kubernetes.core.k8s_resource_options
+  - kubernetes.core.k8s_state_options
+  - kubernetes.core.k8s_auth_options
+  - kubernetes.core.k8s_connection_options
+options:
+  name:
+    description: The name of the Service.
+    type: str
+    required: true
+  namespace:
+    description: Its namespace. Required, unless O(use_context_namespace) is set.
+    type: str
+  type:
+    description: How the Service is exposed.
+    type: str
+    choices: [NodePort, ClusterIP, LoadBalancer, ExternalName]
+  ports:
+    description: Its ports, in place of the definition's.
+    type: list
+    elements: dict
+  selector:
+    description: The labels of its pods, added to the definition's.
+    type: dict
+  apply:
+    description: Whether to do as C(kubectl apply) does, which also removes the fields that are no longer given.
+    type: bool
+    default: false
+  merge_type:
+    description: The kinds of patch to try in turn. V(json) is deprecated, and refused by the server.
+    type: list
+    elements: str
+    choices: [json, merge, strategic-merge]
+author:
+  - kubernetes.core contributors (!UNKNOWN)
+"""
+
+EXAMPLES = r"""
+- name: Expose the web pods
+  kubernetes.core.k8s_service:
+    name: web
+    namespace: shop
+    selector:
+      app: web
+    ports:
+      - port: 80
+        targetPort: 8080
+"""
+
+RETURN = r"""
+result:
+  description: The Service as the server returned it, or the server's answer to its deletion.
+  returned: success
+  type: dict
+"""
+
+from ..module_utils._data import deep_merge
+from ..module_utils._module import COLLECTION, Module, Result, Spec, execute
+from ..module_utils.args_common import COMMON_ARG_SPEC, RESOURCE_ARG_SPEC
+from ..module_utils.k8s._api import connect
+from ..module_utils.k8s._specs import CONNECTION_OPTIONS
+from ..module_utils.k8s._task import run_task
+from ..module_utils.k8s.resource import load_definitions
+
+SPEC = Spec(
+    {
+        **CONNECTION_OPTIONS,
+        **COMMON_ARG_SPEC,
+        **RESOURCE_ARG_SPEC,
+        "name": {"type": "str", "required": True},
+        "namespace": {"type": "str"},
+        "type": {"type": "str", "choices": ["NodePort", "ClusterIP", "LoadBalancer", "ExternalName"]},
+        "ports": {"type": "list", "elements": "dict"},
+        "selector": {"type": "dict"},
+        "apply": {"type": "bool", "default": False},
+        "merge_type": {"type": "list", "elements": "str", "choices": ["json", "merge", "strategic-merge"]},
+    }
+)
+
+
+def run(module: Module) -> Result:
+    params, api = module.params, connect(module)
+    if "json" in (params["merge_type"] or ()):
+        module.deprecate(
+            "The 'merge_type=json' option is deprecated. Use kubernetes.core.k8s_json_patch instead.",
+            version="7.0.0",
+            collection_name=COLLECTION,
+        )
+    spec = {key: params[key] for key in ("type", "ports", "selector") if params[key]}
+    metadata = {"name": params["name"], "namespace": api.namespace(params["namespace"])}
+    given = {"apiVersion": "v1", "kind": "Service", "metadata": metadata, **({"spec": spec} if spec else {})}
+    service = deep_merge(next(iter(load_definitions(params)), {}), given)
+    return run_task(module, api, {**params, "resource_definition": service, "src": None})
+
+
+def main() -> None:
+    execute(SPEC, run)
+
+
+if __name__ == "__main__":
+    main()

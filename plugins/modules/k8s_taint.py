@@ -1,0 +1,120 @@
+#!/usr/bin/python
+# Copyright (c) kubernetes.core contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: k8s_taint
+short_description: Add or remove a node's taints
+description:
+  - Taints match by key and effect. One without an effect matches every effect of its key.
+  - Tasks that change one node at the same time keep each other's changes.
+extends_documentation_fragment:
+  - kubernetes.core.k8s_auth_options
+  - kubernetes.core.k8s_connection_options
+options:
+  name:
+    description: The name of the node.
+    type: str
+    required: true
+  state:
+    description: Whether the node should have the taints.
+    type: str
+    default: present
+    choices: [present, absent]
+  taints:
+    description: The taints.
+    type: list
+    elements: dict
+    required: true
+    suboptions:
+      key:
+        description: The taint's key.
+        type: str
+      value:
+        description: Its value, which plays no part in matching.
+        type: str
+      effect:
+        description: What it does to pods that do not tolerate it.
+        type: str
+        choices: [NoSchedule, NoExecute, PreferNoSchedule]
+  replace:
+    description: Whether the node's other taints are removed. This happens only when at least one given taint is new.
+    type: bool
+    default: false
+author:
+  - kubernetes.core contributors (!UNKNOWN)
+"""
+
+EXAMPLES = r"""
+- name: Reserve a node
+  kubernetes.core.k8s_taint:
+    name: worker-3
+    taints:
+      - key: dedicated
+        value: gpu
+        effect: NoSchedule
+
+- name: Release it
+  kubernetes.core.k8s_taint:
+    name: worker-3
+    state: absent
+    taints:
+      - key: dedicated
+"""
+
+RETURN = r"""
+result:
+  description:
+    - The node, with snake_case keys.
+    - Empty for a change in check mode, and for O(state=absent) unless the node had no taints.
+  returned: success
+  type: dict
+"""
+
+from ..module_utils._data import Object, dig, without_none
+from ..module_utils._module import Module, Result, Spec, execute
+from ..module_utils.k8s._api import connect
+from ..module_utils.k8s._node_model import model_form
+from ..module_utils.k8s._nodes import change_spec, read_node
+from ..module_utils.k8s._specs import CONNECTION_OPTIONS
+from ..module_utils.k8s._taints import with_taints, without_taints
+
+SPEC = Spec(
+    {
+        **CONNECTION_OPTIONS,
+        "name": {"type": "str", "required": True},
+        "state": {"type": "str", "default": "present", "choices": ["present", "absent"]},
+        # The suboptions are left to the server, so that taints read from a node can be passed back.
+        "taints": {"type": "list", "elements": "dict", "required": True},
+        "replace": {"type": "bool", "default": False},
+    }
+)
+
+
+def run(module: Module) -> Result:
+    params, api = module.params, connect(module)
+    present = params["state"] == "present"
+    given = [without_none(taint) for taint in params["taints"]]
+
+    def changes(spec: Object) -> Object:
+        current = spec.get("taints") or []
+        wanted = with_taints(current, given, params["replace"]) if present else without_taints(current, given)
+        return {} if wanted == current else {"taints": wanted}
+
+    node = read_node(api, params["name"], f"Node '{params['name']}' has not been found.")
+    changed, after = change_spec(api, node, changes)
+    shown = not (changed and module.check_mode) if present else not dig(node, "spec", "taints")
+    result = {"changed": changed, "result": model_form(after) if shown else {}}
+    if module._diff and changed:
+        result["diff"] = {"before": {"taints": dig(node, "spec", "taints") or []}, "after": changes(node["spec"])}
+    return result
+
+
+def main() -> None:
+    execute(SPEC, run)
+
+
+if __name__ == "__main__":
+    main()

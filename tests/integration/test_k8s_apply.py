@@ -1,0 +1,124 @@
+import json
+
+import pytest
+
+from tests.support.objects import config_map, container, deployment, service
+from tests.support.playbook import FAILS, command, task
+
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+
+def env(**values):
+    return [{"name": name, "value": value} for name, value in values.items()]
+
+
+def test_annotation_is_the_document_as_stored_by_the_reference(play, ns):
+    result = play.one(task("k8s", definition={"data": {"k": "é"}}, kind="cm", name="c", namespace=ns, apply=True))
+    assert result["result"]["metadata"]["annotations"][LAST_APPLIED] == (
+        f'{{"apiVersion":"v1","data":{{"k":"\\u00e9"}},"kind":"ConfigMap","metadata":{{"name":"c","namespace":"{ns}"}}}}'
+    )
+
+
+STORIES = {
+    "keys": (
+        config_map("x", {"a": "1", "b": "2"}),
+        {"data": {"a": "drift", "theirs": "1"}},
+        config_map("x", {"a": "1"}),
+    ),
+    "containers": (
+        deployment("x", container(env=env(A="1", B="2")), container("old"), replicas=0),
+        {"spec": {"template": {"spec": {"containers": [{"name": "app", "env": env(THEIRS="1")}, container("mesh")]}}}},
+        deployment("x", container(env=env(A="changed", C="3")), replicas=0),
+    ),
+    "labels": (
+        config_map("x", labels={"a": "1", "b": "2"}, annotations={"ours": "1"}),
+        {"metadata": {"labels": {"theirs": "1"}, "annotations": {"theirs": "1"}}},
+        config_map("x", labels={"a": "1"}, annotations={"new": "1"}),
+    ),
+}
+
+
+@pytest.mark.parametrize("story", STORIES)
+def test_result_is_that_of_kubectl_apply(play, kube, ns, story):
+    """We apply, someone else edits, and we apply something new."""
+    first, edit, second = STORIES[story]
+
+    def named(document, name):
+        return {**document, "metadata": {**document["metadata"], "name": name}}
+
+    def essence(name):
+        live = kube.get(first["kind"], name)
+        annotations = {k: v for k, v in live["metadata"]["annotations"].items() if "kubernetes.io" not in k}
+        containers = live.get("spec", {}).get("template", {}).get("spec", {}).get("containers", [])
+        variables = {c["name"]: sorted(map(json.dumps, c.get("env", []))) for c in containers}
+        return live.get("data"), live["metadata"].get("labels"), annotations, variables
+
+    kube.apply(named(first, "theirs"))
+    kube("patch", first["kind"], "theirs", "--patch", json.dumps(edit))
+    kube.apply(named(second, "theirs"))
+    *_, changed, again = play(
+        task("k8s", definition=named(first, "ours"), namespace=ns, apply=True),
+        command("kubectl", "-n", ns, "patch", first["kind"], "ours", "--patch", json.dumps(edit)),
+        task("k8s", definition=named(second, "ours"), namespace=ns, apply=True),
+        task("k8s", definition=named(second, "ours"), namespace=ns, apply=True),
+    )
+    assert changed["changed"] and not again["changed"]
+    assert essence("ours") == essence("theirs")
+
+
+def test_empty_list_is_restored(play, kube, ns):
+    spec = {"podSelector": {}, "ingress": []}
+    deny = {"apiVersion": "networking.k8s.io/v1", "kind": "NetworkPolicy", "metadata": {"name": "deny"}, "spec": spec}
+    apply = task("k8s", definition=deny, namespace=ns, apply=True)
+    allow = command("kubectl", "-n", ns, "patch", "netpol", "deny", "--patch", '{"spec": {"ingress": [{}]}}')
+    _, _, restored, again = play(apply, allow, apply, apply)
+    assert restored["changed"] and not again["changed"]
+    assert "ingress" not in kube.get("netpol", "deny")["spec"]
+
+
+def test_ports_keep_their_protocols_and_node_ports(play, kube, ns):
+    ports = [{"name": "tcp", "port": 53}, {"name": "udp", "port": 53, "protocol": "UDP"}]
+    first, second, keyless = play(
+        task("k8s", definition=service("dns", *ports, type="NodePort"), namespace=ns, apply=True),
+        task(
+            "k8s",
+            definition=service("dns", *ports, {"name": "x", "port": 9}, type="NodePort"),
+            namespace=ns,
+            apply=True,
+        ),
+        task("k8s", definition=service("dns", {"name": "x"}), namespace=ns, apply=True) | FAILS,
+    )
+    assert second["result"]["spec"]["ports"][:2] == first["result"]["spec"]["ports"]
+    assert keyless["msg"].startswith(
+        "Failed to apply object: Could not apply strategic merge to Service/dns: "
+        "Expected key 'port' not found in position Service.spec.ports"
+    )
+
+
+@pytest.mark.both_paths
+def test_server_side(play, kube, ns):
+    text = "😀 \u0085 \u2028 é"
+
+    def apply(value, **options):
+        return task(
+            "k8s", definition=config_map("c", {"a": value}), namespace=ns, apply=True, server_side_apply=options
+        )
+
+    created, again, conflict, forced = play(
+        apply(text, field_manager="one & two"),
+        apply(text, field_manager="one & two"),
+        apply("2", field_manager="other") | FAILS,
+        apply("2", field_manager="other", force_conflicts=True),
+    )
+    assert [entry["manager"] for entry in created["result"]["metadata"]["managedFields"]] == ["one & two"]
+    assert created["result"]["data"] == {"a": text} and "annotations" not in created["result"]["metadata"]
+    assert not again["changed"] and conflict["reason"] == "Conflict"
+    assert forced["changed"] and kube.get("configmap", "c")["data"] == {"a": "2"}
+
+
+def test_unchanged_documents_cost_one_request_each(play, proxy, ns):
+    documents = [config_map(f"c{number}") for number in range(30)]
+    apply = task("k8s", definition=documents, namespace=ns, apply=True)
+    _, again = play(apply, task("k8s", definition=documents, namespace=ns, apply=True, kubeconfig=proxy.kubeconfig))
+    assert not again["changed"]
+    assert [method for method, *_ in proxy.log] == ["GET"] * 31

@@ -1,0 +1,105 @@
+import base64
+import json
+import subprocess
+
+import pytest
+
+from tests.support.playbook import CHECK, DIFF, FAILS, task
+
+
+@pytest.fixture
+def files(tmp_path):
+    directory = tmp_path / "files"
+    (directory / "conf/skipped").mkdir(parents=True)
+    (directory / "conf/a.txt").write_text("<Grüße & 😀>\r\n", "utf-8")
+    (directory / "conf/b.bin").write_bytes(bytes(range(256)))
+    (directory / "one.txt").write_text("one")
+    (directory / "app.env").write_bytes(b'\xef\xbb\xbf# comment\r\n\r\n  A="quoted" \r\nB=x=y\r\nEMPTY=\r\n')
+    return directory
+
+
+def by_kubectl(kube, *arguments):
+    made = json.loads(kube("create", *arguments, "--dry-run=client", "--output=json"))
+    return made["metadata"]["name"], made.get("data"), made.get("binaryData"), made.get("type")
+
+
+def stored(kube, kind, name):
+    live = kube.get(kind, name)
+    return name, live.get("data"), live.get("binaryData"), None if live.get("type") == "Opaque" else live.get("type")
+
+
+def test_objects_are_kubectls(play, kube, ns, files, cluster):
+    certificate, key = cluster.directory / "admin.crt", cluster.directory / "admin.key"
+    sources = {"files": ["conf", "renamed=one.txt"], "literals": {"n": 1, "t": True}, "append_hash": True}
+    flags = [f"--from-file={files}/conf", f"--from-file=renamed={files}/one.txt", "--append-hash"]
+    flags += ["--from-literal=n=1", "--from-literal=t=true"]
+    login = {"server": "registry.test", "username": "me", "password": "p<w&d", "email": "me@example.test"}
+    cases = [
+        (sources, ["configmap", "c", *flags]),
+        ({**sources, "kind": "Secret"}, ["secret", "generic", "c", *flags]),
+        ({"env_files": ["app.env"]}, ["configmap", "c", f"--from-env-file={files}/app.env"]),
+        (
+            {"tls": {"cert": certificate, "key": key}, "append_hash": True},
+            ["secret", "tls", "c", f"--cert={certificate}", f"--key={key}", "--append-hash"],
+        ),
+        (
+            {"docker_registry": login},
+            ["secret", "docker-registry", "c", *(f"--docker-{k}={v}" for k, v in login.items())],
+        ),
+    ]
+    tasks = [task("k8s_config", name="c", namespace=ns, **options) for options, _ in cases]
+    results = play(*tasks, *tasks)
+    assert [result["changed"] for result in results] == [True] * 5 + [False] * 5
+    for (_, arguments), result in zip(cases, results):
+        assert stored(kube, arguments[0], result["name"]) == by_kubectl(kube, *arguments)
+
+
+@pytest.mark.both_paths
+def test_update_shows_keys_and_never_values(play, kube, ns, files, environment, tmp_path):
+    (tmp_path / "password").write_text("vault")
+    (files / "vaulted.txt").write_text("marked-file")
+    vault = ["--vault-password-file", tmp_path / "password"]
+    subprocess.run(
+        ["ansible-vault", "encrypt", *vault, files / "vaulted.txt"],
+        env=environment,
+        check=True,
+        stdin=subprocess.DEVNULL,
+    )
+    target = {"kind": "Secret", "name": "s", "namespace": ns}
+    second = task("k8s_config", **target, literals={"a": "marked-two"}, files=["vaulted.txt"])
+    _, _, predicted, updated = play(
+        task("k8s_config", **target, literals={"a": "marked-one", "dropped": "s"}),
+        task("k8s", **target, definition={"metadata": {"labels": {"theirs": "1"}}}) | {"no_log": True},
+        second | CHECK,
+        second | DIFF,
+        args=[*vault, "-vvv"],
+    )
+    assert predicted["changed"] and updated["data_keys"] == ["a", "vaulted.txt"] and updated["name"] == "s"
+    assert updated["diff"]["before"]["data"] == {"a": "******** (before)", "dropped": "********"}
+    assert "marked-" not in play.output and "bWFya2Vk" not in play.output
+    live = kube.get("secret", "s")
+    assert {key: base64.b64decode(value) for key, value in live["data"].items()} == {
+        "a": b"marked-two",
+        "vaulted.txt": b"marked-file",
+    }
+    assert live["metadata"]["labels"] == {"theirs": "1"}
+
+
+def test_bad_sources(play, kube, ns, files):
+    (files / "wide.env").write_text("A=1\n", "utf-16")
+    (files / "export.env").write_text("A=1\nexport B=marked\n")
+    (files / "big").write_bytes(b"x" * (2**20 + 1))
+    cases = {
+        "wide.env must be saved in the UTF-8 encoding": {"env_files": ["wide.env"]},
+        "export.env, line 2: expected NAME=value": {"env_files": ["export.env"]},
+        "limit of 1 MiB": {"files": ["big"]},
+        "one.txt comes from more than one source": {"files": ["one.txt"], "literals": {"one.txt": "x"}},
+        "'a b' is not a valid key": {"literals": {"a b": "x"}},
+        "not a PEM certificate and its key": {"tls": {"cert": "one.txt", "key": "one.txt"}},
+        "type cannot be used with kind=ConfigMap": {"kind": "ConfigMap", "type": "Opaque"},
+        "Could not find or access 'none'": {"files": ["none"]},
+    }
+    results = play(*(task("k8s_config", name="c", namespace=ns, **options) | FAILS for options in cases.values()))
+    for text, result in zip(cases, results):
+        assert text in result["msg"]
+    assert not kube.get("configmap", "c") and "marked" not in play.output
