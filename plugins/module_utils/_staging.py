@@ -159,4 +159,5 @@ def _move(staged: Path, target: Path) -> None:
             staged.replace(target)
             return
     # A device, a mount point, or someone else's file can only be written in place.
-    shutil.copyfile(staged, target)
+    with staged.open("rb") as source, target.open("wb") as sink:
+        shutil.copyfileobj(source, sink)

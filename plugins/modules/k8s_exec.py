@@ -38,6 +38,7 @@ options:
   stdin:
     description:
       - Text for the command's standard input, which ends after it. No line break is added.
+      - The command then runs as a child of C(/bin/sh), if there is one, with its arguments unchanged.
       - Before Kubernetes 1.30, the container needs C(/bin/sh) and C(head) for this.
     type: str
     version_added: 6.7.0
@@ -170,7 +171,7 @@ def run(module: Module) -> Result:
     failed = f"Failed to execute on pod {params['pod']} due to "
     with explained(failed):
         container = Container(api, pod, params["container"] or _first_container(api, pod, deadline), deadline)
-        with container.start(argv, stdin) as process:
+        with container.start(container.shielded(argv) if stdin else argv, stdin) as process:
             return _await(module, process, failed)
 
 

@@ -72,13 +72,19 @@ def test_text_binary_and_input(play, run):
     assert (fed["stdout"], empty["stdout"], ignored["rc"]) == ("é\nno line break", "0\n", 4)
 
 
-def test_much_output_before_much_input_is_read(play, run):
-    result = play.one(run("head -c 20000000 /dev/zero >&2; wc -c", stdin="{{ 'x' * 20000000 }}", timeout=100))
-    assert (result["stdout"], len(result["stderr"])) == ("20000000\n", 20_000_000)
+def test_input_arrives_whole(play, run):
+    talkative, *_, redirected, without_shell = play(
+        run("head -c 20000000 /dev/zero | tr '\\0' x >&2; wc -c", stdin="{{ 'x' * 20000000 }}", timeout=100),
+        run("cat >/tmp/file", stdin="{{ 'x' * 2000000 }}"),
+        run("wc -c </tmp/file; rm /bin/sh"),
+        run(command="cat", stdin="text"),
+    )
+    assert (talkative["stdout"], len(talkative["stderr"])) == ("20000000\n", 20_000_000)
+    assert (redirected["stdout"], without_shell["stdout"]) == ("2000000\n", "text")
 
 
 def test_input_on_a_server_that_cannot_end_it(play, run, proxy):
-    proxy.rules.append(Rule(403, path="/exec", times=1))
+    proxy.rules.append(Rule(403, path="stdin=true", times=1))
     assert play.one(run("cat; exit 5", stdin="a b", kubeconfig=proxy.kubeconfig) | FAILS)["stdout"] == "a b"
 
 
@@ -97,9 +103,8 @@ def test_failures_name_their_cause(play, run):
         run(command="true", timeout=-1) | FAILS,
     )
     assert time.monotonic() - started < 100
-    for result in (program, fed):
-        assert "executable file not found" in result["msg"]
-        assert result["rc"] == 255
+    assert (program["rc"], "executable file not found" in program["msg"]) == (255, True)
+    assert (fed["rc"], "nosuchcmd: not found" in fed["stderr"]) == (127, True)
     assert absent["msg"].startswith('Failed to execute on pod nopod due to : pods "nopod" not found')
     assert "container other is not valid" in stranger["msg"]
     assert (absent["changed"], endless["changed"]) == (False, True)

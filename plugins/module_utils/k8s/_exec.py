@@ -20,6 +20,9 @@ _PLAIN, _WITH_END_OF_INPUT = "v4.channel.k8s.io", "v5.channel.k8s.io"
 _STDIN, _STDOUT, _STDERR, _STATUS, _END_OF = b"\0", b"\1", b"\2", b"\3", b"\xff"
 _MESSAGE_SIZE = 2**17
 _COUNTED_INPUT = ("/bin/sh", "-c", 'size=$1; shift; head -c "$size" | "$@"', "sh")
+# containerd silently drops the rest of the input once no process holds the output open, as happens at once with
+# `sh -c 'cat >file'` and `dd of=file`. This shell holds it.
+_HOLDING_OUTPUT = ("/bin/sh", "-c", '(exec "$@"); exit', "sh")
 
 
 class NotRun(RequestError):
@@ -105,6 +108,16 @@ class Container:
         with self.start(argv, stdin) as process:
             stdout = b"".join(process.output())
             return Finished(process.wait(), stdout, process.stderr)
+
+    def succeeds(self, argv: Sequence[str]) -> bool:
+        try:
+            return self.run(argv).rc == 0
+        except NotRun:
+            return False
+
+    def shielded(self, argv: Sequence[str]) -> Sequence[str]:
+        """Return a command that gets all of its input whatever it does with its output, if there is a shell."""
+        return [*_HOLDING_OUTPUT, *argv] if self.succeeds(["/bin/sh", "-c", ":"]) else argv
 
     def start(self, argv: Sequence[str], stdin: Input | None = None) -> Process:
         if stdin is None:

@@ -21,10 +21,7 @@ def operand(path: str) -> str:
 
 
 def is_directory(container: Container, path: str) -> bool:
-    try:
-        return container.run(["test", "-d", operand(path)]).rc == 0
-    except NotRun:
-        return False
+    return container.succeeds(["test", "-d", operand(path)])
 
 
 def split_destination(path: str) -> tuple[str, str]:
