@@ -1,0 +1,292 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: kubectl
+short_description: Run tasks in a container of a pod
+description:
+  - Runs commands and copies files through C(kubectl exec). The remote user is ignored.
+  - The container needs a shell, C(dd) for copying files, and Python for most modules.
+  - A token or password reaches kubectl in a private kubeconfig that lasts for one command, never as an argument.
+author: kubernetes.core contributors (!UNKNOWN)
+requirements:
+  - kubectl in the controller's PATH
+options:
+  kubectl_pod:
+    description: The name of the pod. By default, the host's address, which is C(ansible_host) or its inventory name.
+    default: ""
+    vars: [{name: ansible_kubectl_pod}]
+    env: [{name: K8S_AUTH_POD}]
+  kubectl_container:
+    description: The container. By default, kubectl chooses.
+    default: ""
+    vars: [{name: ansible_kubectl_container}]
+    env: [{name: K8S_AUTH_CONTAINER}]
+  kubectl_namespace:
+    description: The namespace of the pod. By default, that of the context.
+    default: ""
+    vars: [{name: ansible_kubectl_namespace}]
+    env: [{name: K8S_AUTH_NAMESPACE}]
+  kubectl_extra_args:
+    description: More global flags for kubectl, split into words as a POSIX shell would.
+    default: ""
+    vars: [{name: ansible_kubectl_extra_args}]
+    env: [{name: K8S_AUTH_EXTRA_ARGS}]
+  kubectl_local_env_vars:
+    description: Variables to add to the environment of kubectl. They do not reach the container.
+    type: dict
+    default: {}
+    vars: [{name: ansible_kubectl_local_env_vars}]
+  kubectl_kubeconfig:
+    description: A kubeconfig, as a path, as several paths joined by C(:), or as a mapping.
+    default: ""
+    vars: [{name: ansible_kubectl_kubeconfig}, {name: ansible_kubectl_config}]
+    env: [{name: K8S_AUTH_KUBECONFIG}]
+  kubectl_context:
+    description: The context of the kubeconfig to use in place of its current one.
+    default: ""
+    vars: [{name: ansible_kubectl_context}]
+    env: [{name: K8S_AUTH_CONTEXT}]
+  kubectl_host:
+    description: The URL of the API server.
+    default: ""
+    vars: [{name: ansible_kubectl_host}, {name: ansible_kubectl_server}]
+    env: [{name: K8S_AUTH_HOST}, {name: K8S_AUTH_SERVER}]
+  kubectl_username:
+    description: The user for HTTP Basic authentication.
+    default: ""
+    vars: [{name: ansible_kubectl_username}, {name: ansible_kubectl_user}]
+    env: [{name: K8S_AUTH_USERNAME}]
+  kubectl_password:
+    description: The password of O(kubectl_username).
+    default: ""
+    vars: [{name: ansible_kubectl_password}]
+    env: [{name: K8S_AUTH_PASSWORD}]
+  kubectl_token:
+    description:
+      - A bearer token, which replaces the kubeconfig's token or credential plugin.
+      - The kubeconfig's client certificate is still presented, and the server prefers it.
+    vars: [{name: ansible_kubectl_token}, {name: ansible_kubectl_api_key}]
+    env: [{name: K8S_AUTH_TOKEN}, {name: K8S_AUTH_API_KEY}]
+  client_cert:
+    description: A file with the certificate to present.
+    default: ""
+    aliases: [kubectl_cert_file]
+    vars: [{name: ansible_kubectl_cert_file}, {name: ansible_kubectl_client_cert}]
+    env: [{name: K8S_AUTH_CERT_FILE}]
+  client_key:
+    description: A file with the key of O(client_cert).
+    default: ""
+    aliases: [kubectl_key_file]
+    vars: [{name: ansible_kubectl_key_file}, {name: ansible_kubectl_client_key}]
+    env: [{name: K8S_AUTH_KEY_FILE}]
+  ca_cert:
+    description: A file with the authorities that may sign the server's certificate.
+    default: ""
+    aliases: [kubectl_ssl_ca_cert]
+    vars: [{name: ansible_kubectl_ssl_ca_cert}, {name: ansible_kubectl_ca_cert}]
+    env: [{name: K8S_AUTH_SSL_CA_CERT}]
+  validate_certs:
+    description: Whether the server's certificate must be valid. By default, the kubeconfig decides.
+    default: ""
+    aliases: [kubectl_verify_ssl]
+    vars: [{name: ansible_kubectl_verify_ssl}, {name: ansible_kubectl_validate_certs}]
+    env: [{name: K8S_AUTH_VERIFY_SSL}]
+"""
+
+EXAMPLES = r"""
+- name: Work inside a pod
+  hosts: localhost
+  gather_facts: false
+  vars:
+    ansible_connection: kubernetes.core.kubectl
+    ansible_kubectl_namespace: shop
+    ansible_kubectl_pod: web-0
+    ansible_kubectl_container: app
+  tasks:
+    - name: Read the version, which needs no Python in the container
+      ansible.builtin.raw: cat /etc/shop/version
+      changed_when: false
+"""
+
+import contextlib
+import json
+import os
+import posixpath
+import shlex
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping
+from typing import IO, Any
+
+from ansible import constants
+from ansible.errors import AnsibleError, AnsibleFileNotFound
+from ansible.module_utils.common.text.converters import to_text
+from ansible.module_utils.parsing.convert_bool import boolean
+from ansible.plugins.connection import ConnectionBase
+from ansible.utils.display import Display
+
+from ..module_utils._errors import CoreException
+from ..module_utils._files import write_private
+from ..module_utils._secrets import MASK, kubeconfig_secrets
+from ..module_utils._staging import staged_file
+from ..plugin_utils._kubectl_login import default_paths, login_overlay
+
+CONNECTION_TRANSPORT = "kubectl"
+CONNECTION_OPTIONS = {
+    "kubectl_container": "-c",
+    "kubectl_namespace": "-n",
+    "kubectl_kubeconfig": "--kubeconfig",
+    "kubectl_context": "--context",
+    "kubectl_host": "--server",
+    "kubectl_username": "--username",
+    "kubectl_password": "--password",
+    "kubectl_token": "--token",
+    "client_cert": "--client-certificate",
+    "client_key": "--client-key",
+    "ca_cert": "--certificate-authority",
+    "validate_certs": "--insecure-skip-tls-verify",
+}
+
+_BLOCK_SIZE = 2**16
+
+
+class Connection(ConnectionBase):
+    """Subclasses for other programs override the first three attributes, and need have no option beyond theirs."""
+
+    transport = CONNECTION_TRANSPORT
+    connection_options = CONNECTION_OPTIONS
+    documentation = DOCUMENTATION
+    has_pipelining = True
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        given = kwargs.pop(f"{self.transport}_command", None)
+        super().__init__(*args, **kwargs)
+        self.transport_cmd = given or shutil.which(self.transport)
+        if not self.transport_cmd:
+            raise AnsibleError(f"{self.transport} command not found in PATH")
+
+    def _connect(self) -> Connection:
+        self._connected = True
+        return self
+
+    def close(self) -> None:
+        self._connected = False
+
+    def reset(self) -> None:
+        """Each command has a connection of its own, so there is nothing to reset."""
+
+    def exec_command(self, cmd: str, in_data: bytes | None = None, sudoable: bool = False) -> tuple[int, bytes, bytes]:
+        super().exec_command(cmd, in_data=in_data, sudoable=sudoable)
+        done = self._run(to_text(cmd), input=in_data or b"")
+        return done.returncode, done.stdout, done.stderr
+
+    def put_file(self, in_path: str, out_path: str) -> None:
+        super().put_file(in_path, out_path)
+        out_path = posixpath.join("/", out_path)
+        Display().vvv(f"PUT {in_path} TO {out_path}", host=self._play_context.remote_addr)
+        if not os.path.exists(in_path):
+            raise AnsibleFileNotFound(f"file or module does not exist: {in_path}")
+        with _transfer(f"failed to transfer file {in_path} to {out_path}"), open(in_path, "rb") as source:
+            # dd closes its standard output, upon which containerd drops the input, unless the shell stays to hold it.
+            _check(self._run(f"dd of={shlex.quote(out_path)} bs={_BLOCK_SIZE}; exit", stdin=source))
+
+    def fetch_file(self, in_path: str, out_path: str) -> None:
+        super().fetch_file(in_path, out_path)
+        in_path = posixpath.join("/", in_path)
+        Display().vvv(f"FETCH {in_path} TO {out_path}", host=self._play_context.remote_addr)
+        with _transfer(f"failed to fetch file {in_path} to {out_path}"), staged_file(out_path) as staged:
+            _check(self._run(f"dd if={shlex.quote(in_path)} bs={_BLOCK_SIZE}", stdout=staged, input=b""))
+
+    def _run(
+        self, script: str, stdout: IO[bytes] | int = subprocess.PIPE, **stdin: Any
+    ) -> subprocess.CompletedProcess[bytes]:
+        local = self._own("local_env_vars") or {}
+        environment = {**os.environ, **{str(name): str(value) for name, value in local.items()}}
+        # Under the controller's own directory, which is removed even when this worker is killed.
+        with tempfile.TemporaryDirectory(dir=constants.DEFAULT_LOCAL_TMP) as private:
+            try:
+                argv = [*self._command_line(private, environment), "--", self._play_context.executable, "-c", script]
+                Display().vvv(f"EXEC {_masked(argv)}", host=self._play_context.remote_addr)
+                return subprocess.run(argv, stdout=stdout, stderr=subprocess.PIPE, env=environment, **stdin)
+            except (CoreException, OSError, ValueError, TypeError) as error:
+                raise AnsibleError(f"cannot run {self.transport}: {error}") from None
+
+    def _own(self, suffix: str) -> Any:
+        return self.get_option(f"{self.transport}_{suffix}")
+
+    def _command_line(self, private: str, environment: dict[str, str]) -> list[str]:
+        """Return all that comes before `--`. Files for it go to `private`, and variables to `environment`."""
+        pod = str(self._own("pod") or self._play_context.remote_addr)
+        if pod.startswith("-"):
+            raise CoreException(f"invalid name for a pod: {pod!r}")
+        given = {flag: self.get_option(name) for name, flag in self.connection_options.items()}
+        flags = {flag: value for flag, value in given.items() if value is not None and value != ""}
+        container = ["-c", str(flags.pop("-c"))] if "-c" in flags else []
+        # Left among the extra arguments, this flag would make kubectl ignore the private kubeconfig.
+        kubeconfig, extra = _split_off("--kubeconfig", shlex.split(str(self._own("extra_args") or "")))
+        flags["--kubeconfig"] = _kubeconfig_flag(kubeconfig or flags.get("--kubeconfig"), flags, private, environment)
+        words = []
+        for flag, value in flags.items():
+            if flag == "--insecure-skip-tls-verify":
+                words.append(f"{flag}={str(not boolean(value)).lower()}")
+            elif value is not None and flag not in ("--token", "--password"):
+                words += [flag, str(value)]
+        return [str(self.transport_cmd), *words, *extra, "exec", "-i", pod, *container]
+
+
+def _kubeconfig_flag(given: object, flags: Mapping[str, Any], private: str, environment: dict[str, str]) -> str | None:
+    """Return the value for --kubeconfig, or None where KUBECONFIG is to be used, which alone can list several files."""
+    path = _private_config(private, given) if isinstance(given, Mapping) else os.path.expanduser(str(given or ""))
+    login = {key: str(flags[f"--{key}"]) for key in ("token", "password") if f"--{key}" in flags}
+    if not login and (os.pathsep not in path or os.path.exists(path)):
+        return path or None
+    paths = list(map(os.path.expanduser, path.split(os.pathsep))) if path else default_paths(environment)
+    # A missing file of a list is passed over, and kubectl would then go to its default address.
+    if path and not any(map(os.path.exists, paths)):
+        raise CoreException(f"the kubeconfig {path} does not exist")
+    if login:
+        paths.insert(0, _private_config(private, login_overlay(paths, login, "--server" in flags)))
+    environment["KUBECONFIG"] = os.pathsep.join(paths)
+    return None
+
+
+def _private_config(directory: str, config: Mapping[str, Any]) -> str:
+    # Values from a vault become their text, and other mappings plain ones.
+    text = json.dumps(config, default=lambda value: dict(value) if isinstance(value, Mapping) else str(value))
+    return write_private(directory, text.encode(), ".json")
+
+
+def _split_off(flag: str, words: list[str]) -> tuple[str | None, list[str]]:
+    """Return the flag's last value, and the other words."""
+    value, others, remaining = None, [], iter(words)
+    for word in remaining:
+        name, equals, attached = word.partition("=")
+        if name == flag:
+            value = attached if equals else next(remaining, None)
+        else:
+            others.append(word)
+    return value, others
+
+
+def _masked(argv: list[str]) -> str:
+    """Extra arguments may hold credentials, and so may the server's URL."""
+    line = list(argv)
+    for secret in filter(None, kubeconfig_secrets([{"args": argv}, *argv])):
+        line = [word.replace(secret, MASK) for word in line]
+    return shlex.join(line)
+
+
+def _check(done: subprocess.CompletedProcess[bytes]) -> None:
+    if done.returncode:
+        raise CoreException(done.stderr.decode(errors="replace").strip() or f"exit code {done.returncode}")
+
+
+@contextlib.contextmanager
+def _transfer(complaint: str) -> Iterator[None]:
+    try:
+        yield
+    except (CoreException, OSError) as error:
+        raise AnsibleError(f"{complaint}:\n{error}") from None

@@ -1,0 +1,196 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: pods
+short_description: Running pods as hosts
+version_added: 6.7.0
+description:
+  - Adds each running pod as a host named C(<namespace>_<pod>), in the group C(pods), with the
+    P(kubernetes.core.kubectl#connection) connection set to the same cluster and identity.
+  - Each host has the variables C(pod_name), C(pod_namespace), C(pod_labels), C(pod_annotations), C(pod_ip),
+    C(pod_node), C(pod_containers) and C(pod_ready).
+  - The source is a YAML file. Relative paths in it start at its own directory.
+  - Credentials are in neither the cache nor the output of C(ansible-inventory --list).
+author: kubernetes.core contributors (!UNKNOWN)
+extends_documentation_fragment:
+  - kubernetes.core.k8s_auth_options
+  - kubernetes.core.k8s_connection_options
+  - ansible.builtin.constructed
+  - ansible.builtin.inventory_cache
+options:
+  plugin:
+    description: Marks the file as a source for this plugin.
+    type: str
+    required: true
+    choices: [kubernetes.core.pods]
+  namespaces:
+    description: The namespaces to list. By default all, or the context's with O(use_context_namespace).
+    type: list
+    elements: str
+    default: []
+    aliases: [namespace]
+  label_selectors:
+    description: Label selectors that a pod must all match.
+    type: list
+    elements: str
+    default: []
+  field_selectors:
+    description: Field selectors that a pod must all match.
+    type: list
+    elements: str
+    default: []
+  container:
+    description:
+      - The container to connect to. Pods that have none of this name are left out.
+      - By default, the one that the annotation C(kubectl.kubernetes.io/default-container) names, or else the first.
+    type: str
+"""
+
+EXAMPLES = r"""
+# shop.pods.yml
+plugin: kubernetes.core.pods
+context: production
+namespaces: [shop]
+label_selectors: [app.kubernetes.io/part-of=shop]
+keyed_groups:
+  - key: pod_labels.app
+    prefix: app
+groups:
+  unready: not pod_ready
+compose:
+  ansible_remote_tmp: "'/tmp'"
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from ansible import constants
+from ansible.errors import AnsibleParserError
+from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
+from ansible.utils.display import Display
+
+from ..module_utils._data import Object, dig
+from ..module_utils._errors import CoreException
+from ..module_utils._masking import LAST_APPLIED
+from ..module_utils._module import Spec
+from ..module_utils._secrets import scrub
+from ..module_utils.k8s._api import Api
+from ..module_utils.k8s._containers import annotated_container, container_names
+from ..module_utils.k8s._failures import explained
+from ..module_utils.k8s._ref import PODS
+from ..module_utils.k8s._settings import Settings, resolve_settings
+from ..module_utils.k8s._specs import CONNECTION_OPTIONS
+from ..plugin_utils._kubectl_variables import as_data, connection_variables, pinned
+
+_GROUP = "pods"
+_FILTERS = ("namespaces", "label_selectors", "field_selectors")
+_PATHS = ("kubeconfig", "ca_cert", "client_cert", "client_key")
+
+
+class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
+    NAME = "kubernetes.core.pods"
+
+    def verify_file(self, path: str) -> bool:
+        return bool(super().verify_file(path)) and path.endswith((".yml", ".yaml"))
+
+    def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
+        super().parse(inventory, loader, path, cache)
+        source = self._read_config_data(path)
+        self._refuse_unknown(source)
+        options = _connection_options(source, os.path.dirname(os.path.abspath(path)))
+        try:
+            options = pinned(options)
+            settings = resolve_settings(options, warn=Display().warning)
+            pods = self._cached_pods(path, settings, options, use_cache=cache)
+        except CoreException as error:
+            raise AnsibleParserError(scrub(str(error), Spec(CONNECTION_OPTIONS).secrets(options))) from None
+        shared = connection_variables(options, source, settings)
+        self.inventory.add_group(_GROUP)
+        for pod in pods:
+            self._add(pod, shared)
+
+    def _refuse_unknown(self, source: Mapping[str, Any]) -> None:
+        """A mistyped selector or context would silently aim a play at other pods."""
+        definitions = constants.config.get_configuration_definitions("inventory", self._load_name)
+        known = {spelling for name, option in definitions.items() for spelling in (name, *option.get("aliases", ()))}
+        if unknown := sorted(map(str, set(source) - known)):
+            raise AnsibleParserError(f"unknown options for {self.NAME}: {', '.join(unknown)}")
+
+    def _cached_pods(self, path: str, settings: Settings, options: Object, use_cache: bool) -> list[Object]:
+        if not self.get_option("cache"):
+            return self._list(settings)
+        question = [settings.host, settings.default_namespace, options["context"], *map(self._words, _FILTERS)]
+        key = f"{self.get_cache_key(path)}_{hashlib.sha256(json.dumps(question).encode()).hexdigest()[:12]}"
+        pods: list[Object] | None = self._cache.get(key) if use_cache else None
+        if pods is None:
+            pods = self._cache[key] = self._list(settings)
+        return pods
+
+    def _words(self, option: str) -> list[str]:
+        return [str(word) for word in self.get_option(option) or []]
+
+    def _list(self, settings: Settings) -> list[Object]:
+        api = Api.open(settings, lambda: str(constants.DEFAULT_LOCAL_TMP), Display().warning)
+        namespaces, labels, fields = map(self._words, _FILTERS)
+        if "" in namespaces:
+            raise CoreException("namespaces holds an empty name")
+        pods: list[Object] = []
+        for namespace in namespaces or [""]:
+            ref = api.ref(PODS, namespace, labels=labels, fields=["status.phase=Running", *fields])
+            with explained("Failed to list pods", ref):
+                pods += [_summary(pod) for pod in api.items(ref) if not dig(pod, "metadata", "deletionTimestamp")]
+        return pods
+
+    def _add(self, pod: Object, shared: Object) -> None:
+        container = self.get_option("container") or pod["ansible_kubectl_container"]
+        if self.get_option("container") and container not in pod["pod_containers"]:
+            return
+        # Neither part may hold an underscore, so no two pods share a name.
+        host = f"{pod['pod_namespace']}_{pod['pod_name']}"
+        self.inventory.add_host(host, _GROUP)
+        variables = as_data({**pod, "ansible_kubectl_container": container})
+        for name, value in {**shared, **variables}.items():
+            self.inventory.set_variable(host, name, value)
+        strict = self.get_option("strict")
+        self._set_composite_vars(self.get_option("compose"), variables, host, strict=strict)
+        self._add_host_to_composed_groups(self.get_option("groups"), variables, host, strict=strict)
+        self._add_host_to_keyed_groups(self.get_option("keyed_groups"), variables, host, strict=strict)
+
+
+def _connection_options(source: Mapping[str, Any], directory: str) -> Object:
+    """Return the options as plain data, with vaulted values decrypted and paths made absolute."""
+    options: Object = {}
+    for name, option in CONNECTION_OPTIONS.items():
+        given = (source.get(spelling) for spelling in (name, *option.get("aliases", ())))
+        value = json.loads(json.dumps(next((value for value in given if value is not None), None), default=str))
+        if name in _PATHS and value and isinstance(value, str):
+            parts = value.split(os.pathsep) if name == "kubeconfig" else [value]
+            value = os.pathsep.join(os.path.join(directory, os.path.expanduser(part)) for part in parts if part)
+        options[name] = value
+    return options
+
+
+def _summary(pod: Object) -> Object:
+    metadata = pod["metadata"]
+    conditions = dig(pod, "status", "conditions") or []
+    return {
+        "ansible_kubectl_namespace": metadata["namespace"],
+        "ansible_kubectl_pod": metadata["name"],
+        "ansible_kubectl_container": annotated_container(pod) or container_names(pod)[0],
+        "pod_name": metadata["name"],
+        "pod_namespace": metadata["namespace"],
+        "pod_labels": metadata.get("labels") or {},
+        # That one repeats the whole pod, with the values of its environment.
+        "pod_annotations": {
+            key: text for key, text in (metadata.get("annotations") or {}).items() if key != LAST_APPLIED
+        },
+        "pod_ip": dig(pod, "status", "podIP"),
+        "pod_node": dig(pod, "spec", "nodeName"),
+        "pod_containers": container_names(pod),
+        "pod_ready": any(condition["type"] == "Ready" and condition["status"] == "True" for condition in conditions),
+    }

@@ -1,0 +1,121 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: kustomize
+short_description: Build manifests with kustomize
+description:
+  - Runs C(kustomize build), or C(kubectl kustomize), on the controller and returns what it prints.
+author: kubernetes.core contributors (!UNKNOWN)
+requirements:
+  - kustomize or kubectl
+options:
+  dir:
+    description: The directory that holds the kustomization, relative to the working directory, or a git URL.
+    default: "."
+  binary_path:
+    description:
+      - The program to run, whose name must contain C(kustomize) or C(kubectl).
+      - By default the first of these two that is found in E(PATH) or O(opt_dirs).
+  opt_dirs:
+    description: One more directory, or a list of them, in which to look for the program.
+  enable_helm:
+    description: Whether the kustomization may use helm to render charts.
+    default: "False"
+  environment:
+    description: Variables to add to the program's environment, as a mapping or as C(NAME=value OTHER=value).
+    type: raw
+    default: {}
+"""
+
+EXAMPLES = r"""
+- name: Apply an overlay
+  kubernetes.core.k8s:
+    definition: "{{ lookup('kubernetes.core.kustomize', dir=playbook_dir ~ '/overlays/production') }}"
+
+- name: Render one that holds a chart, through a proxy
+  ansible.builtin.debug:
+    msg: "{{ lookup('kubernetes.core.kustomize', dir='monitoring', enable_helm=true, environment=proxy) }}"
+  vars:
+    proxy:
+      HTTPS_PROXY: http://proxy.example.com:3128
+"""
+
+RETURN = r"""
+_list:
+  description: One element, which holds all the documents as YAML text.
+  type: list
+  elements: str
+"""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.errors import AnsibleLookupError
+from ansible.module_utils.common.process import get_bin_path
+from ansible.module_utils.parsing.convert_bool import boolean
+from ansible.plugins.lookup import LookupBase
+
+from ..module_utils._errors import CoreException
+from ..module_utils._process import run_program
+
+_SUBCOMMANDS = {"kustomize": "build", "kubectl": "kustomize"}
+
+
+class LookupModule(LookupBase):
+    def run(self, terms: object, variables: object = None, **options: Any) -> list[str]:
+        try:
+            return [_build(options)]
+        except CoreException as error:
+            raise AnsibleLookupError(str(error)) from None
+
+
+def _build(options: Mapping[str, Any]) -> str:
+    program = str(options.get("binary_path") or _find_program(options.get("opt_dirs")))
+    directory = str(options.get("dir") or ".")
+    argv = [program, _subcommand(program), f"./{directory}" if directory.startswith("-") else directory]
+    argv += ["--enable-helm"] if _flag(options.get("enable_helm")) else []
+    done = run_program(argv, environment=_variables(options.get("environment") or {}))
+    if done.rc and done.stderr:
+        raise CoreException(f"kustomize command failed. exit code: {done.rc}, error: {done.stderr}")
+    if done.rc:
+        raise CoreException(f"kustomize command failed with unknown error. exit code: {done.rc}")
+    return done.stdout
+
+
+def _find_program(directories: str | list[str] | None) -> str:
+    for name in _SUBCOMMANDS:
+        try:
+            return str(get_bin_path(name, opt_dirs=[directories] if isinstance(directories, str) else directories))
+        except ValueError:
+            continue
+    raise CoreException("Failed to find required executable 'kubectl' and 'kustomize' in paths")
+
+
+def _subcommand(program: str) -> str:
+    """The end of the name decides first, so that `kubectl-kustomize` is kustomize."""
+    name = os.path.basename(program)
+    tools = [tool for tool in _SUBCOMMANDS if name.endswith(tool)] or [tool for tool in _SUBCOMMANDS if tool in name]
+    if not tools:
+        raise CoreException(f"unexpected tool provided as parameter {program}, expected one of kustomize, kubectl.")
+    return _SUBCOMMANDS[tools[0]]
+
+
+def _flag(value: object) -> bool:
+    try:
+        return bool(boolean(value or False))
+    except TypeError:
+        raise CoreException(f"enable_helm must be true or false, not {value!r}") from None
+
+
+def _variables(given: object) -> dict[str, str]:
+    if isinstance(given, Mapping):
+        return {str(name): str(value) for name, value in given.items()}
+    pairs = [word.partition("=") for word in given.split()] if isinstance(given, str) else None
+    if pairs is None or not all(name and equals for name, equals, value in pairs):
+        raise CoreException(
+            "environment should be dict or string in the format key=value, multiple pairs separated by space"
+        )
+    return {name: value for name, equals, value in pairs}

@@ -1,0 +1,99 @@
+import json
+import subprocess
+
+import pytest
+import yaml
+
+from tests.support.objects import container, pod
+from tests.support.pods import config_with_user, saved, server_of, start, token_of
+
+pytestmark = pytest.mark.pods
+
+
+@pytest.fixture
+def source(tmp_path, ns):
+    def write(tail="", **options):
+        path = tmp_path / "inventory/pods.yml"
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(yaml.safe_dump({"plugin": "kubernetes.core.pods", "namespaces": [ns], **options}) + tail)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def listing(play):
+    def run(path, *arguments):
+        environment = {**play.environment, "ANSIBLE_INVENTORY_UNPARSED_FAILED": "true"}
+        argv = ["ansible-inventory", "--list", "-i", path, *arguments]
+        return subprocess.run(argv, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+
+    return run
+
+
+def hosts_in(done, group="pods"):
+    assert done.returncode == 0, done.stderr
+    return sorted(host.partition("_")[2] for host in json.loads(done.stdout).get(group, {}).get("hosts", []))
+
+
+def test_hosts_groups_and_variables(play, kube, ns, source, listing, tmp_path):
+    who = [container(name, env=[{"name": "WHO", "value": name}]) for name in ("proxy", "app")]
+    web = pod("web", *who, labels={"app": "web"})
+    trap = f"{{{{ lookup('pipe', 'touch {tmp_path}/ran') }}}}"
+    web["metadata"]["annotations"] = {"kubectl.kubernetes.io/default-container": "app", "trap": trap}
+    kube.create(pod("pending", labels={"app": "web"}, nodeSelector={"no": "where"}))
+    start(kube, web, pod("db", labels={"app": "db"}), pod("plain"))
+    path = source(
+        label_selectors=["app"],
+        keyed_groups=[{"key": "pod_labels.app", "prefix": "app"}],
+        groups={"ready": "pod_ready"},
+        compose={"note": "pod_annotations.trap"},
+    )
+    done = listing(path)
+    assert [hosts_in(done, group) for group in ("pods", "app_db", "ready")] == [["db", "web"], ["db"], ["db", "web"]]
+    steps = [
+        {"ansible.builtin.raw": "echo $WHO", "register": "who"},
+        {"ansible.builtin.debug": {"msg": "in {{ who.stdout | trim }} {{ note }} {{ pod_annotations.trap }}"}},
+    ]
+    assert play.run(play.write({"hosts": "app_web", "tasks": steps}), "-i", path).returncode == 0, play.output
+    assert f"in app {trap} {trap}" in play.output
+    assert not (tmp_path / "ran").exists()
+    assert hosts_in(listing(source(container="proxy"))) == ["web"]
+    assert "unknown options for kubernetes.core.pods: selector" in " ".join(
+        listing(source(selector="a")).stderr.split()
+    )
+    assert "Failed to list pods" in " ".join(listing(source(label_selectors=["a b"])).stderr.split())
+
+
+def test_cache(kube, source, listing, proxy, tmp_path):
+    start(kube, pod("a", labels={"x": "y"}), pod("b"))
+    options = {"cache": True, "cache_plugin": "jsonfile", "cache_connection": str(tmp_path / "cache")}
+    path = source(kubeconfig="../proxy.kubeconfig", **options)
+    first = listing(path)
+    assert hosts_in(first) == ["a", "b"]
+    assert json.loads(listing(path).stdout) == json.loads(first.stdout)
+    assert len(proxy.log) == 1
+    assert hosts_in(listing(source(kubeconfig=proxy.kubeconfig, label_selectors=["x"], **options))) == ["a"]
+
+
+def test_the_connection_has_the_same_identity_and_no_listing_shows_it(play, kube, cluster, source, listing, tmp_path):
+    start(kube, pod("p"))
+    token = token_of(kube, "lister", "get,list pods")
+    (tmp_path / "password").write_text("password")
+    vault = f"--vault-password-file={tmp_path}/password"
+    encrypt = ["ansible-vault", "encrypt_string", vault, "--stdin-name=api_key"]
+    vaulted = subprocess.check_output(encrypt, env=play.environment, input=token, text=True)
+    direct = {"host": server_of(cluster), "ca_cert": str(cluster.directory / "ca.crt")}
+    ways = [
+        {**direct, "api_key": token},
+        {"tail": vaulted, "kubeconfig": saved(tmp_path / "anonymous", config_with_user(cluster))},
+        {"kubeconfig": config_with_user(cluster, token=token)},
+        {"impersonate_user": f"system:serviceaccount:{kube.namespace}:lister"},
+    ]
+    playbook = play.write({"hosts": "pods", "tasks": [{"ansible.builtin.raw": "true"}]})
+    for way in ways:
+        done = listing(source(**way), vault)
+        play.run(playbook, "-i", source(**way), vault, "-vvvv")
+        assert hosts_in(done) == ["p"]
+        assert ':lister\\" cannot create resource \\"pods/exec' in play.output
+        assert token not in done.stdout + play.output
