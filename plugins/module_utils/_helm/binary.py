@@ -17,7 +17,7 @@ from .command import Word, actual, mask_urls, shown
 BINARY_OPTIONS = {"binary_path": {"type": "path"}}
 FAILURE = "Failure when executing Helm command."
 
-_VERSION = re.compile(r'(?:Version|SemVer):"v?(\d+(?:\.\d+)+(?:-[^+"]+)?)')
+_VERSION = re.compile(r'(?:Version|SemVer):"v?(\d+\.\d+[^"]*)')
 # From Helm 4.2.1, a download from a registry reports on standard output, ahead of the real output.
 _PROGRESS = re.compile(r"(?:(?:Pulled|Pushed|Digest): .*\n|.* contains an underscore\.\n\n(?:.+\n){4})*")
 

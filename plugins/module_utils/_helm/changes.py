@@ -13,7 +13,7 @@ from .._yaml import load_file
 from .chart import show_chart
 from .command import expand
 from .deployment import Deployment
-from .manifests import leaves, same_output
+from .manifests import differing_sources, leaves, same_output
 from .release import Release
 
 UNSURE = (
@@ -68,16 +68,17 @@ def _unrecorded_inputs_differ(deployment: Deployment, rehearsal: Release, stored
     # A local subchart may be a library, whose edits show in the parent's output.
     everywhere = deployment.options["post_renderer"] or deployment.chart.has_local_subcharts
     rendered_at = int(time.time())
-    old, new = leaves(stored.rendered), leaves(rehearsal.rendered)
-    places = {
-        place for place in {*old, *new} if old.get(place) != new.get(place) and (everywhere or "/charts/" in place[0])
+    sources = {
+        path for path in differing_sources(stored.rendered, rehearsal.rendered) if everywhere or "/charts/" in path
     }
+    old, new = leaves(stored.rendered, sources), leaves(rehearsal.rendered, sources)
+    places = {place for place in {*old, *new} if old.get(place) != new.get(place)}
     while places:
         clock_moved = int(time.time()) != rendered_at
         control = deployment.rehearse_first_install(rehearsal)
         if control is None:
             return False
-        again = leaves(control.rendered)
+        again = leaves(control.rendered, sources)
         places = {place for place in places if again.get(place) == new.get(place)}
         if clock_moved:
             break

@@ -42,6 +42,8 @@ _APPLY_FLAGS = {
     "skip_crds": "--skip-crds",
     "history_max": "--history-max=",
 }
+# Fetching the server's schemas would take over half of a dry run's time, and the real deploy checks them anyway.
+_ON_SERVER = ["--dry-run=server", "--disable-openapi-validation"]
 
 
 def ignored_reuse_options(module: Module) -> list[str]:
@@ -96,17 +98,17 @@ class Deployment:
     def rehearsal(self) -> Release | None:
         """What the deploy would store, or None if helm cannot tell."""
         words = ["upgrade", "-i", *self._reuse_flags(), *self.value_flags]
-        rehearsed = self._dry_run("--dry-run=server", words)
+        rehearsed = self._dry_run(_ON_SERVER, words)
         if rehearsed is None and not self.helm.is_at_least("3.13.0"):
-            return self._dry_run("--dry-run", words)
+            return self._dry_run(["--dry-run"], words)
         return rehearsed
 
     def rehearse_first_install(self, rehearsal: Release) -> Release | None:
         """Render the same chart with the same values, but as revision 1."""
-        return self._dry_run("--dry-run=server", ["install", private_values_flag(self.module, rehearsal.values)])
+        return self._dry_run(_ON_SERVER, ["install", private_values_flag(self.module, rehearsal.values)])
 
-    def _dry_run(self, mode: str, words: list[str]) -> Release | None:
-        words = [*self.source_flags, *words, mode, "--output=json", *flags(_RENDER_FLAGS, self.options)]
+    def _dry_run(self, mode: list[str], words: list[str]) -> Release | None:
+        words = [*self.source_flags, *words, *mode, "--output=json", *flags(_RENDER_FLAGS, self.options)]
         call = self.helm.attempt(*operands_last(words, self.options["release_name"], self.chart.reference))
         return None if call.rc else from_dry_run(self.helm.parsed(call, parse_json))
 

@@ -6,7 +6,7 @@ import collections
 import difflib
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,12 +51,24 @@ def same_output(left: str, right: str) -> bool:
     return [each.text.strip() for each in documents(left)] == [each.text.strip() for each in documents(right)]
 
 
-def leaves(manifest: str) -> dict[tuple[Any, ...], str]:
-    """Map the place of each value to the value. A place starts with the template's path; names may be random."""
+def _distinct(before: str, after: str) -> tuple[list[Document], list[Document]]:
+    """Return each side's documents, less those that the other has too. Parsing those would be wasted."""
+    old, new = documents(before), documents(after)
+    shared = {each.text.strip() for each in old} & {each.text.strip() for each in new}
+    old, new = ([each for each in side if each.text.strip() not in shared] for side in (old, new))
+    return old, new
+
+
+def differing_sources(before: str, after: str) -> set[str]:
+    return {document.source for side in _distinct(before, after) for document in side}
+
+
+def leaves(manifest: str, sources: Container[str]) -> dict[tuple[Any, ...], str]:
+    """Map the place of each value from these templates to the value. Places hold no names, which may be random."""
     seen: collections.Counter[tuple[str, str]] = collections.Counter()
     found: dict[tuple[Any, ...], str] = {}
     for document in documents(manifest):
-        if document.content is not None:
+        if document.source in sources and document.content is not None:
             origin = document.source, str(dig(document.content, "kind"))
             seen[origin] += 1
             found.update(_leaves(document.content, (*origin, seen[origin])))
@@ -73,7 +85,7 @@ def _leaves(value: Any, place: tuple[Any, ...]) -> Iterator[tuple[tuple[Any, ...
 
 def diff(before: str, after: str, namespace: str) -> str:
     """Describe each object that differs, in the manner of helm-diff, with the values of Secrets masked."""
-    old, new = _by_title(before, namespace), _by_title(after, namespace)
+    old, new = (_by_title(side, namespace) for side in _distinct(before, after))
     lines = []
     for title in sorted({*old, *new}):
         if changes := list(_changed_lines(*_printable(old.get(title), new.get(title)))):
@@ -82,9 +94,9 @@ def diff(before: str, after: str, namespace: str) -> str:
     return "\n".join(lines)
 
 
-def _by_title(manifest: str, namespace: str) -> dict[str, Document]:
+def _by_title(side: list[Document], namespace: str) -> dict[str, Document]:
     titled: dict[str, Document] = {}
-    for document in documents(manifest):
+    for document in side:
         content = document.content
         if isinstance(content, dict):
             name, own_namespace = dig(content, "metadata", "name"), dig(content, "metadata", "namespace")

@@ -78,5 +78,5 @@ def test_the_module_class_for_other_collections(play, spy, helm, tmp_path):
         {"probe": {"binary_path": "/nonexistent/helm"}} | FAILS,
     )
     assert (three["four"], three["path"]) == (False, str(helm.path))
-    assert (four["four"], four["version"]) == (True, "4.0.0-rc.1")
+    assert (four["four"], four["version"]) == (True, "4.0.0-rc.1+build")
     assert "No such file or directory" in missing["msg"]
