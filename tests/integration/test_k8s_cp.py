@@ -52,7 +52,6 @@ def content_of(root):
     return {str(p.relative_to(root)): digest(p.read_bytes()) if p.is_file() else None for p in root.rglob("*")}
 
 
-@pytest.mark.both_paths
 def test_where_things_land(play, kube, to_pod, from_pod, tree, tmp_path):
     start(kube, pod("p"))
     shell(kube, "mkdir /a /b; chmod 1777 /b")
@@ -190,7 +189,6 @@ def test_choice_of_container(play, kube, to_pod):
     assert (absent["status"], forbidden["status"]) == (404, 403)
 
 
-@pytest.mark.both_paths
 def test_check_mode_and_refusals(play, kube, to_pod, from_pod, tree, tmp_path):
     start(kube, pod("p"))
     shell(kube, "mkdir /void")

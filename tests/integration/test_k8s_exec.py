@@ -119,9 +119,10 @@ def test_failures_name_their_cause(play, run):
 @pytest.mark.both_paths
 def test_the_identity_asked_for_is_used(play, run, kube, cluster):
     allowed, powerless = token_of(kube, "allowed", "get,create pods/exec"), token_of(kube, "powerless")
-    credential = {"apiVersion": "client.authentication.k8s.io/v1", "status": {"token": allowed}}
-    (play.directory / "credential").write_text(json.dumps(credential))
-    plugin = {"apiVersion": credential["apiVersion"], "command": "cat", "args": [str(play.directory / "credential")]}
+    version = "client.authentication.k8s.io/v1"
+    for name, token in {"now": "expired", "next": allowed}.items():
+        (play.directory / name).write_text(json.dumps({"apiVersion": version, "status": {"token": token}}))
+    plugin = {"apiVersion": version, "command": "sh", "args": ["-c", f"cd {play.directory}; cat now; cp next now"]}
     as_nobody = config_with_user(cluster, **admin_config(cluster)["users"][0]["user"], **{"as": "nobody"})
     touch = {"command": "touch /tmp/ran", "container": "app"}
     *refused, by_group, by_plugin = play(
@@ -130,7 +131,7 @@ def test_the_identity_asked_for_is_used(play, run, kube, cluster):
         run(**touch, kubeconfig=as_nobody) | FAILS,
         run(**touch, kubeconfig=config_with_user(cluster, token=allowed), api_key=powerless) | FAILS,
         run("echo $WHO", impersonate_user="nobody", impersonate_groups=["idle", "system:masters"]),
-        # This user may not read the pod.
+        # The first token is refused, and the second may not read the pod.
         run("echo $WHO", container="app", kubeconfig=config_with_user(cluster, exec=plugin)),
         args=["-vvvv"],
     )

@@ -78,6 +78,18 @@ class Decoder:
         return frame
 
 
+def _handshake(api: Api, message: Message, deadline: float) -> Any:
+    transport, switching = api.transport, range(101, 102)
+    proof = transport.proof()
+    try:
+        return transport.respond(message, api.warn, deadline, switching)
+    except ApiError as error:
+        # The transport renews credentials only for a repeatable request, but after a 401 nothing has been run.
+        if error.status != 401 or message.repeatable or not transport.settings.credentials.renew(proof):
+            raise
+    return transport.respond(message, api.warn, deadline, switching)
+
+
 class WebSocket:
     def __init__(self, response: Any, deadline: float) -> None:
         self.deadline = deadline
@@ -99,7 +111,7 @@ class WebSocket:
         message = Message("GET", request.target, headers, repeatable=request.repeatable, stream=True)
         # For a stream, a deadline replaces request_timeout, so only a nearer one is passed on.
         nearer = deadline - time.monotonic() < api.transport.settings.request_timeout
-        response = api.transport.respond(message, api.warn, deadline if nearer else math.inf, range(101, 102))
+        response = _handshake(api, message, deadline if nearer else math.inf)
         if response.headers.get("Sec-WebSocket-Protocol") != protocol:
             response.close()
             raise ApiError(400, "Bad Request", f"the server did not agree to the protocol {protocol}")
