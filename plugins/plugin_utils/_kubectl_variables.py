@@ -10,6 +10,7 @@ from typing import Any
 from ansible import template
 
 from ..module_utils._data import Object
+from ..module_utils._secrets import url_password
 from ..module_utils.k8s._settings import Settings, given_options, is_complete
 from ._kubectl_login import default_paths, existing_configs
 
@@ -51,6 +52,7 @@ def connection_variables(options: Object, source: Mapping[str, Any], settings: S
     variables.update({var: _deferred(source, name) for name, var in _SECRET_VARIABLES.items() if source.get(name)})
     if options["proxy"] and settings.proxy:
         proxy = _deferred(source, "proxy") if source.get("proxy") else _expression("lookup('env', 'K8S_AUTH_PROXY')")
+        proxy = proxy if url_password(settings.proxy) else as_data(settings.proxy)
         variables["ansible_kubectl_local_env_vars"] = {"HTTPS_PROXY": proxy, "HTTP_PROXY": proxy}
     impersonation = [f"--as={options['impersonate_user']}"] if options["impersonate_user"] else []
     impersonation += [f"--as-group={group}" for group in options["impersonate_groups"] or []]
