@@ -2,25 +2,48 @@
 PYTHON ?= python3
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kubernetes-core-devel
 VENV := $(CACHE)/venv-$(shell ($(PYTHON) -VV; cat requirements.txt devel/requirements*.txt tests/requirements.txt) | cksum | cut -d' ' -f1)
+BENCH := $(VENV)-bench
 PY := $(VENV)/bin/python
 PYTEST := $(PY) -m devel.cluster $(PY) -m pytest -q -n 3 --dist loadgroup
 export PATH := $(VENV)/bin:$(PATH)
 
-.PHONY: demo test test-slow lint shell
+# The oldest supported pair of ansible-core and client, and the newest that this Python can run.
+VERSIONS = core216-client24,$(shell $(PYTHON) -c 'import sys; print("core221" if sys.version_info >= (3, 12) else "core219")')-client37
+
+.PHONY: demo test test-slow test-downstream test-versions tox lint docs build bench shell
 
 demo: $(VENV)/.base
 	$(PY) -m devel.demo
 
 test: $(VENV)/.tools
-	$(PYTEST) -m "not slow" $(ARGS)
+	$(PYTEST) -m "not slow and not downstream" $(ARGS)
 
 test-slow: $(VENV)/.tools
 	$(PYTEST) -m slow $(ARGS)
 
+test-downstream: $(VENV)/.tools
+	$(PY) -m pytest -q tests/downstream $(ARGS)
+
+test-versions: $(VENV)/.tools
+	$(PY) -m devel.cluster tox run-parallel --parallel-no-spinner -e $(VERSIONS)
+
+tox: $(VENV)/.tools
+	$(PY) -m devel.cluster tox $(ARGS)
+
 lint: $(VENV)/.tools
 	ruff check .
 	ruff format --check .
-	mypy plugins devel
+	mypy plugins devel benchmarks
+	devel/ecosystem.sh
+
+docs: $(VENV)/.tools
+	devel/ecosystem.sh docs $(CURDIR)/build/docs
+
+build: $(VENV)/.base
+	ansible-galaxy collection build --force --output-path build </dev/null
+
+bench: $(BENCH)/.ready
+	$(BENCH)/bin/python -m benchmarks $(ARGS)
 
 # A shell beside a running cluster, in which pytest starts at once.
 shell: $(VENV)/.tools
@@ -33,4 +56,10 @@ $(VENV)/.base:
 
 $(VENV)/.tools: $(VENV)/.base
 	$(PY) -m pip install -q --disable-pip-version-check -r tests/requirements.txt -r devel/requirements-lint.txt
+	touch $@
+
+# Client 35 is the newest with which every workload runs on the reference.
+$(BENCH)/.ready:
+	$(PYTHON) -m venv $(BENCH)
+	$(BENCH)/bin/python -m pip install -q --disable-pip-version-check -r devel/requirements.txt 'kubernetes==35.*'
 	touch $@

@@ -12,6 +12,7 @@ tags: [kubernetes, k8s, helm, cloud, infrastructure]
 build_ignore:
   - ".*"
   - "*.tar.gz"
+  - "*/__pycache__"
   - Makefile
   - benchmarks
   - build

@@ -27,7 +27,7 @@ issue_certificate() { # NAME SUBJECT [SAN]
     -addext basicConstraints=CA:FALSE ${3:+-addext "subjectAltName=$3"} 2>/dev/null
 }
 
-write_kubeconfig() { # FILE PORT
+write_kubeconfig() { # FILE PORT [USER]
   cat >"$1" <<YAML
 apiVersion: v1
 kind: Config
@@ -41,8 +41,8 @@ clusters:
 users:
 - name: admin
   user:
-    client-certificate-data: $(base64 -w0 admin.crt)
-    client-key-data: $(base64 -w0 admin.key)
+    client-certificate-data: $(base64 -w0 "${3:-admin}.crt")
+    client-key-data: $(base64 -w0 "${3:-admin}.key")
 YAML
 }
 
@@ -119,6 +119,7 @@ run_control_plane() { # DATA_DIR ETCD_PORT PEER_PORT KUBECONFIG API_SERVER_FLAG.
   while true; do
     kube-apiserver --etcd-servers "$etcd" "${@:5}" \
       --service-cluster-ip-range 203.0.113.0/24 --authorization-mode RBAC --allow-privileged \
+      --audit-policy-file audit.yaml --audit-log-path audit.log \
       --client-ca-file ca.crt --tls-cert-file server.crt --tls-private-key-file server.key \
       --kubelet-client-certificate admin.crt --kubelet-client-key admin.key \
       --kubelet-preferred-address-types InternalIP --service-account-issuer https://kubernetes.default.svc \
@@ -172,6 +173,14 @@ prepare() { # PORT
   issue_certificate server /CN=kube-apiserver "IP:127.0.0.1,IP:$NODE_IP,DNS:localhost"
   issue_certificate admin /O=system:masters/CN=admin
   write_kubeconfig kubeconfig "$1"
+  # A second administrator, each of whose requests adds a line to audit.log.
+  issue_certificate counted /O=system:masters/CN=counted
+  write_kubeconfig counted.kubeconfig "$1" counted
+  cat >audit.yaml <<YAML
+apiVersion: audit.k8s.io/v1
+kind: Policy
+rules: [{level: Metadata, users: [counted], omitStages: [ResponseStarted, ResponseComplete]}]
+YAML
 }
 
 serve() {

@@ -28,6 +28,7 @@ def collections_path() -> Path:
 def isolated_environment(home: Path, kubeconfig: Path, *program_directories: Path) -> dict[str, str]:
     """Return an environment for Ansible, helm and kubectl that knows this checkout and that one cluster."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith((*_FOREIGN, "XDG_"))}
+    inherited.pop("PYTHONDONTWRITEBYTECODE", None)  # It makes every start of Ansible slow.
     path = [*program_directories, Path(sys.executable).parent, os.environ["PATH"]]
     return {
         **inherited,

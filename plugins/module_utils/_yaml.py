@@ -131,12 +131,20 @@ def _loader(base: Any) -> Any:
         numeric = tag in (_TAG + "int", _TAG + "float")
         return tag, re.compile("(?!.*:)" + pattern.pattern, pattern.flags) if numeric else pattern
 
+    def construct_mapping(loader: Any, node: Any, deep: bool = False) -> Any:
+        # In Python, the keys `true` and `1` would be one key.
+        for key in (pair[0] for pair in node.value if isinstance(node, yaml.MappingNode)):
+            if key.tag == _TAG + "bool":
+                key.tag, key.value = _TAG + "str", json.dumps(loader.construct_yaml_bool(key))
+        return base.construct_mapping(loader, node, deep)
+
     resolvers = {
         first: [resolver(*pair) for pair in pairs if pair[0] not in (_TAG + "timestamp", _TAG + "value")]
         for first, pairs in base.yaml_implicit_resolvers.items()
     }
     constructors = {**base.yaml_constructors, _TAG + "timestamp": base.construct_yaml_str}
-    return type("Loader", (base,), {"yaml_implicit_resolvers": resolvers, "yaml_constructors": constructors})
+    members = {"yaml_implicit_resolvers": resolvers, "yaml_constructors": constructors}
+    return type("Loader", (base,), {**members, "construct_mapping": construct_mapping})
 
 
 def _check_limits(events: Iterable[Any]) -> None:

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support.objects import config_map, crd, custom, deployment
@@ -34,7 +36,8 @@ def test_reading(play, kube, ns):
 def test_spellings_of_a_kind(play, kube, ns, group):
     kube.create(deployment("d", replicas=0), crd(group, "Twin"), crd(f"other.{group}", "Twin"))
     kube("wait", "--for=condition=Established", f"crd/twins.{group}", f"crd/twins.other.{group}")
-    kube.create(custom(group, "t", "Twin", items=[1, 2]))
+    twin = json.dumps(custom(group, "t", "Twin", items=[1, 2]))
+    kube("create", f"--raw=/apis/{group}/v1/namespaces/{ns}/twins", "--filename=-", stdin=twin)
     *spelled, definitions, with_items, ambiguous, ambiguous_delete, bare_group = play(
         *(task("k8s_info", kind=kind, namespace=ns) for kind in ("Deployment", "deployments", "deployment", "deploy")),
         task("k8s_info", kind="crd", name=f"twins.{group}"),

@@ -55,6 +55,8 @@ def model_form(value: Any, shape: Object | str = _NODE) -> Any:
     shape = {"": shape} if isinstance(shape, str) else shape
     fields = {name: _plain(name, value.get(name)) for name in shape.get("", "").split()}
     fields.update({name: model_form(value.get(name), inner) for name, inner in shape.items() if name})
+    if "podCIDRs" in fields:  # Spelled pod_cid_rs up to version 35 of the package.
+        fields["pod_cidrs"] = fields["podCIDRs"]
     return {_WORD_BOUNDARY.sub("_", name).lower(): field for name, field in fields.items()}
 
 

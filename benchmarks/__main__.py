@@ -1,0 +1,34 @@
+"""Runs the workloads on this collection, on the reference and on their peers, and updates docs/performance.md."""
+
+from __future__ import annotations
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from devel import cluster as clusters
+
+from . import report
+from .bench import Bench
+from .workloads import WORKLOADS
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workload", nargs="*", help=f"only these, leaving the docs alone: {', '.join(WORKLOADS)}")
+    parser.add_argument("--runs", type=int, default=3)
+    options = parser.parse_args()
+    rows = []
+    with clusters.running() as cluster, tempfile.TemporaryDirectory() as directory:
+        if cluster.why_no_pods:
+            raise SystemExit(f"The benchmark needs running pods, and {cluster.why_no_pods}.")
+        bench = Bench(cluster, Path(directory), options.runs)
+        for name in options.workload or WORKLOADS:
+            for row in WORKLOADS[name](bench):
+                rows.append(row)
+                print(report.line(row), flush=True)
+    if not options.workload:
+        report.publish(rows, options.runs)
+
+
+main()

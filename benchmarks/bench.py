@@ -1,0 +1,104 @@
+"""Times whole processes, in turn, and counts their requests."""
+
+from __future__ import annotations
+
+import json
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import Any
+
+from devel import others, programs, workspace
+from devel.cluster import Cluster
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+    requests: float
+
+
+@dataclass(frozen=True)
+class Contestant:
+    argv: list[str]
+    environment: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Row:
+    title: str
+    target: str
+    ours: Cost
+    reference: Cost | None = None
+    peer: Cost | None = None
+    peer_name: str = ""
+
+
+class Bench:
+    def __init__(self, cluster: Cluster, directory: Path, runs: int) -> None:
+        self.cluster, self.directory, self.runs = cluster, directory, runs
+        self.kubeconfig = cluster.directory / "counted.kubeconfig"
+        tools = programs.kubernetes(), programs.helm("4")
+        self.environment = {
+            **workspace.isolated_environment(directory, self.kubeconfig, *tools),
+            "TMPDIR": str(directory),
+        }
+        self._playbooks = 0
+
+    def kubectl(self, *arguments: str, objects: object = None) -> str:
+        stdin = objects and json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
+        command = ["kubectl", f"--kubeconfig={self.cluster.kubeconfig}", *arguments]
+        return subprocess.check_output(command, input=str(stdin or ""), env=self.environment, text=True)
+
+    def ours(self, tasks: list[Any], *arguments: str, hosts: str = "localhost", **variables: str) -> Contestant:
+        self._playbooks += 1
+        playbook = self.directory / f"playbook-{self._playbooks}.json"
+        playbook.write_text(json.dumps([{"hosts": hosts, "gather_facts": False, "tasks": tasks}]))
+        return Contestant(["ansible-playbook", str(playbook), *arguments], {**self.environment, **variables})
+
+    def on_reference(self, ours: Contestant) -> Contestant:
+        return Contestant(ours.argv, {**ours.environment, "ANSIBLE_COLLECTIONS_PATH": str(others.reference())})
+
+    def shell(self, script: str, **variables: str) -> Contestant:
+        return Contestant(["sh", "-ec", script], {**self.environment, **variables})
+
+    def race(
+        self, *contestants: Contestant, reset: Callable[[], object] = str, check: Callable[[], bool] = lambda: True
+    ) -> list[Cost]:
+        """Return each one's median cost. `reset` comes before each run, and `check` must hold after it."""
+        costs: list[list[Cost]] = [[] for contestant in contestants]
+        for turn in range(self.runs * len(contestants)):
+            reset()
+            costs[turn % len(contestants)].append(self.measure(contestants[turn % len(contestants)]))
+            if not check():
+                raise SystemExit(f"Wrong outcome of {contestants[turn % len(contestants)].argv}")
+        return [Cost(*map(statistics.median, zip(*map(astuple, own)))) for own in costs]
+
+    def measure(self, contestant: Contestant) -> Cost:
+        output = self.directory / "output"
+        requests, started = self._requests(), time.monotonic()
+        with output.open("w") as sink:
+            process = subprocess.Popen(
+                contestant.argv,
+                cwd=self.directory,
+                env=contestant.environment,
+                stdin=subprocess.DEVNULL,
+                stdout=sink,
+                stderr=sink,
+            )
+            _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.monotonic() - started
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            raise SystemExit(f"{contestant.argv} failed:\n{output.read_text()[-3000:]}")
+        return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, self._requests() - requests)
+
+    def _requests(self) -> int:
+        with (self.cluster.directory / "audit.log").open("rb") as log:
+            return sum(1 for line in log)

@@ -1,0 +1,77 @@
+"""Writes the tables and the chart of docs/performance.md."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+from html import escape
+from importlib.metadata import version
+from pathlib import Path
+
+from devel.workspace import CHECKOUT
+
+from .bench import Cost, Row
+
+_START, _END = "<!-- make bench writes from here -->", "<!-- to here -->"
+_BAR_START, _BAR_LENGTH, _ROW_HEIGHT = 360, 400, 38
+_COLOURS = {"this collection": "#1565c0", "the reference": "#9e9e9e"}
+
+
+def line(row: Row) -> str:
+    reference = f"{row.reference.seconds:.1f} s" if row.reference else ""
+    ratio = f"**{row.reference.seconds / row.ours.seconds:.1f}**" if row.reference else ""
+    peer = f"{row.peer.seconds:.1f} s, {row.peer_name}" if row.peer else ""
+    return f"| {row.title} | {row.ours.seconds:.1f} s | {reference} | {ratio} | {row.target} | {peer} |"
+
+
+def publish(rows: list[Row], runs: int) -> None:
+    page = CHECKOUT / "docs/performance.md"
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    lines = [
+        "| Workload | This collection | The reference | Times faster | Aim | Peer |",
+        "|---|--:|--:|--:|--:|---|",
+        *map(line, rows),
+        "",
+        "Each cell below is this collection / the reference / the peer.",
+        "",
+        "| Workload | CPU seconds | Peak memory, MB | API requests |",
+        "|---|--:|--:|--:|",
+        *map(_resources, rows),
+        "",
+        f"Medians of {runs} runs on {os.cpu_count()} cores ({processor[1] if processor else platform.machine()}), which "
+        f"also run the cluster. Python {platform.python_version()}, ansible-core {version('ansible-core')}, "
+        f"kubernetes {version('kubernetes')}.",
+    ]
+    before, rest = page.read_text().split(_START)
+    page.write_text("\n".join([before + _START, *lines, _END + rest.partition(_END)[2]]))
+    page.with_suffix(".svg").write_text(_chart(rows))
+
+
+def _resources(row: Row) -> str:
+    def cell(field: str, form: str) -> str:
+        costs: list[Cost | None] = [row.ours, row.reference, row.peer]
+        return " / ".join(format(getattr(cost, field), form) if cost else "–" for cost in costs)
+
+    return f"| {row.title} | {cell('cpu_seconds', '.1f')} | {cell('megabytes', '.0f')} | {cell('requests', '.0f')} |"
+
+
+def _chart(rows: list[Row]) -> str:
+    pairs = [(row.title, row.ours.seconds, row.reference.seconds) for row in rows if row.reference]
+    scale = _BAR_LENGTH / max(max(pair[1:]) for pair in pairs)
+    shapes = []
+    for index, (name, colour) in enumerate(_COLOURS.items()):
+        left = _BAR_START + 130 * index
+        shapes.append(f'<rect x="{left}" y="10" width="12" height="12" fill="{colour}"/>')
+        shapes.append(f'<text x="{left + 17}" y="21">{name}</text>')
+    for index, (title, *times) in enumerate(pairs):
+        top = 40 + index * _ROW_HEIGHT
+        shapes.append(
+            f'<text x="{_BAR_START - 10}" y="{top + 18}" text-anchor="end">{escape(title.replace("`", ""))}</text>'
+        )
+        for y, seconds, colour in zip((top, top + 14), times, _COLOURS.values()):
+            shapes.append(f'<rect x="{_BAR_START}" y="{y}" width="{seconds * scale:.0f}" height="13" fill="{colour}"/>')
+            shapes.append(f'<text x="{_BAR_START + seconds * scale + 5:.0f}" y="{y + 11}">{seconds:.1f} s</text>')
+    size = f'width="{_BAR_START + _BAR_LENGTH + 60}" height="{45 + len(pairs) * _ROW_HEIGHT}"'
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'
+    return "\n".join([opening, '<rect width="100%" height="100%" fill="white"/>', *shapes, "</svg>\n"])

@@ -1,0 +1,221 @@
+"""The workloads. Each checks its outcome, in the playbook or afterwards, so that a failure cannot look fast."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+from urllib.parse import urlsplit
+
+import yaml
+
+from .bench import Bench, Row
+from .latency import delayed
+
+Object = dict[str, Any]
+_UNCHANGED = "result is failed or result is changed"
+
+
+def task(module: str, failed_when: str = "result is failed", **arguments: object) -> Object:
+    return {f"kubernetes.core.{module}": arguments, "register": "result", "failed_when": failed_when}
+
+
+def config_maps(namespace: str, count: int, size: int = 10) -> list[Object]:
+    names = ({"name": f"c{number}", "namespace": namespace} for number in range(count))
+    return [{"apiVersion": "v1", "kind": "ConfigMap", "metadata": name, "data": {"a": "x" * size}} for name in names]
+
+
+def pod(name: str) -> Object:
+    spec = {"containers": [{"name": "app", "image": "localhost/busybox:1"}], "terminationGracePeriodSeconds": 0}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "namespace": "default"}, "spec": spec}
+
+
+def stored(bench: Bench, namespace: str, count: int, size: int = 10) -> list[Object]:
+    """Store ConfigMaps in a namespace of their own, and warm the caches of both collections."""
+    documents = config_maps(namespace, count, size)
+    source = bench.directory / f"{namespace}.yml"
+    source.write_text(yaml.dump_all(documents, Dumper=yaml.CSafeDumper))
+    store = [task("k8s", kind="Namespace", name=namespace), task("k8s", src=str(source), apply=size < 100)]
+    bench.measure(bench.ours(store))
+    bench.measure(bench.on_reference(bench.ours(store[:1])))
+    return documents
+
+
+@contextlib.contextmanager
+def far_away(bench: Bench) -> Iterator[str]:
+    """Yield a kubeconfig through which each request takes 30 ms longer."""
+    config = yaml.safe_load(bench.kubeconfig.read_text())
+    cluster = config["clusters"][0]["cluster"]
+    with delayed(urlsplit(cluster["server"]).port or 0, 0.03) as port:
+        cluster["server"] = f"https://127.0.0.1:{port}"
+        path = bench.directory / "far.kubeconfig"
+        path.write_text(yaml.safe_dump(config))
+        far = bench.ours([task("k8s_info", kind="Namespace", name="default")], KUBECONFIG=str(path))
+        bench.measure(bench.on_reference(far))  # Its discovery cache is by address.
+        yield str(path)
+
+
+def fifty_tasks(bench: Bench) -> list[Object]:
+    return [task("k8s", _UNCHANGED, definition=document) for document in stored(bench, "tasks", 50)]
+
+
+def tasks(bench: Bench) -> Iterator[Row]:
+    steps, debug = fifty_tasks(bench), {"ansible.builtin.debug": {"msg": "x"}}
+    ours, switched_off = bench.ours(steps), bench.ours(steps, KUBERNETES_CORE_FAST_PATH="false")
+    fast, reference, peer, slow = bench.race(ours, bench.on_reference(ours), bench.ours([debug] * 50), switched_off)
+    yield Row("50 `k8s` tasks, one unchanged ConfigMap each", "15", fast, reference, peer, "50 `debug` tasks")
+    yield Row("The 50 tasks, fast path off", "1", slow, reference)
+    with far_away(bench) as kubeconfig:
+        ours = bench.ours(steps, KUBECONFIG=kubeconfig)
+        fast, reference = bench.race(ours, bench.on_reference(ours))
+    yield Row("The 50 tasks, 30 ms away", "", fast, reference)
+    ours = bench.ours(steps[:1])
+    fast, reference, peer = bench.race(ours, bench.on_reference(ours), bench.ours([debug]))
+    yield Row("One `k8s` task", "1.4", fast, reference, peer, "one `debug` task")
+
+
+def documents(bench: Bench) -> Iterator[Row]:
+    stored(bench, "documents", 500)
+
+    def applying(**options: object) -> list[Object]:
+        return [
+            task(
+                "k8s",
+                f"{_UNCHANGED} or result.result.results | length != 500",
+                src="documents.yml",
+                apply=True,
+                **options,
+            )
+        ]
+
+    ours = bench.ours(applying())
+    # On objects of its own, which it would otherwise take over.
+    text = (bench.directory / "documents.yml").read_text()
+    (bench.directory / "peer.yml").write_text(text.replace("name: c", "name: peer"))
+    kubectl = bench.shell("kubectl apply --server-side --filename peer.yml")
+    bench.measure(kubectl)
+    fast, reference, peer = bench.race(ours, bench.on_reference(ours), kubectl)
+    yield Row(
+        "500 unchanged documents in one task, `apply`", "2", fast, reference, peer, "`kubectl apply --server-side`"
+    )
+    with far_away(bench) as kubeconfig:
+        ours, together = (bench.ours(applying(**more), KUBECONFIG=kubeconfig) for more in ({}, {"concurrency": 8}))
+        fast, reference, side_by_side = bench.race(ours, bench.on_reference(ours), together)
+    yield Row("The 500 documents, 30 ms away", "", fast, reference)
+    yield Row("The 500 documents, 30 ms away, `concurrency: 8`", "", side_by_side, reference)
+
+
+def waits(bench: Bench) -> Iterator[Row]:
+    pods = [pod(f"awaited-{number}") for number in range(3)]
+    unready = "result is failed or not result.result.status.containerStatuses[0].ready"
+    ours = bench.ours([task("k8s", unready, definition=definition, wait=True) for definition in pods])
+    script = "".join(
+        f"echo '{json.dumps(p)}' | kubectl create -f -; kubectl wait --for=condition=Ready pod/{p['metadata']['name']}\n"
+        for p in pods
+    )
+
+    def reset() -> None:
+        bench.kubectl("delete", "pods", "--all")
+        time.sleep(2)  # The kubelet is still tearing them down.
+
+    fast, reference, peer = bench.race(ours, bench.on_reference(ours), bench.shell(script), reset=reset)
+    yield Row("3 pods created and awaited in turn", "3", fast, reference, peer, "`kubectl wait`")
+
+
+def hosts(bench: Bench) -> Iterator[Row]:
+    config = yaml.safe_load(bench.kubeconfig.read_text())
+    names = [f"h{number}" for number in range(20)]
+    config["contexts"] += [{**config["contexts"][0], "name": name} for name in names]
+    (bench.directory / "many.kubeconfig").write_text(yaml.safe_dump(config))
+    common = {"kubeconfig": "many.kubeconfig", "context": "{{ inventory_hostname }}"}
+    steps = [task("k8s", _UNCHANGED, definition=document, **common) for document in stored(bench, "hosts", 5)]
+    options = ["--forks=5", "--connection=local", f"--extra-vars=ansible_python_interpreter={sys.executable}"]
+    ours = bench.ours(steps, *options, "--inventory", ",".join(names), hosts="all")
+    fast, reference = bench.race(ours, bench.on_reference(ours))
+    yield Row("20 hosts, each with its own context, 5 tasks, 5 forks", "10", fast, reference)
+
+
+def copies(bench: Bench) -> Iterator[Row]:
+    bench.kubectl("create", "--filename=-", objects=[pod("copies")])
+    bench.kubectl("wait", "--for=condition=Ready", "pod/copies")
+    target = {"namespace": "default", "pod": "copies"}
+
+    def in_pod(script: str) -> str:
+        return bench.kubectl("exec", "copies", "--", "sh", "-c", script)
+
+    in_pod("mkdir /tmp/tree; for n in $(seq 300); do echo $n >/tmp/tree/$n; done")
+    tree = bench.directory / "tree"
+    ours = bench.ours([task("k8s_cp", **target, state="from_pod", remote_path="/tmp/tree", local_path=str(tree))])
+    fast, reference, peer = bench.race(
+        *(ours, bench.on_reference(ours), bench.shell("kubectl cp copies:/tmp/tree tree")),
+        reset=lambda: shutil.rmtree(tree, ignore_errors=True),
+        check=lambda: sum(int(file.read_text()) for file in tree.iterdir()) == sum(range(301)),
+    )
+    yield Row("`k8s_cp`, 300 files from a pod", "10", fast, reference, peer, "`kubectl cp`")
+
+    big = bench.directory / "big"
+    ours = bench.ours([task("k8s_cp", **target, local_path=str(big), remote_path="/tmp/big")])
+    for megabytes, rivals in (
+        (100, (bench.on_reference(ours), bench.shell("kubectl cp big copies:/tmp/big"))),
+        (1000, ()),
+    ):
+        digest = hashlib.md5()
+        with big.open("wb") as file:
+            for chunk in (os.urandom(10**6) for number in range(megabytes)):
+                file.write(chunk)
+                digest.update(chunk)
+
+        def arrived(expected: str = digest.hexdigest()) -> bool:
+            return in_pod("md5sum /tmp/big; rm /tmp/big").startswith(expected)
+
+        fast, *others = bench.race(ours, *rivals, check=arrived)
+        title = f"`k8s_cp`, {megabytes:,} MB to a pod"
+        yield Row(title, "1.8", fast, others[0], others[1], "`kubectl cp`") if others else Row(title, "", fast)
+    big.unlink()
+
+
+def helm(bench: Bench) -> Iterator[Row]:
+    chart = bench.directory / "chart"
+    (chart / "templates").mkdir(parents=True)
+    (chart / "Chart.yaml").write_text("apiVersion: v2\nname: chart\nversion: 1.0.0\n")
+    (chart / "templates/c.yaml").write_text(yaml.safe_dump(config_maps("default", 1)[0]))
+    subprocess.run(["helm", "install", "release", str(chart)], env=bench.environment, capture_output=True, check=True)
+    ours = bench.ours([task("helm", _UNCHANGED, name="release", namespace="default", chart_ref=str(chart))] * 10)
+    dry_runs = bench.shell("helm upgrade --install release ./chart --dry-run=server\n" * 10)
+    fast, reference, peer = bench.race(ours, bench.on_reference(ours), dry_runs)
+    yield Row("10 `helm` tasks, release unchanged", "2", fast, reference, peer, "10 dry runs of `helm`")
+
+
+def listing(bench: Bench) -> Iterator[Row]:
+    stored(bench, "listing", 5000, 2000)
+    incomplete = "result is failed or result.resources | length != 5001"  # With kube-root-ca.crt.
+    ours = bench.ours([task("k8s_info", incomplete, kind="ConfigMap", namespace="listing")])
+    kubectl = bench.shell("kubectl get configmaps --namespace listing --output json")
+    fast, reference, peer = bench.race(ours, bench.on_reference(ours), kubectl)
+    yield Row("`k8s_info`, 5,000 ConfigMaps of 2 kB", "1.5", fast, reference, peer, "`kubectl get -o json`")
+
+
+def crds(bench: Bench) -> Iterator[Row]:
+    ours = bench.ours(fifty_tasks(bench))
+    (without,) = bench.race(ours)
+    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": {"type": "object"}}}
+    spec = {"scope": "Namespaced", "names": {"kind": "Thing", "plural": "things"}, "versions": [version]}
+    head = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}
+    groups = [f"g{number}.example.test" for number in range(300)]
+    definitions = [{**head, "metadata": {"name": f"things.{g}"}, "spec": {**spec, "group": g}} for g in groups]
+    bench.kubectl("create", "--filename=-", objects=definitions)
+    time.sleep(60)  # The controllers notice new kinds within 30 s, and are then busy listing them.
+    (crowded,) = bench.race(ours)
+    yield Row("The 50 tasks, with 300 CRDs installed", "", crowded, None, without, "the same without them")
+
+
+WORKLOADS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    workload.__name__: workload for workload in (tasks, documents, waits, hosts, copies, helm, listing, crds)
+}

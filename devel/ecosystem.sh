@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Runs Ansible's own checks, or with `docs DIR` builds the plugin reference.
+# The tools need a real copy of the collection, outside any git work tree.
+set -euo pipefail
+checkout=$(realpath "$(dirname "$0")/..")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+copy=$work/ansible_collections/kubernetes/core
+mkdir -p "$copy"
+tar -C "$checkout" -c --exclude='./.[a-z]*' --exclude=./build --exclude=__pycache__ . | tar -C "$copy" -x
+cd "$copy"
+export ANSIBLE_COLLECTIONS_PATH=$work ANSIBLE_COLLECTIONS_SCAN_SYS_PATH=false ANSIBLE_HOME=$work/home LC_ALL=C.UTF-8
+exec </dev/null
+
+if [[ ${1:-} == docs ]]; then
+  rm -rf "$2" && mkdir -p -m 755 "$2"
+  antsibull-docs collection --use-current --squash-hierarchy --fail-on-error --dest-dir "$2" kubernetes.core
+  exit
+fi
+
+antsibull-docs lint-collection-docs --plugin-docs .
+antsibull-changelog lint
+antsibull-changelog lint-changelog-yaml changelogs/changelog.yaml
+ansible-lint --offline --profile production --exclude examples/charts -- examples
+# The other sanity tests download tools of their own.
+tests=(action-plugin-docs compile empty-init line-endings no-assert no-illegal-filenames no-smart-quotes shebang symlinks)
+ansible-test sanity --local --python "$(python -c 'import sys; print(*sys.version_info[:2], sep=".")')" \
+  "${tests[@]/#/--test=}" plugins/

@@ -1,0 +1,102 @@
+"""Files as people save them, and files past the limits."""
+
+import json
+import re
+import resource
+import time
+
+import pytest
+
+from tests.support.objects import config_map, crd
+from tests.support.playbook import FAILS, task
+
+CLEAN = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: c\ndata:\n  a: Grüße 😀\n  b: |\n    two\n    lines\n"
+DATA = {"a": "Grüße 😀", "b": "two\nlines\n"}
+AS_JSON = json.dumps(config_map("c", DATA), indent="\t")
+
+
+@pytest.mark.both_paths
+def test_saved_forms_give_the_clean_result(play, kube, ns, tmp_path):
+    forms = {
+        "bom.yml": CLEAN.encode("utf-8-sig"),
+        "joined.yml": b"# first file\n" + f"---\n{CLEAN}".encode("utf-8-sig"),
+        "crlf.yml": CLEAN.replace("\n", "\r\n").encode(),
+        "wide.yml": CLEAN.encode("utf-16"),
+        "padded.yml": (
+            "---\n# nothing\n---\n" + CLEAN.replace(":\n", ":  \n").replace("kind: ", "kind:\t") + "---\n"
+        ).encode(),
+        "escaped.yml": json.dumps(config_map("c", DATA)).encode(),
+        "tabs.json": AS_JSON.encode("utf-8-sig"),
+        "twice.json": (AS_JSON + AS_JSON).encode("utf-16"),
+        "comments.yml": b"# nothing at all\n",
+    }
+    kube.create(config_map("c", DATA))
+    for name, content in forms.items():
+        (tmp_path / name).write_bytes(content)
+    results = play(*(task("k8s", src=name, namespace=ns) for name in forms))
+    assert not any(result["changed"] for result in results)
+    assert [result["result"]["data"] for result in results[:7]] == [DATA] * 7
+    assert [len(result["result"]["results"]) for result in results[7:]] == [2, 0]
+
+
+def test_ambiguous_files_fail_before_any_write(play, kube, ns, tmp_path):
+    forms = {
+        "tabs.yml": (CLEAN.replace("\n  ", "\n\t").encode(), "line 4, column 1"),
+        "latin.yml": (CLEAN.encode("cp1252", "ignore"), "at byte 6"),
+        "later.yml": (f"{CLEAN}---\npassword: 'hunter2\n".encode(), "line 12"),
+        "broken.json": (b'{"a":\n}', "line 2 column 1"),
+    }
+    for name, (content, _) in forms.items():
+        (tmp_path / name).write_bytes(content)
+    results = play(*(task("k8s", src=name, namespace=ns) | FAILS for name in forms))
+    for (name, (_, position)), result in zip(forms.items(), results):
+        assert re.match(f"Failed to load resource definition: .*{name}: .*{position}", result["msg"])
+    assert not kube.get("configmap", "c") and "hunter2" not in play.output
+
+
+def test_values_keep_the_text_that_was_written(play, kube, ns, group, tmp_path):
+    (tmp_path / "typed.yml").write_text(
+        f"{json.dumps(crd(group))}\n---\napiVersion: {group}/v1\nkind: Widget\nmetadata: {{name: w}}\nspec:\n"
+        "  op: =\n  at: 2024-03-01T10:00:00Z\n  spaced: 2024-03-01 10:00:00\n  window: 22:30\n  9000: port\n"
+        "  texts: [0o644, 1e3, 08, y]\n  typed: [0644, on, 1_000]\n"
+    )
+    play(task("k8s", src="typed.yml", namespace=ns, apply=True))
+    assert kube.get(f"widgets.{group}", "w")["spec"] == {
+        "op": "=",
+        "at": "2024-03-01T10:00:00Z",
+        "spaced": "2024-03-01 10:00:00",
+        "window": "22:30",
+        "9000": "port",
+        "texts": ["0o644", "1e3", "08", "y"],
+        "typed": [420, True, 1000],
+    }
+
+
+@pytest.mark.both_paths
+def test_input_past_a_limit_is_refused(play, proxy, ns, tmp_path):
+    first = json.dumps(config_map("first")) + "\n---\n"
+    bomb = "a0: &a0 x\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 11))
+    forms = {
+        "bomb.yml": (first + bomb, "aliases expand to more than the limit of 32 MiB"),
+        "deep.yml": (first + "- " * 20_000, "deeper than the limit of 128 levels"),
+        "deep.json": ("[" * 20_000 + "]" * 20_000, "deeper than the limit of 128 levels"),
+        "huge.yml": (first + "#" * 2**25, "larger than the limit of 32 MiB"),
+    }
+    for name, (content, _) in forms.items():
+        (tmp_path / name).write_text(content)
+    tasks = [task("k8s", src=name, namespace=ns, kubeconfig=proxy.kubeconfig) | FAILS for name in forms]
+    play.run(play.write({"tasks": tasks}), preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30)))
+    messages = re.findall(r'fatal: .*"msg": "(.*)"', play.output)
+    assert [text in message for (_, text), message in zip(forms.values(), messages)] == [True] * 4 and not proxy.log
+
+
+@pytest.mark.slow
+def test_cost_is_linear_in_documents(play, ns, tmp_path):
+    def seconds(count):
+        documents = (json.dumps(config_map(f"c{count}-{number}")) for number in range(count))
+        (tmp_path / "many.yml").write_text("\n---\n".join(documents))
+        started = time.monotonic()
+        assert play.run(play.write({"tasks": [task("k8s", src="many.yml", namespace=ns, apply=True)]})).returncode == 0
+        return time.monotonic() - started
+
+    assert seconds(5000) < 12 * seconds(500)

@@ -1,0 +1,273 @@
+"""A server that is busy, a network that breaks, and discovery that is partly down."""
+
+import os
+import signal
+import threading
+import time
+
+import pytest
+
+from devel import cluster as clusters
+from devel import programs, workspace
+from tests.support.faultproxy import Rule
+from tests.support.kubectl import Kubectl, eventually
+from tests.support.objects import config_map, deployment
+from tests.support.playbook import FAILS, task, warnings_of
+
+pytestmark = pytest.mark.both_paths
+
+
+@pytest.fixture
+def through(proxy, ns):
+    """Build a task that goes through the proxy."""
+    return lambda module, **options: task(module, kubeconfig=proxy.kubeconfig, **{"namespace": ns, **options})
+
+
+def sent(proxy, method, path=""):
+    return [fate for verb, target, fate in proxy.log if verb == method and path in target]
+
+
+def test_reads_are_retried(play, kube, proxy, through):
+    rules = {
+        "busy-twice": Rule(429, times=2, retry_after=0),
+        "busy-five-times": Rule(429, times=5, retry_after=0),
+        "invited-500": Rule(500, times=1, retry_after=1),
+        "uninvited-503": Rule(503, times=2),
+        "reset-twice": Rule("reset_before", times=2),
+    }
+    kube.create(*map(config_map, rules))
+    for name, rule in rules.items():
+        rule.path = f"/{name}$"
+        proxy.rules.append(rule)
+    results = play(*(through("k8s_info", kind="ConfigMap", name=name) for name in rules))
+    assert [result["resources"][0]["metadata"]["name"] for result in results] == list(rules)
+    assert [len(sent(proxy, "GET", name)) for name in rules] == [3, 6, 2, 3, 3]
+
+
+def test_retries_are_bounded(play, proxy, through):
+    proxy.rules += [
+        Rule(429, path="/busy$", retry_after=0),
+        Rule(503, path="/down$"),
+        Rule(500, path="/broken$"),
+        Rule("cut", path="/secrets", size=400),
+    ]
+    *refused, cut = play(
+        *(through("k8s", kind="ConfigMap", name=name) | FAILS for name in ("busy", "down", "broken")),
+        through("k8s_info", kind="Secret", namespace=None) | FAILS,
+    )
+    assert [result["reason"] for result in refused] == [
+        "Too Many Requests",
+        "Service Unavailable",
+        "Internal Server Error",
+    ]
+    assert all(result["msg"].startswith("Failed to retrieve requested object: injected (") for result in refused)
+    assert [len(sent(proxy, "GET", name)) for name in ("busy", "down", "broken")] == [11, 5, 1]
+    assert "Connection broken" in cut["msg"]
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [Rule(429, retry_after=0), Rule(503, retry_after=0), Rule("reset_before"), Rule("reset_after")],
+    ids=lambda rule: rule.fault,
+)
+def test_each_write_survives_one_fault(play, kube, proxy, through, fault):
+    def once(method, path):
+        return Rule(fault.fault, method=method, path=path, times=1, retry_after=fault.retry_after)
+
+    kube.create(config_map("patched"), config_map("replaced"), config_map("deleted"))
+    kube.apply(config_map("applied"))
+    proxy.rules += [
+        once("POST", ""),
+        once("PATCH", "patched"),
+        once("PATCH", "applied"),
+        once("PUT", ""),
+        once("DELETE", ""),
+    ]
+    new = {"a": "2"}
+    results = play(
+        through("k8s", definition=config_map("created", new)),
+        through("k8s", definition=config_map("patched", new)),
+        through("k8s", definition=config_map("applied", new), apply=True),
+        through("k8s", definition=config_map("replaced", new), force=True),
+        through("k8s", definition=config_map("deleted"), state="absent"),
+    )
+    assert [(result["changed"], result["method"]) for result in results] == [
+        (True, method) for method in ("create", "update", "apply", "replace", "delete")
+    ]
+    stored = {item["metadata"]["name"]: item["data"] for item in kube.get("configmaps")["items"]}
+    stored.pop("kube-root-ca.crt", None)
+    assert stored == dict.fromkeys(("created", "patched", "applied", "replaced"), new)
+    assert all(rule.times == 0 for rule in proxy.rules)
+
+
+def test_busy_server_causes_no_merge_patch(play, kube, proxy, through):
+    two = deployment("d", {"name": "app", "image": "a"}, {"name": "sidecar", "image": "a"}, replicas=0)
+    kube.create(two)
+    proxy.rules.append(Rule(429, method="PATCH", times=2, retry_after=0))
+    assert play.one(through("k8s", definition=deployment("d", {"name": "app", "image": "b"}, replicas=0)))["changed"]
+    assert [c["image"] for c in kube.get("deployment", "d")["spec"]["template"]["spec"]["containers"]] == ["b", "a"]
+
+
+def test_write_that_is_not_idempotent_is_resent_only_after_429(play, kube, proxy, through):
+    kube.create(config_map("c", finalizers=["example.test/first"]))
+    for method in ("POST", "PATCH"):
+        proxy.rules += [Rule(fault, method=method, times=1, retry_after=0) for fault in (429, "reset_after", 503)]
+    generate = through("k8s", kind="ConfigMap", generate_name="g-") | FAILS
+    append = (
+        through(
+            "k8s_json_patch",
+            kind="cm",
+            name="c",
+            patch=[{"op": "add", "path": "/metadata/finalizers/-", "value": "example.test/x"}],
+        )
+        | FAILS
+    )
+    lost, refused, *_ = play(generate, generate, append, append)
+    finalizers = kube.get("configmap", "c")["metadata"]["finalizers"]
+    kube("patch", "configmap", "c", "--type=merge", "--patch", '{"metadata": {"finalizers": null}}')
+    assert sent(proxy, "POST") == sent(proxy, "PATCH") == [429, "reset_after", 503]
+    assert "may have carried it out" in lost["msg"] and refused["reason"] == "Service Unavailable"
+    assert len([name for name in kube.names("configmaps") if name.startswith("g-")]) == 1 and len(finalizers) == 2
+
+
+def test_resent_delete_spares_a_successor(play, kube, proxy, through):
+    kube.create(config_map("c"))
+    proxy.rules += [Rule("reset_after", method="DELETE", times=1), Rule("delay", method="DELETE", seconds=4)]
+    successor = config_map("c", {"second": "1"})
+    threading.Thread(
+        target=lambda: (eventually(lambda: len(sent(proxy, "DELETE")) == 2), kube.create(successor))
+    ).start()
+    assert play.one(through("k8s", kind="ConfigMap", name="c", state="absent"))["changed"]
+    assert kube.get("configmap", "c")["data"] == successor["data"]
+
+
+def test_silent_server(play, proxy, through):
+    proxy.rules.append(Rule("hang"))
+    info = through("k8s_info", kind="Pod") | FAILS
+    by_option, by_variable = play(
+        through("k8s", kind="Pod", name="p", request_timeout=0.5) | FAILS,
+        info | {"environment": {"K8S_AUTH_REQUEST_TIMEOUT": "0.5"}},
+    )
+    assert "Read timed out" in by_option["msg"] and "timeout=0.5" in by_variable["msg"] and len(proxy.log) == 2
+
+
+@pytest.mark.slow
+def test_silent_server_is_given_up_by_default(play, proxy, through):
+    proxy.rules.append(Rule("hang"))
+    assert "timeout=70" in play.one(through("k8s_info", kind="Pod") | FAILS)["msg"]
+
+
+def test_wait_timeout_holds_when_the_server_goes_silent(play, proxy, through):
+    proxy.rules.append(Rule("hang", method="GET", path="configmaps", skip=3))
+    waiting = through("k8s", definition=config_map("c"), wait=True, wait_fields=[{"path": "never"}], wait_timeout=3)
+    result = play.one(waiting | FAILS)
+    assert "Timed out waiting on resource" in result["msg"] and result["changed"] and result["duration"] <= 8
+
+
+def test_waits_ride_out_faults(play, kube, proxy, through):
+    """Each wait meets resets at its first look, then a 503, a broken watch and an expired one."""
+    kube.create(config_map("ripe"), config_map("going", finalizers=["example.test/hold"]))
+    for name in ("ripe", "going"):
+        proxy.rules += [
+            Rule("reset_before", method="GET", path=f"/{name}$", skip=1, times=6),
+            Rule(503, method="GET", path=f"%3D{name}&limit", times=6),
+            Rule("cut", path=f"%3D{name}&watch", times=1, size=100),
+            Rule(410, path=f"%3D{name}&watch", times=1),
+        ]
+
+    def finish():
+        for name, patch in (("ripe", '{"data": {"done": "1"}}'), ("going", '{"metadata": {"finalizers": null}}')):
+            eventually(lambda name=name: "forwarded" in sent(proxy, "GET", f"%3D{name}&watch"), 100)
+            kube("patch", "configmap", name, "--type=merge", "--patch", patch)
+
+    threading.Thread(target=finish, daemon=True).start()
+    ripe, _ = play(
+        through("k8s", definition=config_map("ripe"), wait=True, wait_fields=[{"path": "data.done"}]),
+        through("k8s", kind="ConfigMap", name="going", state="absent", wait=True),
+    )
+    assert ripe["result"]["data"]["done"] and not kube.get("configmap", "going")
+    assert all(rule.times == 0 for rule in proxy.rules)
+
+
+@pytest.mark.slow
+def test_wait_survives_a_restart_of_the_server(play, tmp_path):
+    with clusters.running(node=False) as own:
+        kube = Kubectl(
+            workspace.isolated_environment(tmp_path / "home", own.kubeconfig, programs.kubernetes()), "default"
+        )
+
+        def restart():
+            eventually(lambda: kube.get("configmap", "c"))
+            time.sleep(1)
+            os.kill(int((own.directory / "apiserver.pid").read_text()), signal.SIGKILL)
+            eventually(lambda: kube("patch", "configmap", "c", "--patch", '{"data": {"done": "1"}}', check=False))
+
+        threading.Thread(target=restart, daemon=True).start()
+        waiting = {"wait": True, "wait_fields": [{"path": "data.done"}], "kubeconfig": own.kubeconfig}
+        result = play.one(task("k8s", definition=config_map("c"), namespace="default", **waiting))
+    assert result["result"]["data"]["done"] and result["duration"] >= 1
+
+
+def test_list_survives_an_expired_continue_token(play, kube, proxy, ns, through):
+    proxy.rules.append(Rule(410, path="continue=", times=1))
+    listing = through("k8s_info", kind="ConfigMap", label_selectors=["many"], metadata_only=True)
+    many = [config_map(f"c{number}", labels={"many": ""}) for number in range(510)]
+    _, restarted, paged = play(task("k8s", definition=many, namespace=ns, concurrency=4), listing, listing)
+    assert len(restarted["resources"]) == 510 and restarted["resources"] == paged["resources"]
+    assert sent(proxy, "GET", "continue=") == [410, "forwarded"]
+
+
+def test_invalid_selector_fails(play, through):
+    label, field = play(
+        through("k8s_info", kind="ConfigMap", label_selectors=["a in b"]) | FAILS,
+        through("k8s_info", kind="ConfigMap", field_selectors=["data.x=1"], wait=True) | FAILS,
+    )
+    assert "unable to parse requirement" in label["msg"] and "field label not supported: data.x" in field["msg"]
+
+
+def test_discovery_that_is_partly_down(play, proxy, through):
+    proxy.rules += [
+        Rule(503, path="^/api/v1$", times=1),
+        Rule(403, path="^/version"),
+        Rule(503, path="^/apis/apps/v1$"),
+    ]
+    core, other, info, absent = play(
+        through("k8s", definition=config_map("c")),
+        through("k8s_info", kind="Job", api_version="batch/v1"),
+        through("k8s_info", kind="Deployment", api_version="apps/v1") | FAILS,
+        through("k8s", kind="Deployment", api_version="apps/v1", name="d", state="absent") | FAILS,
+    )
+    assert core["changed"] and other["api_found"]
+    assert info["msg"] == absent["msg"] == "Failed to discover apps/v1.Deployment: injected (503 ServiceUnavailable)"
+
+
+def test_discovery_that_is_forbidden(play, proxy, through):
+    proxy.rules += [Rule(403, path="^/api/v1$")]
+    refused, described = play(
+        through("k8s_info", kind="Pod") | FAILS, task("k8s_cluster_info", kubeconfig=proxy.kubeconfig)
+    )
+    assert refused["msg"].startswith("Failed to discover v1.Pod: ") and refused["reason"] == "Forbidden"
+    assert (
+        "apps/v1" in described["apis"] and "v1" not in described["apis"] and "v1 is left out" in warnings_of(described)
+    )
+
+
+def test_broken_aggregated_api(play, kube, ns, group):
+    """Its version is one that no other test's search covers."""
+    target = {"service": {"name": "none", "namespace": ns}, "insecureSkipTLSVerify": True}
+    spec = {"group": group, "version": "v9", "groupPriorityMinimum": 1, "versionPriority": 1, **target}
+    name = f"v9.{group}"
+    kube.create(
+        {"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "metadata": {"name": name}, "spec": spec}
+    )
+    try:
+        eventually(lambda: group in kube("get", "--raw=/apis"))
+        other, described, wanted = play(
+            task("k8s_info", kind="Deployment", namespace=ns),
+            task("k8s_cluster_info"),
+            task("k8s_info", kind="Thing", api_version="v9") | FAILS,
+        )
+    finally:
+        kube("delete", "apiservice", name)
+    assert other["api_found"] and f"{group}/v9 is left out" in warnings_of(described)
+    assert f"the unavailable {group}/v9" in wanted["msg"]

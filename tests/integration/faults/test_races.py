@@ -1,0 +1,109 @@
+"""Ten forks on one object, and a run that is killed."""
+
+import os
+import random
+import signal
+
+import pytest
+
+from tests.support.faultproxy import Rule
+from tests.support.kubectl import eventually
+from tests.support.objects import config_map, container, deployment, secret
+from tests.support.playbook import FAILS, task
+
+OWN_KEY = "{{ {'kind': 'ConfigMap', 'metadata': {'name': 'c'}, 'data': {inventory_hostname: 'x'} } }}"
+ALL_KEYS = {f"h{number}" for number in range(10)}
+
+
+@pytest.mark.both_paths
+def test_create_patch_and_delete(ten_forks, kube, proxy, ns):
+    common = {"namespace": ns, "kubeconfig": proxy.kubeconfig}
+    proxy.rules += [Rule("delay", method=method, seconds=2, times=10) for method in ("POST", "DELETE")]
+    assert ten_forks(task("k8s", definition=OWN_KEY, **common)) == 10
+    assert set(kube.get("configmap", "c")["data"]) == ALL_KEYS
+    proxy.rules.append(Rule("delay", method="PATCH", seconds=1, times=10))
+    assert ten_forks(task("k8s", definition=OWN_KEY.replace("'x'", "'y'"), **common)) == 10
+    assert kube.get("configmap", "c")["data"] == dict.fromkeys(ALL_KEYS, "y")
+    assert ten_forks(task("k8s", kind="ConfigMap", name="c", state="absent", **common)) == 1
+
+
+def test_same_change_is_reported_once(ten_forks, kube, proxy, ns):
+    kube.create(config_map("c"))
+    proxy.rules.append(Rule("delay", method="PATCH", seconds=1, times=10))
+    assert (
+        ten_forks(task("k8s", definition=config_map("c", {"a": "2"}), namespace=ns, kubeconfig=proxy.kubeconfig)) == 1
+    )
+
+
+def test_apply_keeps_a_container_added_in_the_meantime(play, kube, proxy, ns):
+    kube.apply(deployment("d", replicas=0))
+    proxy.rules.append(Rule("delay", method="PATCH", seconds=4, times=1))
+    apply = task(
+        "k8s",
+        definition=deployment("d", container(image="new"), replicas=0),
+        namespace=ns,
+        apply=True,
+        kubeconfig=proxy.kubeconfig,
+    )
+    with play.start(play.write({"tasks": [apply]})) as running:
+        eventually(lambda: any(method == "PATCH" for method, *_ in proxy.log))
+        kube(
+            "patch",
+            "deployment",
+            "d",
+            "--patch",
+            '{"spec": {"template": {"spec": {"containers": [{"name": "mesh", "image": "m"}]}}}}',
+        )
+        assert running.wait() == 0
+    assert {c["image"] for c in kube.get("deployment", "d")["spec"]["template"]["spec"]["containers"]} == {"new", "m"}
+
+
+def test_users_own_resource_version_is_a_precondition(play, kube, proxy, ns):
+    kube.apply(config_map("c"))
+    stale = config_map("c", {"a": "2"}, resourceVersion="1")
+    for result in play(
+        *(
+            task("k8s", definition=stale, namespace=ns, kubeconfig=proxy.kubeconfig, **how) | FAILS
+            for how in ({}, {"force": True}, {"apply": True})
+        )
+    ):
+        assert result["reason"] == "Conflict"
+    assert [method for method, *_ in proxy.log if method != "GET"] == ["PATCH", "PUT", "PATCH"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(10))
+def test_killed_run_ends_as_an_undisturbed_one(play, kube, proxy, ns, seed):
+    def applying(documents, **options):
+        return task(
+            "k8s", definition=documents, namespace=ns, apply=True, prune={"name": "set", "namespace": ns}, **options
+        )
+
+    def state():
+        items = kube.get("configmaps,secrets")["items"]
+        return {
+            item["metadata"]["name"]: (
+                item.get("data"),
+                item["metadata"].get("labels"),
+                item["metadata"].get("annotations"),
+            )
+            for item in items
+        }
+
+    old = [config_map(f"c{number}", {"v": "old", "gone": "1"}) for number in range(100)]
+    new = [config_map(f"c{number}", {"v": "new"}) for number in range(50, 200)]
+    new += [secret(f"s{number}", a="b") for number in range(50)]
+    play(applying(old), applying(new, kubeconfig=proxy.kubeconfig))
+    undisturbed, requests = state(), len(proxy.log)
+    play(applying(old))
+    proxy.rules.append(Rule("reset_after", skip=random.Random(seed).randrange(requests - 5), times=1))
+    proxy.rules.append(Rule("hang", skip=proxy.rules[0].skip))
+    with play.start(
+        play.write({"tasks": [applying(new, kubeconfig=proxy.kubeconfig)]}), start_new_session=True
+    ) as running:
+        eventually(lambda: proxy.rules[0].times == 0)
+        workers = open(f"/proc/{running.pid}/task/{running.pid}/children").read().split()  # noqa: SIM115
+        for pid in (running.pid, *map(int, workers)):
+            os.kill(pid, signal.SIGKILL)
+    play(applying(new))
+    assert state() == undisturbed

@@ -1,0 +1,255 @@
+"""Who a task is, and how it gets to the server."""
+
+import base64
+import http.server
+import json
+import select
+import socket
+import sys
+import threading
+from urllib.parse import urlsplit
+
+import pytest
+import yaml
+
+from tests.support.objects import config_map
+from tests.support.playbook import FAILS, task, warnings_of
+
+REVIEW = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
+
+
+def who_am_i(**options):
+    return task("k8s", definition=REVIEW, **options)
+
+
+def user(result):
+    return result["result"]["status"]["userInfo"]["username"].rpartition(":")[2]
+
+
+@pytest.fixture
+def admin(cluster):
+    return yaml.safe_load(cluster.kubeconfig.read_text())
+
+
+@pytest.fixture
+def server(admin):
+    return admin["clusters"][0]["cluster"]["server"]
+
+
+@pytest.fixture
+def config(admin):
+    """Build a kubeconfig with another user, and with further settings for the cluster."""
+
+    def build(user=None, **cluster):
+        entry = {"name": "test", "cluster": {**admin["clusters"][0]["cluster"], **cluster}}
+        users = admin["users"] if user is None else [{"name": "admin", "user": user}]
+        return {**admin, "clusters": [entry], "users": users}
+
+    return build
+
+
+@pytest.fixture
+def token(kube):
+    def issue(name):
+        kube("create", "serviceaccount", name)
+        return kube("create", "token", name).strip()
+
+    return issue
+
+
+@pytest.mark.both_paths
+def test_the_identity_asked_for_is_the_one_used(play, cluster, admin, server, config, token, tmp_path):
+    one, two = token("one"), token("two")
+    (tmp_path / "token").write_text(f"{two}\n")
+    files = {
+        name: cluster.directory / file
+        for name, file in (("ca_cert", "ca.crt"), ("client_cert", "admin.crt"), ("client_key", "admin.key"))
+    }
+    cases = [
+        ("one", who_am_i(kubeconfig=config({"token": one}))),
+        ("two", who_am_i(kubeconfig=config({"token": one}), api_key=two)),
+        ("two", who_am_i(kubeconfig=config({"exec": {"command": "false"}}), api_key=two)),
+        ("two", who_am_i(kubeconfig=config({"tokenFile": "token"}))),
+        ("one", who_am_i(host=f"{server}/", api_key=one, ca_cert=files["ca_cert"], context="ignored")),
+        ("admin", who_am_i(host=server, **files)),
+        (
+            "two",
+            who_am_i()
+            | {"environment": {"K8S_AUTH_HOST": server, "K8S_AUTH_API_KEY": two, "K8S_AUTH_VERIFY_SSL": "No"}},
+        ),
+        ("jo", who_am_i(kubeconfig=config({**admin["users"][0]["user"], "as": "jo"}))),
+        ("Zoë", who_am_i(impersonate_user="Zoë", impersonate_groups=["a, b", "c"])),
+        ("admin", who_am_i(api_key=one)),
+    ]
+    results = play(*(step for _, step in cases))
+    assert [user(result) for result in results] == [name for name, _ in cases]
+    assert results[-2]["result"]["status"]["userInfo"]["groups"][:2] == ["a, b", "c"]
+    assert "the server prefers it" in warnings_of(results[-1]) and "InsecureRequestWarning" not in play.output
+
+
+def test_refusals_name_their_cause(play, cluster, server, config, token):
+    with socket.create_server(("127.0.0.1", 0)) as reserved:
+        closed = f"https://127.0.0.1:{reserved.getsockname()[1]}"
+    one = token("one")
+    cases = {
+        "cannot impersonate resource": who_am_i(kubeconfig=config({"token": one}), impersonate_user="admin"),
+        "401 Unauthorized": who_am_i(kubeconfig=config({"token": "wrong"})),
+        "certificate verify failed: cannot load": who_am_i(ca_cert="/dev/null", validate_certs=True),
+        "CERTIFICATE_VERIFY_FAILED] certificate verify failed": who_am_i(host=server, api_key=one),
+        "not valid for 'other.test'": who_am_i(kubeconfig=config(**{"tls-server-name": "other.test"})),
+        "cannot load the client certificate": who_am_i(client_key=cluster.directory / "server.key"),
+        "Connection refused": who_am_i(host=closed),
+        "Could not create API client: Invalid kube-config file. Expected object with name x": who_am_i(context="x"),
+        "No configuration found in /nonexistent": who_am_i() | {"environment": {"KUBECONFIG": "/nonexistent"}},
+        "request_timeout must be a positive number": who_am_i(request_timeout=0),
+    }
+    for text, result in zip(cases, play(*(step | FAILS for step in cases.values()))):
+        assert text in result["msg"] and "Traceback" not in result["msg"]
+
+
+def test_kubeconfig_files(play, cluster, admin, tmp_path):
+    (tmp_path / "kc").mkdir()
+    for name in ("admin.crt", "admin.key"):
+        (tmp_path / "kc" / name).write_bytes((cluster.directory / name).read_bytes())
+    users = {"users": [{"name": "admin", "user": {"client-certificate": "admin.crt", "client-key": "admin.key"}}]}
+    (tmp_path / "kc/users").write_text(yaml.safe_dump(users).replace("\n", "\r\n"), "utf-16")
+    (tmp_path / "home/rest").write_text(
+        yaml.safe_dump({**admin, "users": [{"name": "admin", "user": {}}]}), "utf-8-sig"
+    )
+    listed, from_variable = play(
+        who_am_i(kubeconfig="kc/users:~/rest"),
+        who_am_i() | {"environment": {"KUBECONFIG": "missing:kc/users:~/rest"}},
+        env={"KUBECONFIG": "/nonexistent"},
+    )
+    assert user(listed) == user(from_variable) == "admin"
+
+
+@pytest.fixture
+def plugin(tmp_path):
+    """Build a user whose credential plugin gives these statuses in turn, and logs what it was told."""
+
+    def build(*statuses):
+        script = (
+            "import json, os, sys; log = open('plugin.log', 'a+'); print(os.environ['KUBERNETES_EXEC_INFO'], file=log);"
+            "log.seek(0); statuses = json.loads(os.environ['STATUSES']);"
+            "print(json.dumps({'status': statuses[min(len(log.readlines()), len(statuses)) - 1]}))"
+        )
+        variables = [{"name": "STATUSES", "value": json.dumps(statuses)}]
+        return {
+            "exec": {
+                "apiVersion": "client.authentication.k8s.io/v1",
+                "command": sys.executable,
+                "args": ["-c", script],
+                "env": variables,
+                "provideClusterInfo": True,
+            }
+        }
+
+    return build
+
+
+@pytest.mark.both_paths
+def test_credential_plugin_is_asked_again(play, config, server, plugin, token, tmp_path):
+    """First the server refuses its token, then the token is past its time."""
+    expired = {"token": token("one"), "expirationTimestamp": "2020-01-01T00:00:00.5Z"}
+    result = play.one(who_am_i(kubeconfig=config(plugin({"token": "revoked"}, expired, {"token": token("two")}))))
+    calls = (tmp_path / "plugin.log").read_text().splitlines()
+    assert user(result) == "two" and len(calls) == 3
+    assert json.loads(calls[0])["spec"]["cluster"]["server"] == server
+
+
+def test_credential_plugin_with_a_certificate_or_a_failure(play, cluster, config, plugin):
+    pair = {
+        "clientCertificateData": (cluster.directory / "admin.crt").read_text(),
+        "clientKeyData": (cluster.directory / "admin.key").read_text(),
+    }
+    certified, failing, missing = play(
+        who_am_i(kubeconfig=config(plugin(pair))),
+        task(
+            "k8s_info",
+            kind="Pod",
+            kubeconfig=config({"exec": {"command": "sh", "args": ["-c", "echo login expired >&2; exit 1"]}}),
+        )
+        | FAILS,
+        who_am_i(kubeconfig=config({"exec": {"command": "no-such-plugin", "installHint": "Install it."}})) | FAILS,
+    )
+    assert user(certified) == "admin"
+    assert failing["msg"].endswith("the credential plugin sh failed with exit code 1: login expired")
+    assert "no-such-plugin" in missing["msg"] and "Install it." in missing["msg"]
+
+
+def test_oidc_provider(play, config, token):
+    provider = {"name": "oidc", "config": {"id-token": token("one")}}
+    assert user(play.one(who_am_i(kubeconfig=config({"auth-provider": provider})))) == "one"
+
+
+class Recorder(http.server.BaseHTTPRequestHandler):
+    """A proxy for HTTPS, and a server that refuses everything."""
+
+    def do_CONNECT(self):
+        self.server.seen.append(self.headers)
+        with socket.create_connection(("127.0.0.1", urlsplit(f"//{self.path}").port)) as upstream:
+            self.send_response(200)
+            self.end_headers()
+            peers = {upstream: self.connection, self.connection: upstream}
+            while data := (source := select.select(list(peers), [], [])[0][0]).recv(65536):
+                peers[source].sendall(data)
+
+    def do_GET(self):
+        self.server.seen.append(self.headers)
+        self.send_error(403)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def recorder():
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Recorder) as running:
+        running.seen, running.url = [], f"http://127.0.0.1:{running.server_port}"
+        threading.Thread(target=running.serve_forever, daemon=True).start()
+        yield running
+        running.shutdown()
+
+
+def basic(text):
+    return f"Basic {base64.b64encode(text.encode()).decode()}"
+
+
+def test_proxies(play, config, recorder):
+    results = play(
+        who_am_i(proxy=recorder.url, proxy_headers={"proxy_basic_auth": "me:pw-1", "user_agent": "agent"}),
+        who_am_i(kubeconfig=config(**{"proxy-url": recorder.url.replace("//", "//me:p%40w@")})),
+        who_am_i(proxy=recorder.url, no_proxy="example.test, 127.0.0.0/8"),
+    )
+    assert [user(result) for result in results] == ["admin"] * 3
+    assert [headers["Proxy-Authorization"] for headers in recorder.seen] == [basic("me:pw-1"), basic("me:p@w")]
+    assert recorder.seen[0]["User-Agent"] == "agent"
+
+
+def test_basic_is_sent_only_without_another_credential(play, recorder):
+    login = {"host": recorder.url, "username": "me", "password": "pässword"}
+    play(who_am_i(**login) | FAILS, who_am_i(**login, api_key="the-token") | FAILS)
+    assert [headers["Authorization"] for headers in recorder.seen] == [basic("me:pässword"), "Bearer the-token"]
+
+
+def test_context_namespace_is_an_opt_in(play, kube, ns, admin):
+    contexts = [{"name": "test", "context": {"cluster": "test", "user": "admin", "namespace": ns}}]
+    opted = {"kubeconfig": {**admin, "contexts": contexts}, "use_context_namespace": True}
+    refused, created, listed, default, _, unset = play(
+        task("k8s", definition=config_map("c"), kubeconfig=opted["kubeconfig"]) | FAILS,
+        task("k8s", definition=config_map("c"), **opted),
+        task("k8s_info", kind="ConfigMap", **opted),
+        task("k8s_info", kind="Service", use_context_namespace=True),
+        task("k8s_service", name="s", ports=[{"port": 80}], **opted),
+        task("k8s_service", name="s") | FAILS,
+    )
+    assert "use_context_namespace" in refused["msg"] and created["changed"] and kube.get("configmap/c", "service/s")
+    assert {found["metadata"]["namespace"] for found in listed["resources"]} == {ns}
+    assert {found["metadata"]["namespace"] for found in default["resources"]} == {"default"}
+    assert unset["msg"].startswith("missing required arguments: namespace")
+
+
+def test_turbo_mode_is_only_deprecated(play):
+    assert user(play.one(who_am_i(), env={"ENABLE_TURBO_MODE": "1"})) == "admin"
+    assert "ENABLE_TURBO_MODE is deprecated" in play.output

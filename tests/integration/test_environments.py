@@ -1,0 +1,170 @@
+"""The main job where users really run it: installed, under ansible-runner, over SSH, and with few rights."""
+
+import getpass
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tarfile
+
+import pytest
+import yaml
+
+from devel import cluster as clusters
+from devel import programs
+from devel.workspace import CHECKOUT
+from tests.support.kubectl import eventually
+from tests.support.objects import config_map, deployment, pod, secret
+from tests.support.playbook import FAILS, task
+
+
+def run(argv, environment, **options):
+    done = subprocess.run(argv, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def main_job(ns, **options):
+    apply = task(
+        "k8s", definition=[config_map("c"), deployment("d", replicas=0)], namespace=ns, apply=True, wait=True, **options
+    )
+    return apply, apply
+
+
+@pytest.mark.parametrize("source", ["archive", "git"])
+def test_installed_outside_the_checkout(play, ns, environment, tmp_path, source):
+    installed = tmp_path / "installed"
+    environment = {**environment, "ANSIBLE_COLLECTIONS_PATH": str(installed)}
+    origin = f"git+file://{CHECKOUT}"
+    if source == "archive":
+        run(["ansible-galaxy", "collection", "build", "--output-path", tmp_path, CHECKOUT], environment)
+        origin = tmp_path / "kubernetes-core-6.7.0.tar.gz"
+        with tarfile.open(origin) as archive:
+            names = archive.getnames()
+        assert {name.partition("/")[0] for name in names} == {
+            *("FILES.json", "MANIFEST.json", "LICENSE", "README.md", "CHANGELOG.md", "bindep.txt", "requirements.txt"),
+            *("changelogs", "docs", "examples", "meta", "plugins"),
+        }
+        assert not [name for name in names if "__pycache__" in name]
+    run(["ansible-galaxy", "collection", "install", "--force", origin], environment)
+    first, second = play(*main_job(ns), env={"ANSIBLE_COLLECTIONS_PATH": installed}, args=["-vvvv"])
+    assert first["changed"] and not second["changed"] and f"kubernetes.core from {installed}" in play.output
+    needs = run(["ansible-builder", "introspect", installed], environment)
+    assert all(name in needs for name in ("kubernetes>=24.2.0", "jsonpatch", "kubernetes-client"))
+
+
+def test_ansible_runner(play, kube, ns, cluster, environment, tmp_path):
+    config = yaml.safe_load(cluster.kubeconfig.read_text())
+    hidden = task("k8s", definition=secret("s", a="marked-value"), namespace=ns, kubeconfig="{{ config }}")
+    tasks = [*main_job(ns, kubeconfig="{{ config }}"), hidden | {"no_log": True}]
+    (tmp_path / "project").mkdir()
+    shutil.move(play.write({"tasks": tasks, "vars": {"config": config}}), tmp_path / "project")
+    run(["ansible-runner", "run", tmp_path, "--playbook=playbook.yml", "-vvv", "--cmdline=--diff"], environment)
+    texts = [path.read_text() for path in tmp_path.glob("artifacts/*/job_events/*.json")]
+    finished = sorted(
+        (event for event in map(json.loads, texts) if event["event"] == "runner_on_ok"), key=lambda e: e["counter"]
+    )
+    assert [event["event_data"]["res"]["changed"] for event in finished] == [True, False, True] and kube.get(
+        "secret", "s"
+    )
+    for mark in (config["users"][0]["user"]["client-key-data"][:100], "marked-value", "bWFya2VkLXZhbHVl"):
+        assert not [text for text in texts if mark in text]
+
+
+@pytest.fixture
+def sshd(tmp_path, environment, unavailable):
+    """Yield the inventory variables of an sshd that lets this user in with a new key."""
+    if reason := programs.from_debian({"openssh-server": "sshd", "openssh-client": "ssh"}):
+        unavailable(reason)
+    (port,) = clusters.free_ports(1)
+    key = tmp_path / "key"
+    run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], environment)
+    options = ["ListenAddress=127.0.0.1", "PidFile=none", "StrictModes=no", f"AuthorizedKeysFile={key}.pub"]
+    options += ["Subsystem=sftp internal-sftp", f"SetEnv=HOME={environment['HOME']}"]
+    command = [
+        shutil.which("sshd", path="/usr/sbin:/usr/bin"),
+        "-D",
+        "-e",
+        "-f",
+        "/dev/null",
+        "-h",
+        key,
+        "-p",
+        str(port),
+    ]
+    if os.geteuid() == 0:  # It then needs /run/sshd, which it gets in a private /run.
+        command = [
+            "unshare",
+            "--mount",
+            "sh",
+            "-c",
+            'mount -t tmpfs tmpfs /run && mkdir /run/sshd && exec "$@"',
+            "-",
+            *command,
+        ]
+
+    def listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    with subprocess.Popen([*command, *(f"-o{option}" for option in options)], stderr=subprocess.DEVNULL) as server:
+        try:
+            eventually(listening)
+            yield {
+                "ansible_host": "127.0.0.1",
+                "ansible_port": port,
+                "ansible_user": getpass.getuser(),
+                "ansible_ssh_private_key_file": str(key),
+                "ansible_ssh_args": "-F /dev/null -o UserKnownHostsFile=/dev/null -o StrictHostKeyChecking=no",
+                "ansible_python_interpreter": sys.executable,
+            }
+        finally:
+            server.terminate()
+
+
+@pytest.mark.pods
+def test_over_ssh(play, kube, ns, cluster, sshd, tmp_path):
+    (tmp_path / "remote/app").mkdir(parents=True)
+    (tmp_path / "remote/app/pod.json").write_text(json.dumps(pod("p")))
+    (tmp_path / "remote/note").write_text("from the target")
+    (tmp_path / "c.j2").write_text("kind: ConfigMap\nmetadata: {name: c}\ndata: {host: '{{ inventory_hostname }}'}\n")
+    common = {"namespace": ns, "kubeconfig": cluster.kubeconfig}
+    *_, again = play(
+        task("k8s", src=tmp_path / "remote/app", wait=True, **common),
+        task("k8s", template="c.j2", **common),
+        task("k8s_cp", pod="p", local_path=tmp_path / "remote/note", remote_path="/tmp/note", **common),
+        task("k8s", template="c.j2", **common) | {"become": True, "become_method": "ansible.builtin.su"},
+        hosts="target",
+        vars=sshd,
+        args=["-vvv", "-i", "target,"],
+        env={"ANSIBLE_BECOME_ALLOW_SAME_USER": "true"},
+    )
+    assert play.output.count("because the connection is not local") == 4 and not again["changed"]
+    assert "BECOME-SUCCESS" in play.output
+    assert kube.get("configmap", "c")["data"] == {"host": "target"}
+    assert kube("exec", "p", "--", "cat", "/tmp/note") == "from the target"
+
+
+def test_service_account_with_rights_in_one_namespace(play, kube, ns, cluster):
+    kube("create", "serviceaccount", "deployer")
+    kube(
+        "create", "role", "deployer", "--verb=get,list,create,patch,delete", "--resource=configmaps,secrets,deployments"
+    )
+    kube("create", "rolebinding", "deployer", "--role=deployer", f"--serviceaccount={ns}:deployer")
+    login = {
+        "host": kube("config", "view", "--output=jsonpath={.clusters[0].cluster.server}"),
+        "api_key": kube("create", "token", "deployer").strip(),
+        "ca_cert": cluster.directory / "ca.crt",
+    }
+    prune = {"name": "set", "namespace": ns}
+    first, second, pruned, refused = play(
+        *main_job(ns, prune=prune, wait_sleep=1),
+        task("k8s", definition=config_map("c"), namespace=ns, apply=True, prune=prune, wait=True, wait_sleep=1),
+        task("k8s", definition=config_map("c"), namespace="default") | FAILS,
+        module_defaults={"group/kubernetes.core.k8s": login},
+        env={"KUBECONFIG": "/nonexistent"},
+    )
+    assert first["changed"] and not second["changed"] and [entry["name"] for entry in pruned["pruned"]] == ["d"]
+    assert refused["reason"] == "Forbidden" and f"system:serviceaccount:{ns}:deployer" in refused["msg"]

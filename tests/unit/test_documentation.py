@@ -1,0 +1,110 @@
+"""Each module's documentation and examples agree with its spec."""
+
+import importlib
+
+import pytest
+import yaml
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
+from ansible_collections.kubernetes.core.plugins.module_utils import args_common
+from devel.workspace import CHECKOUT
+
+PLUGINS = "ansible_collections.kubernetes.core.plugins"
+MODULES = sorted(path.stem for path in (CHECKOUT / "plugins/modules").glob("[a-z]*.py"))
+OTHERS = sorted(
+    f"{kind}.{path.stem}"
+    for kind in ("lookup", "filter", "connection", "inventory")
+    for path in (CHECKOUT / "plugins" / kind).glob("[a-z]*.py")
+)
+
+
+def plugin(name):
+    return importlib.import_module(f"{PLUGINS}.{name}")
+
+
+def fragment(name):
+    return yaml.safe_load(plugin(f"doc_fragments.{name.rpartition('.')[2]}").ModuleDocFragment.DOCUMENTATION)["options"]
+
+
+def documented(name):
+    documentation = yaml.safe_load(plugin(name).DOCUMENTATION)
+    inherited = [
+        fragment(entry)
+        for entry in documentation.get("extends_documentation_fragment", [])
+        if entry.startswith("kubernetes.core.")
+    ]
+    return {
+        key: option for options in (*inherited, documentation.get("options", {})) for key, option in options.items()
+    }
+
+
+def assert_agree(spec, documentation):
+    assert set(spec) == set(documentation)
+    for name, option in spec.items():
+        described = documentation[name]
+        for key in ("type", "elements", "default"):
+            assert option.get(key) == described.get(key), f"{name}: {key}"
+        for key in ("aliases", "choices"):
+            assert set(option.get(key, ())) == set(described.get(key, ())), f"{name}: {key}"
+        assert bool(option.get("required")) == bool(described.get("required")), name
+        if "options" in option:
+            assert_agree(option["options"], described["suboptions"])
+
+
+def tasks_in(node):
+    """Yield this collection's modules with their arguments, from tasks or plays."""
+    if isinstance(node, dict):
+        for key, value in node.items():
+            if str(key).startswith("kubernetes.core."):
+                yield key.rpartition(".")[2], value or {}
+            else:
+                yield from tasks_in(value)
+    elif isinstance(node, list):
+        for item in node:
+            yield from tasks_in(item)
+
+
+def assert_valid(name, arguments):
+    spec = plugin(f"modules.{name}").SPEC
+    complaints = ArgumentSpecValidator(spec.options, **spec.constraints).validate(arguments).error_messages
+    templated = [key for key, value in arguments.items() if isinstance(value, str) and "{{" in value]
+    assert not [text for text in complaints if not any(f"argument '{key}' is of type" in text for key in templated)]
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_module_documents_its_spec(name):
+    assert_agree(plugin(f"modules.{name}").SPEC.options, documented(f"modules.{name}"))
+
+
+@pytest.mark.parametrize("name", [*(f"modules.{name}" for name in MODULES), *OTHERS])
+def test_examples_are_valid(name):
+    examples = plugin(name).EXAMPLES
+    assert name.partition(".")[2] in examples
+    for module, arguments in tasks_in(list(yaml.safe_load_all(examples))):
+        assert_valid(module, arguments)
+
+
+@pytest.mark.parametrize(
+    "page", [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))], ids=lambda page: page.name
+)
+def test_tasks_in_the_manual_are_valid(page):
+    for block in page.read_text("utf-8").split("```yaml\n")[1:]:
+        for module, arguments in tasks_in(list(yaml.safe_load_all(block.partition("```")[0]))):
+            assert_valid(module, arguments)
+
+
+@pytest.mark.parametrize(
+    ("spec", "name", "size"),
+    [
+        ("AUTH", "auth", 16),
+        ("COMMON", "state", 2),
+        ("NAME", "name", 4),
+        ("RESOURCE", "resource", 2),
+        ("WAIT", "wait", 4),
+        ("DELETE_OPTS", "delete", 3),
+    ],
+)
+def test_public_specs_match_their_fragments_and_do_not_grow(spec, name, size):
+    options, described = getattr(args_common, f"{spec}_ARG_SPEC"), fragment(f"k8s_{name}_options")
+    assert_agree(options, described["delete_options"]["suboptions"] if name == "delete" else described)
+    assert len(options) == size
