@@ -72,6 +72,7 @@ def test_an_unchanged_release_costs_three_calls(play, release, helm, demo, ns, s
     assert len(watched.calls) == 3
 
 
+@mainly_helm_4
 def test_random_and_time_based_output_is_no_change(play, release, demo):
     template = config_map(**NOISE, first=".Release.IsInstall", text=".Values.text")
     write_chart(demo, {"templates/main.yaml": template, "values.yaml": "text: one"})
@@ -95,6 +96,7 @@ def test_a_password_kept_by_lookup_is_no_change(play, release, demo):
     assert not again["changed"] and not warnings_of(again)
 
 
+@mainly_helm_3
 def test_an_edit_to_a_noisy_subchart_is_told_from_the_noise(play, release, demo, kube):
     # The edit looks just like the step from revision 1 to revision 2.
     sub = write_chart(demo / "charts/sub", {"templates/main.yaml": config_map("-sub", **NOISE, replicas="1")})

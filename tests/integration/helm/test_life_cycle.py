@@ -22,6 +22,7 @@ HOOK = config_map("-hook", "  annotations: {helm.sh/hook: post-install}\n", a="1
 
 
 @pytest.mark.both_paths
+@mainly_helm_4
 def test_results_agree_with_helm(play, release, info, demo, helm, ns):
     files = {"templates/hook.yaml": HOOK, "templates/NOTES.txt": "Enjoy", "values.yaml": "default: 1"}
     write_chart(demo, files, version="1.0.0+build", appVersion="1.10")

@@ -61,6 +61,7 @@ def test_logging_in_and_out(play, registry, spy, tmp_path):
     assert registry.password not in " ".join(watched.calls)
 
 
+@mainly_helm_4
 def test_charts_from_a_registry(play, release, registry, helm, published, tmp_path):
     helm("registry", "login", registry.host, "--plain-http", "-u", "bob", "--password-stdin", stdin=registry.password)
     helm("push", published / "demo-1.0.0.tgz", f"oci://{registry.host}/charts", "--plain-http")

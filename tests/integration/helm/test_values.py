@@ -86,6 +86,7 @@ def test_paths_are_used_whole(play, release, received, repository, tmp_path):
     assert (tmp_path / "dl 3/demo-v2.0.0.tgz").exists()
 
 
+@mainly_helm_4
 def test_values_files_as_people_save_them(play, demo, tmp_path):
     encodings = ["utf-8", "utf-8-sig", "utf-16"]
     for encoding in encodings:
