@@ -134,17 +134,15 @@ def test_mounted_config_map_and_sparse_containers(play, kube, from_pod, to_pod, 
     assert (tmp_path / "passwd").read_text().startswith("root:")
     assert content_of(tmp_path / "listed") == {"empty": None, **{name: digest(name.encode()) for name in ODD_NAMES}}
     assert "'loop', 'pipe'" in warnings_of(listed)
-    assert '"tar": executable file not found' in refused["msg"]
+    assert "tar: not found" in refused["msg"]
     assert not refused["changed"]
 
 
 def test_a_server_that_cannot_end_the_input(play, kube, to_pod, tree, proxy):
     start(kube, pod("p"), with_host_tools("no-head", "tar"), with_host_tools("no-shell", "tar", shell=None))
-    proxy.rules.append(Rule(403, path=r"\?container=app&command=tar.*-C&command=%2F&", times=1))
     source, wanted = tree / "sub/binary", digest((tree / "sub/binary").read_bytes())
-    for name in ("no-head", "no-shell"):
-        proxy.rules.append(Rule(403, path=rf"{name}/exec\?container=app&command=tar", times=1))
     names = ("p", "no-head", "no-shell")
+    proxy.rules += [Rule(403, path=f"/{name}/exec.*stdin=true", times=1) for name in names]
     results = play(*(to_pod(source, "/copy", pod=name, kubeconfig=proxy.kubeconfig) for name in names))
     assert [fate for method, path, fate in proxy.log].count(403) == 3
     assert [shell(kube, "/bin/sha256sum /copy", name=name).split()[0] for name in names] == [wanted] * 3
@@ -154,7 +152,7 @@ def test_a_server_that_cannot_end_the_input(play, kube, to_pod, tree, proxy):
 def test_a_tar_that_waits_for_an_end_that_cannot_come(play, kube, to_pod, proxy):
     start(kube, pod("p"))
     shell(kube, "rm /bin/sh")
-    proxy.rules.append(Rule(403, path=r"\?container=app&command=tar", times=1))
+    proxy.rules.append(Rule(403, path="stdin=true", times=1))
     result = play.one(to_pod(None, "/copy", content="whole", kubeconfig=proxy.kubeconfig))
     assert "cannot be confirmed" in warnings_of(result)
     assert shell(kube, "cat /copy") == "whole"
@@ -202,7 +200,7 @@ def test_check_mode_and_refusals(play, kube, to_pod, from_pod, tree, tmp_path):
         to_pod("none", "/tmp") | FAILS,
         to_pod(None, "/tmp", content="x") | FAILS,
         to_pod(tree, "") | FAILS,
-        to_pod(tree, "/proc/new") | FAILS,
+        to_pod(tree, "/proc/new", copy_timeout=60) | FAILS,
     )
     assert [result["changed"] for result in (sent, fetched, created, again)] == [True, True, True, False]
     assert (shell(kube, "ls /tmp"), (tmp_path / "new").exists(), (tmp_path / "void").is_dir()) == ("", False, True)
@@ -221,7 +219,8 @@ def test_check_mode_and_refusals(play, kube, to_pod, from_pod, tree, tmp_path):
 def test_a_broken_copy_fails_and_leaves_local_files_alone(play, kube, to_pod, from_pod, tree, tmp_path, proxy):
     start(kube, pod("p"))
     shell(kube, "mkdir /d; echo new >/d/a; head -c 2000000 /dev/zero >/d/b")
-    shell(kube, "rm /bin/tar; printf '#!/bin/sh\\nsleep 100' >/bin/tar; chmod +x /bin/tar")
+    stalling = '#!/bin/ash\ncase "$*" in *-xmf*) sleep 100;; esac; exec ash "$@"'
+    shell(kube, 'rm /bin/sh; echo "$1" >/bin/sh; chmod +x /bin/sh', stalling)
     old = tmp_path / "old"
     old.mkdir()
     for name in "ab":
@@ -231,11 +230,11 @@ def test_a_broken_copy_fails_and_leaves_local_files_alone(play, kube, to_pod, fr
     *cut, late = play(
         from_pod("/d/b", "old/b", kubeconfig=proxy.kubeconfig) | FAILS,
         from_pod("/d/", "old", kubeconfig=proxy.kubeconfig) | FAILS,
-        to_pod(tree, "/tmp", copy_timeout=2) | FAILS,
+        to_pod(tree, "/tmp", copy_timeout=4) | FAILS,
     )
     assert all("connection" in result["msg"] and not result["changed"] for result in cut)
     assert {path.name: path.read_text() for path in old.iterdir()} == {"a": "old", "b": "old"}
-    assert late["msg"] == "Failed to copy local file/directory into Pod: timed out after 2s"
+    assert late["msg"] == "Failed to copy local file/directory into Pod: timed out after 4s"
     play(from_pod("/d/a", "old/a"))
     assert ((old / "a").read_text(), stat.S_IMODE((old / "a").stat().st_mode)) == ("new\n", 0o600)
 

@@ -62,7 +62,7 @@ def test_text_binary_and_input(play, run):
         run(r"printf 'caf\351\0'", stdout_encoding="base64"),
         run(command="cat", stdin="é\nno line break"),
         run(command="wc -c", stdin=""),
-        run("exit 4", stdin="{{ 'x' * 3000000 }}") | FAILS,
+        run("sleep 0.5; exit 4", stdin="{{ 'x' * 3000000 }}", timeout=60) | FAILS,
     )
     assert wide["stdout"] == "€" * 400_000
     assert not warnings_of(wide)

@@ -21,8 +21,9 @@ _STDIN, _STDOUT, _STDERR, _STATUS, _END_OF = b"\0", b"\1", b"\2", b"\3", b"\xff"
 _MESSAGE_SIZE = 2**17
 _COUNTED_INPUT = ("/bin/sh", "-c", 'size=$1; shift; head -c "$size" | "$@"', "sh")
 # containerd silently drops the rest of the input once no process holds the output open, as happens at once with
-# `sh -c 'cat >file'` and `dd of=file`. This shell holds it.
-_HOLDING_OUTPUT = ("/bin/sh", "-c", '(exec "$@"); exit', "sh")
+# `sh -c 'cat >file'` and `dd of=file`. And the status of a program that leaves much input unread may never be sent.
+# This shell holds the output open, and reads what is left.
+_SHIELD = '(exec "$@"); rc=$?; { cat || while read -r rest; do :; done; } >/dev/null 2>&1; exit $rc'
 
 
 class NotRun(RequestError):
@@ -116,8 +117,8 @@ class Container:
             return False
 
     def shielded(self, argv: Sequence[str]) -> Sequence[str]:
-        """Return a command that gets all of its input whatever it does with its output, if there is a shell."""
-        return [*_HOLDING_OUTPUT, *argv] if self.succeeds(["/bin/sh", "-c", ":"]) else argv
+        """Return a command that is safe to give input, whatever it does with its streams, if there is a shell."""
+        return ["/bin/sh", "-c", _SHIELD, "sh", *argv] if self.succeeds(["/bin/sh", "-c", ":"]) else argv
 
     def start(self, argv: Sequence[str], stdin: Input | None = None) -> Process:
         if stdin is None:

@@ -13,6 +13,7 @@ from ._websocket import DeadlinePassed
 
 # How long a tar that cannot be told where its input ends is given to write out the last of it.
 _SETTLING_SECONDS = 5
+_NOT_FOUND = 127
 
 
 def operand(path: str) -> str:
@@ -40,7 +41,9 @@ def unpack(container: Container, archive: Archive, directory: str, preserve: boo
     if done is None:
         container.api.warn("The container lacks /bin/sh or head, so the copy's completion cannot be confirmed.")
     elif done.rc:
-        raise RequestError(done.stderr.strip() or f"tar ended with exit code {done.rc}")
+        raise (NotRun if done.rc == _NOT_FOUND else RequestError)(
+            done.stderr.strip() or f"tar ended with exit code {done.rc}"
+        )
     elif done.stderr.strip():
         container.api.warn(done.stderr.strip())
 
@@ -48,7 +51,7 @@ def unpack(container: Container, archive: Archive, directory: str, preserve: boo
 def _run_tar(container: Container, argv: list[str], archive: Archive) -> Finished | None:
     """Before Kubernetes 1.30, ending tar's input takes a shell and head. Return None if its end was not seen."""
     try:
-        done = container.run(argv, Input(archive.chunks(), archive.size))
+        done = container.run(container.shielded(argv), Input(archive.chunks(), archive.size))
         if "head: " not in done.stderr or "not found" not in done.stderr:
             return done
     except NotRun as error:
