@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import statistics
 import subprocess
 import time
@@ -69,14 +70,17 @@ class Bench:
         return Contestant(["sh", "-ec", script], {**self.environment, **variables})
 
     def race(
-        self, *contestants: Contestant, reset: Callable[[], object] = str, check: Callable[[], bool] = lambda: True
+        self, *contestants: Contestant, reset: Callable[[], object] = str, check: Callable[[], bool] | None = None
     ) -> list[Cost]:
-        """Return each one's median cost. `reset` comes before each run, and `check` must hold after it."""
+        """Return each one's median cost. `reset` comes before each run, and `check` must hold after it.
+
+        Without a check of its own, a run must have changed nothing.
+        """
         costs: list[list[Cost]] = [[] for contestant in contestants]
         for turn in range(self.runs * len(contestants)):
             reset()
             costs[turn % len(contestants)].append(self.measure(contestants[turn % len(contestants)]))
-            if not check():
+            if not (check or self._nothing_changed)():
                 raise SystemExit(f"Wrong outcome of {contestants[turn % len(contestants)].argv}")
         return [Cost(*map(statistics.median, zip(*map(astuple, own)))) for own in costs]
 
@@ -98,6 +102,9 @@ class Bench:
         if process.returncode:
             raise SystemExit(f"{contestant.argv} failed:\n{output.read_text()[-3000:]}")
         return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, self._requests() - requests)
+
+    def _nothing_changed(self) -> bool:
+        return not re.search("changed=[1-9]", (self.directory / "output").read_text())
 
     def _requests(self) -> int:
         with (self.cluster.directory / "audit.log").open("rb") as log:

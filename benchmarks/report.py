@@ -39,8 +39,8 @@ def publish(rows: list[Row], runs: int) -> None:
         "|---|--:|--:|--:|",
         *map(_resources, rows),
         "",
-        f"Medians of {runs} runs on {os.cpu_count()} cores ({processor[1] if processor else platform.machine()}), which "
-        f"also run the cluster. Python {platform.python_version()}, ansible-core {version('ansible-core')}, "
+        f"Medians of {runs} runs on {os.cpu_count()} cores ({processor[1] if processor else platform.machine()}), "
+        f"which also run the cluster. Python {platform.python_version()}, ansible-core {version('ansible-core')}, "
         f"kubernetes {version('kubernetes')}.",
     ]
     before, rest = page.read_text().split(_START)

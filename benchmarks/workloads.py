@@ -20,11 +20,12 @@ from .bench import Bench, Row
 from .latency import delayed
 
 Object = dict[str, Any]
-_UNCHANGED = "result is failed or result is changed"
 
 
-def task(module: str, failed_when: str = "result is failed", **arguments: object) -> Object:
-    return {f"kubernetes.core.{module}": arguments, "register": "result", "failed_when": failed_when}
+def task(module: str, wrong: str = "", **arguments: object) -> Object:
+    """`wrong` is a test of `result` that fails the task."""
+    checked = {"register": "result", "failed_when": f"result.failed or {wrong}"} if wrong else {}
+    return {f"kubernetes.core.{module}": arguments, **checked}
 
 
 def config_maps(namespace: str, count: int, size: int = 10) -> list[Object]:
@@ -63,7 +64,7 @@ def far_away(bench: Bench) -> Iterator[str]:
 
 
 def fifty_tasks(bench: Bench) -> list[Object]:
-    return [task("k8s", _UNCHANGED, definition=document) for document in stored(bench, "tasks", 50)]
+    return [task("k8s", definition=document) for document in stored(bench, "tasks", 50)]
 
 
 def tasks(bench: Bench) -> Iterator[Row]:
@@ -84,11 +85,13 @@ def tasks(bench: Bench) -> Iterator[Row]:
 def documents(bench: Bench) -> Iterator[Row]:
     stored(bench, "documents", 500)
 
+    wrong = "result.result.results | length != 500"
+
     def applying(**options: object) -> list[Object]:
         return [
             task(
                 "k8s",
-                f"{_UNCHANGED} or result.result.results | length != 500",
+                wrong,
                 src="documents.yml",
                 apply=True,
                 **options,
@@ -114,18 +117,24 @@ def documents(bench: Bench) -> Iterator[Row]:
 
 def waits(bench: Bench) -> Iterator[Row]:
     pods = [pod(f"awaited-{number}") for number in range(3)]
-    unready = "result is failed or not result.result.status.containerStatuses[0].ready"
+    unready = "not result.result.status.containerStatuses[0].ready"
     ours = bench.ours([task("k8s", unready, definition=definition, wait=True) for definition in pods])
     script = "".join(
-        f"echo '{json.dumps(p)}' | kubectl create -f -; kubectl wait --for=condition=Ready pod/{p['metadata']['name']}\n"
-        for p in pods
+        f"echo '{json.dumps(definition)}' | kubectl create -f -\n"
+        f"kubectl wait --for=condition=Ready pod/{definition['metadata']['name']}\n"
+        for definition in pods
     )
 
     def reset() -> None:
         bench.kubectl("delete", "pods", "--all")
         time.sleep(2)  # The kubelet is still tearing them down.
 
-    fast, reference, peer = bench.race(ours, bench.on_reference(ours), bench.shell(script), reset=reset)
+    def all_running() -> bool:
+        return bench.kubectl("get", "pods", "--no-headers").count("Running") == len(pods)
+
+    fast, reference, peer = bench.race(
+        ours, bench.on_reference(ours), bench.shell(script), reset=reset, check=all_running
+    )
     yield Row("3 pods created and awaited in turn", "3", fast, reference, peer, "`kubectl wait`")
 
 
@@ -135,7 +144,7 @@ def hosts(bench: Bench) -> Iterator[Row]:
     config["contexts"] += [{**config["contexts"][0], "name": name} for name in names]
     (bench.directory / "many.kubeconfig").write_text(yaml.safe_dump(config))
     common = {"kubeconfig": "many.kubeconfig", "context": "{{ inventory_hostname }}"}
-    steps = [task("k8s", _UNCHANGED, definition=document, **common) for document in stored(bench, "hosts", 5)]
+    steps = [task("k8s", definition=document, **common) for document in stored(bench, "hosts", 5)]
     options = ["--forks=5", "--connection=local", f"--extra-vars=ansible_python_interpreter={sys.executable}"]
     ours = bench.ours(steps, *options, "--inventory", ",".join(names), hosts="all")
     fast, reference = bench.race(ours, bench.on_reference(ours))
@@ -187,7 +196,7 @@ def helm(bench: Bench) -> Iterator[Row]:
     (chart / "Chart.yaml").write_text("apiVersion: v2\nname: chart\nversion: 1.0.0\n")
     (chart / "templates/c.yaml").write_text(yaml.safe_dump(config_maps("default", 1)[0]))
     subprocess.run(["helm", "install", "release", str(chart)], env=bench.environment, capture_output=True, check=True)
-    ours = bench.ours([task("helm", _UNCHANGED, name="release", namespace="default", chart_ref=str(chart))] * 10)
+    ours = bench.ours([task("helm", name="release", namespace="default", chart_ref=str(chart))] * 10)
     dry_runs = bench.shell("helm upgrade --install release ./chart --dry-run=server\n" * 10)
     fast, reference, peer = bench.race(ours, bench.on_reference(ours), dry_runs)
     yield Row("10 `helm` tasks, release unchanged", "2", fast, reference, peer, "10 dry runs of `helm`")
@@ -195,7 +204,7 @@ def helm(bench: Bench) -> Iterator[Row]:
 
 def listing(bench: Bench) -> Iterator[Row]:
     stored(bench, "listing", 5000, 2000)
-    incomplete = "result is failed or result.resources | length != 5001"  # With kube-root-ca.crt.
+    incomplete = "result.resources | length != 5001"  # With kube-root-ca.crt.
     ours = bench.ours([task("k8s_info", incomplete, kind="ConfigMap", namespace="listing")])
     kubectl = bench.shell("kubectl get configmaps --namespace listing --output json")
     fast, reference, peer = bench.race(ours, bench.on_reference(ours), kubectl)

@@ -41,6 +41,7 @@ def isolated_environment(home: Path, kubeconfig: Path, *program_directories: Pat
         "ANSIBLE_INVENTORY_UNPARSED_WARNING": "false",
         "ANSIBLE_LOCALHOST_WARNING": "false",
         "ANSIBLE_PIPELINING": "true",
+        "ANSIBLE_ASYNC_DIR": str(home / ".ansible_async"),
         "ANSIBLE_REMOTE_TEMP": str(home / ".ansible/tmp"),
     }
 

@@ -18,8 +18,9 @@ settings.load_profile("seeded")
 
 
 def pytest_generate_tests(metafunc):
-    if metafunc.definition.get_closest_marker("both_paths"):
-        metafunc.parametrize("fast_path", [True, False], ids=["worker", "ordinary"])
+    if marker := metafunc.definition.get_closest_marker("both_paths"):
+        ordinary = pytest.param(False, marks=() if marker.kwargs.get("always") else pytest.mark.slow)
+        metafunc.parametrize("fast_path", [True, ordinary], ids=["worker", "ordinary"])
 
 
 @pytest.fixture(autouse=True)

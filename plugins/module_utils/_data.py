@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 Object = dict[str, Any]
+
+_UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 def dig(data: object, *keys: str) -> Any:
@@ -40,3 +43,11 @@ def deep_merge(base: Object, overlay: Object) -> Object:
 
 def without_none(data: Object) -> Object:
     return {key: value for key, value in data.items() if value is not None}
+
+
+def safe_as_yaml(json_text: str) -> str:
+    """Escape what a YAML parser refuses or takes for a line break. Helm and server-side apply read JSON with one.
+
+    The text must not be ASCII-escaped already: YAML has no surrogate pairs.
+    """
+    return _UNSAFE_IN_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", json_text)

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 from ansible.module_utils.basic import AnsibleModule
 
 from ._errors import CoreException
+from ._masking import without_secret_values
 from ._secrets import WHOLE_VALUE_MASK, connection_secrets, no_log_values, scrub
 
 try:
@@ -106,7 +107,7 @@ def outcome(run: Callable[[Any], Result], module: Module, secrets: set[str]) -> 
     try:
         result = run(module)
     except CoreException as error:
-        result = {"changed": False, **error.fields, "failed": True, "msg": str(error)}
+        result = {"changed": False, **without_secret_values(error.fields), "failed": True, "msg": str(error)}
     except Exception as error:
         message = f"Unexpected failure in {COLLECTION}: {type(error).__name__}: {error}"
         result = {"changed": False, "failed": True, "msg": message, "exception": traceback.format_exc()}

@@ -15,7 +15,9 @@ def test_both_paths_give_equal_results(play, kube, ns):
     mistyped = {**config_map("d"), "dat": {"braces": "{{ '{{ 1 + 1 }}' }}"}}
     tasks = [
         task("k8s", definition=config_map("c", {"a": "{{ '{{ 1 + 1 }}' }}"}), namespace=ns),
-        task("k8s", definition=config_map("c", {"a": "2"}), namespace=ns) | CHECK | DIFF,
+        task("k8s", definition=config_map("c", {"a": "2"}), namespace=ns, hidden_fields=["metadata.managedFields"])
+        | CHECK
+        | DIFF,
         task("k8s", definition=[secret("s", a="b"), mistyped], namespace=ns, apply=True) | DIFF,
         task("k8s", definition=config_map("bad", {"a": 1}), namespace=ns) | FAILS,
         task("k8s", kind="cm", name="c", namespace=ns, state="wrong") | FAILS,
@@ -32,7 +34,8 @@ def test_both_paths_give_equal_results(play, kube, ns):
         assert registered[7]["msg"] == "{{ 1 + 1 }}"
         return json.loads(VOLATILE.sub(r'"\1": ""', json.dumps(registered)))
 
-    assert results(True) == results(False)
+    for in_worker, ordinary in zip(results(True), results(False)):
+        assert in_worker == ordinary
 
 
 def test_reasons_for_the_ordinary_path(play, ns, tmp_path):

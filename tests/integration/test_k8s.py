@@ -9,7 +9,7 @@ from tests.support.objects import config_map, container, crd, custom, deployment
 from tests.support.playbook import CHECK, DIFF, FAILS, task, warnings_of
 
 
-@pytest.mark.both_paths
+@pytest.mark.both_paths(always=True)
 def test_life_of_an_object(play, kube, ns):
     def k8s(data, **options):
         return task("k8s", definition=config_map("c", data), namespace=ns, **options)
@@ -210,6 +210,8 @@ def test_secret_values_reach_no_diff_or_error(play, ns):
         k8s("third-value"),
         task("k8s", definition=undecodable, namespace=ns) | FAILS,
         task("k8s", definition=secret("s", pin=987654321), namespace=ns) | FAILS,
+        task("k8s", definition=[secret("s", a="third-value"), config_map("Not Valid")], namespace=ns) | FAILS,
+        k8s("third-value", wait=True, wait_fields=[{"path": "data.a", "value": "x"}], wait_timeout=0) | FAILS,
         k8s("third-value", state="absent"),
         args=["--diff"],
     )

@@ -54,7 +54,7 @@ def test_objects_are_kubectls(play, kube, ns, files, cluster):
         assert stored(kube, arguments[0], result["name"]) == by_kubectl(kube, *arguments)
 
 
-@pytest.mark.both_paths
+@pytest.mark.both_paths(always=True)
 def test_update_shows_keys_and_never_values(play, kube, ns, files, environment, tmp_path):
     (tmp_path / "password").write_text("vault")
     (files / "vaulted.txt").write_text("marked-file")

@@ -49,7 +49,7 @@ def test_in_doubt_nothing_is_deleted(play, kube, ns):
     kube.create(service("one"), service("two"))
     names = ("secret/s", "job/j", "pvc/data", "statefulset/db", "service/one")
     before = [uid(kube, name) for name in names]
-    partial = {"kind": "Job", "metadata": {"name": "j"}, "spec": {"template": {"metadata": {"labels": {"a": "b"}}}}}
+    partial = {"kind": "Job", "metadata": {"name": "j"}, "spec": {"template": {"spec": {"hostname": "other"}}}}
     also_invalid = {**secret("s", a="new"), "metadata": {"name": "s", "labels": {"a": "not valid"}}}
     cases = {
         "Failed to patch object": also_invalid,

@@ -7,7 +7,7 @@ from tests.support.playbook import task
 
 
 @pytest.mark.pods
-@pytest.mark.both_paths
+@pytest.mark.both_paths(always=True)
 def test_apply_exec_copy_and_token(play, kube, ns, tmp_path):
     kube("create", "serviceaccount", "bot")
     (tmp_path / "pod.j2").write_text("{{ the_pod | to_nice_yaml }}\nomitted: {{ omit }}\n")

@@ -42,7 +42,7 @@ class Player:
         steps = [{**step, "register": name} for step, name in zip(tasks, names)]
         save = {"save_results": {"names": names, "dest": str(saved)}}
         done = self.run(self.write({"tasks": [*steps, save], **play_keywords}), *args, env=env)
-        assert done.returncode == 0, self.output
+        assert done.returncode == 0, self.output[-4000:]
         results = json.loads(saved.read_text())
         saved.unlink()
         for number, (step, result) in enumerate(zip(tasks, results)):

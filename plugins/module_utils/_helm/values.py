@@ -9,6 +9,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from .._data import safe_as_yaml
 from .._errors import CoreException
 from .._files import write_private
 from .._module import Module, Options
@@ -24,8 +25,6 @@ VALUES_OPTIONS: Options = {
     "set_values": {"type": "list", "elements": "dict"},
 }
 
-# Helm reads JSON with a YAML parser, which refuses these characters or takes them for line breaks.
-_UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 # A YAML key of over 1024 characters needs a question mark before it.
 _LONG_KEY = re.compile(r'^(?="(?:[^"\\\n]|\\.){128,}": )', re.MULTILINE)
 
@@ -34,8 +33,7 @@ def encode(data: object) -> bytes:
     """Write JSON that helm reads back as the same data."""
     try:
         text = json.dumps(data, ensure_ascii=False, allow_nan=False, indent=0)
-        text = _UNSAFE_IN_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
-        return (_LONG_KEY.sub("? ", text) + "\n").encode()
+        return (_LONG_KEY.sub("? ", safe_as_yaml(text)) + "\n").encode()
     except UnicodeError:
         raise CoreException("A value for helm holds bytes that are not UTF-8 text; encode it as base64") from None
     except ValueError:

@@ -48,7 +48,8 @@ class ApplySet:
         digest = hashlib.sha256(f"{self._parent.name}.{self._parent.namespace}.Secret.".encode()).digest()
         self._id = f"applyset-{base64.urlsafe_b64encode(digest).decode().rstrip('=')}-v1"
         self.pruned: list[Object] = []
-        self._wanted = self._scope_of([self._member_ref(member.definition) for member in members])
+        refs = [self._member_ref(member.definition) for member in members]
+        self._wanted = self._scope_of(refs)
         self._recorded = self._read()[1]
         for member in members:
             member.definition = deep_merge(member.definition, {"metadata": {"labels": {_PART_OF: self._id}}})
@@ -59,6 +60,9 @@ class ApplySet:
 
     def prune(self) -> None:
         """Delete what is labelled but was not applied, and only then narrow the record."""
+        if any(member.error or not member.after for member in self._members):
+            self._pruning.warn("Nothing was pruned, because a document has failed.")
+            return
         for member in self._members:
             if dig(member.before, "metadata", "labels", _PART_OF) not in (None, self._id):
                 member.warn(f"{member} belonged to another prune set, and now belongs to {self._parent.name}.")

@@ -17,6 +17,7 @@ from ._hashes import go_json
 # The server's limit for all values of one object.
 MAX_BYTES = 2**20
 
+_IMPLIED_TYPES = {"tls": "kubernetes.io/tls", "docker_registry": "kubernetes.io/dockerconfigjson"}
 _KEY = re.compile(r"(?!\.\.|\.$)[-._a-zA-Z0-9]{1,253}")
 _VARIABLE = re.compile(r"[-._a-zA-Z][-._a-zA-Z0-9]*")
 
@@ -47,17 +48,11 @@ def build(params: Mapping[str, Any]) -> Object:
     metadata = without_none({key: params[key] for key in ("name", "namespace", "labels", "annotations")})
     document = {"apiVersion": "v1", "kind": params["kind"], "metadata": metadata}
     if params["kind"] == "Secret":
-        return {**document, "type": _secret_type(params), "data": _encoded(values)}
+        implied = next((name for option, name in _IMPLIED_TYPES.items() if params[option]), None)
+        return without_none({**document, "type": params["type"] or implied, "data": _encoded(values)})
     text = {key: value.decode() for key, value in values.items() if _is_text(value)}
     binary = _encoded({key: value for key, value in values.items() if key not in text})
     return {**document, **({"data": text} if text else {}), **({"binaryData": binary} if binary else {})}
-
-
-def _secret_type(params: Mapping[str, Any]) -> str:
-    implied = (
-        "kubernetes.io/tls" if params["tls"] else "kubernetes.io/dockerconfigjson" if params["docker_registry"] else ""
-    )
-    return params["type"] or implied or "Opaque"
 
 
 def _values(params: Mapping[str, Any]) -> Iterator[tuple[str, bytes]]:

@@ -50,7 +50,11 @@ def find(api: Api, query: Query, wait: Wait | None = None, until_gone: bool = Fa
             objects = look(api, ref, _metadata_only(ref) if query.metadata_only else JSON)
         if query.subresource:
             objects = [part for live in objects for part in look(api, ref.of(live).sub(query.subresource))]
-    except RequestError as error:
+    except CoreException as failure:
+        # A wait has put the failed request in words of its own.
+        error = failure if isinstance(failure, RequestError) else failure.__cause__
+        if error is None:
+            raise
         using = {key: value for key, value in vars(query).items() if value and key != "hidden_fields"}
         raise CoreException(f"Exception '{error}' raised while trying to get resource using {using}") from error
     if wait and query.metadata_only:

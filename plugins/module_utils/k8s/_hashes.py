@@ -32,9 +32,11 @@ def hashed_name(definition: Object) -> str:
 def kubectl_hashed_name(definition: Object) -> str:
     """Return the name that `kubectl create --append-hash` gives, which counts binary values too."""
     name = definition["metadata"]["name"]
-    is_secret = definition["kind"] == "Secret"
     content = {"kind": definition["kind"], "name": name, "data": definition.get("data", {})}
-    content.update({key: definition[key] for key in ("type" if is_secret else "binaryData",) if key in definition})
+    if definition["kind"] == "Secret":
+        content["type"] = definition.get("type", "")
+    elif "binaryData" in definition:
+        content["binaryData"] = definition["binaryData"]
     return _suffixed(name, go_json(json.loads(json.dumps(content, sort_keys=True))))
 
 

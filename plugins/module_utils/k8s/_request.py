@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from .._data import safe_as_yaml
 from ._failures import RequestError
 
 JSON = "application/json"
@@ -57,14 +58,12 @@ def encode_body(body: object) -> bytes | None:
     if body is None:
         return None
     try:
-        # Not as ASCII: server-side apply reads this as YAML, which has no surrogate pairs.
         text = json.dumps(body, separators=(",", ":"), ensure_ascii=False, allow_nan=False, default=as_text)
+        return safe_as_yaml(text).encode()
+    except UnicodeError:
+        raise RequestError("the object holds bytes that are not UTF-8 text; encode them as base64") from None
     except (TypeError, ValueError) as error:
         raise RequestError(f"the object has no form in JSON: {error}") from None
-    return _UNSAFE_IN_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode()
-
-
-_UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
 def as_text(value: Any) -> str:

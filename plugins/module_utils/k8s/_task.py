@@ -40,9 +40,7 @@ def run_task(module: Module, api: Api, params: Mapping[str, Any]) -> Result:
         else:
             for_each(outcomes, validated(api, params, reconciler.run))
         reconciler.await_new_kinds()
-        if applyset and any(outcome.error for outcome in outcomes):
-            module.warn("Nothing was pruned, because a document has failed.")
-        elif applyset:
+        if applyset:
             applyset.prune()
     except CoreException as error:
         failure = task_failure(outcomes, error, module.warn)

@@ -7,6 +7,7 @@ from typing import Any
 
 from .._data import Object
 from .._errors import CoreException
+from .._masking import without_secret_values
 from .._module import Result
 from ._options import TaskOptions
 from ._outcome import Outcome, task_failure, task_result
@@ -52,7 +53,7 @@ def run_module(module: Any) -> None:
         for_each(outcomes, validated(svc.client.api, params, act))
     except CoreException as error:
         failure = task_failure(outcomes, error, module.warn)
-        module.fail_json(**{**failure.fields, "msg": str(failure)})
+        module.fail_json(**{**without_secret_values(failure.fields), "msg": str(failure)})
         return
     result = task_result(outcomes, module.warn)
     module.exit_json(**result)

@@ -222,7 +222,7 @@ def test_invalid_selector_fails(play, through):
         through("k8s_info", kind="ConfigMap", label_selectors=["a in b"]) | FAILS,
         through("k8s_info", kind="ConfigMap", field_selectors=["data.x=1"], wait=True) | FAILS,
     )
-    assert "unable to parse requirement" in label["msg"] and "field label not supported: data.x" in field["msg"]
+    assert "unable to parse requirement" in label["msg"] and field["msg"].startswith('Exception \'"data.x" is not a')
 
 
 def test_discovery_that_is_partly_down(play, proxy, through):
