@@ -74,13 +74,12 @@ def run_in_worker(
     for stream in ("stdout", "stderr"):
         if stream in result:
             result.setdefault(f"{stream}_lines", (result[stream] or "").splitlines())
-    # As after a real module: nothing but JSON types, and no value in two places.
-    plain: Result = json.loads(json.dumps(result))
-    return plain
+    return result
 
 
 def _validated(spec: Spec, args: Mapping[str, Any]) -> dict[str, Any]:
     try:
+        # This also takes Ansible's trust from the strings, so that none is rendered again when a result echoes it.
         plain = json.loads(json.dumps(args, default=as_json))
     except (TypeError, ValueError, RecursionError):
         raise Declined("its arguments are not plain data") from None

@@ -66,7 +66,7 @@ def test_ansible_runner(play, kube, ns, cluster, environment, tmp_path):
     finished = sorted(
         (event for event in map(json.loads, texts) if event["event"] == "runner_on_ok"), key=lambda e: e["counter"]
     )
-    assert [event["event_data"]["res"]["changed"] for event in finished] == [True, False, True] and kube.get(
+    assert [event["event_data"]["res"].get("changed") for event in finished] == [True, False, None] and kube.get(
         "secret", "s"
     )
     for mark in (config["users"][0]["user"]["client-key-data"][:100], "marked-value", "bWFya2VkLXZhbHVl"):

@@ -36,7 +36,7 @@ def test_reading(play, kube, ns):
 def test_spellings_of_a_kind(play, kube, ns, group):
     kube.create(deployment("d", replicas=0), crd(group, "Twin"), crd(f"other.{group}", "Twin"))
     kube("wait", "--for=condition=Established", f"crd/twins.{group}", f"crd/twins.other.{group}")
-    twin = json.dumps(custom(group, "t", "Twin", items=[1, 2]))
+    twin = json.dumps(custom(group, "t", "Twin", items={"a": 1}))
     kube("create", f"--raw=/apis/{group}/v1/namespaces/{ns}/twins", "--filename=-", stdin=twin)
     *spelled, definitions, with_items, ambiguous, ambiguous_delete, bare_group = play(
         *(task("k8s_info", kind=kind, namespace=ns) for kind in ("Deployment", "deployments", "deployment", "deploy")),
@@ -47,7 +47,7 @@ def test_spellings_of_a_kind(play, kube, ns, group):
         task("k8s_info", kind="Deployment", api_version="apps", namespace=ns),
     )
     assert [names(result) for result in spelled] == [["d"]] * 4 and definitions["resources"]
-    assert with_items["resources"][0]["items"] == [1, 2]
+    assert with_items["resources"][0]["items"] == {"a": 1}
     assert not ambiguous["api_found"] and not bare_group["api_found"]
     assert f"set api_version to one of {'other.' + group}/v1, {group}/v1" in ambiguous_delete["msg"]
 

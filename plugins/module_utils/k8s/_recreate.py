@@ -15,7 +15,7 @@ from ._writes import create
 
 # Only a cause's message tells an immutable field from an ordinary mistake.
 _IMMUTABLE = (
-    "field is immutable",
+    "is immutable",
     "may not change once set",
     "updates to statefulset spec for fields other than",
     "cannot change roleRef",
