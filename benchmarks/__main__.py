@@ -15,7 +15,7 @@ from .workloads import WORKLOADS
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workload", nargs="*", help=f"only these, leaving the docs alone: {', '.join(WORKLOADS)}")
+    parser.add_argument("workload", nargs="*", help=f"only these: {', '.join(WORKLOADS)}")
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     rows = []
@@ -27,8 +27,7 @@ def main() -> None:
             for row in WORKLOADS[name](bench):
                 rows.append(row)
                 print(report.line(row), flush=True)
-    if not options.workload:
-        report.publish(rows, options.runs)
+    report.publish(rows, options.runs)
 
 
 main()

@@ -14,6 +14,7 @@ from devel.workspace import CHECKOUT
 from .bench import Cost, Row
 
 _START, _END = "<!-- make bench writes from here -->", "<!-- to here -->"
+_CAPTION = "Each cell below is this collection / the reference / the peer."
 _BAR_START, _BAR_LENGTH, _ROW_HEIGHT = 360, 400, 38
 _COLOURS = {"this collection": "#1565c0", "the reference": "#9e9e9e"}
 
@@ -26,26 +27,40 @@ def line(row: Row) -> str:
 
 
 def publish(rows: list[Row], runs: int) -> None:
+    """Replace the lines of these rows, and leave those of other workloads."""
     page = CHECKOUT / "docs/performance.md"
+    before, rest = page.read_text().split(_START)
+    tables, after = rest.split(_END)
+    old_times, old_costs = (
+        [text for text in table.splitlines() if text.startswith("|")][2:] for table in tables.split(_CAPTION)
+    )
+    times = _merged(old_times, [line(row) for row in rows])
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     lines = [
         "| Workload | This collection | The reference | Times faster | Aim | Peer |",
         "|---|--:|--:|--:|--:|---|",
-        *map(line, rows),
+        *times,
         "",
-        "Each cell below is this collection / the reference / the peer.",
+        _CAPTION,
         "",
         "| Workload | CPU seconds | Peak memory, MB | API requests |",
         "|---|--:|--:|--:|",
-        *map(_resources, rows),
+        *_merged(old_costs, [_resources(row) for row in rows]),
         "",
         f"Medians of {runs} runs on {os.cpu_count()} cores ({processor[1] if processor else platform.machine()}), "
         f"which also run the cluster. Python {platform.python_version()}, ansible-core {version('ansible-core')}, "
         f"kubernetes {version('kubernetes')}.",
     ]
-    before, rest = page.read_text().split(_START)
-    page.write_text("\n".join([before + _START, *lines, _END + rest.partition(_END)[2]]))
-    page.with_suffix(".svg").write_text(_chart(rows))
+    page.write_text("\n".join([before + _START, *lines, _END + after]))
+    page.with_suffix(".svg").write_text(_chart([_cells(text) for text in times]))
+
+
+def _cells(text: str) -> list[str]:
+    return [cell.strip() for cell in text.split("|")[1:]]
+
+
+def _merged(old: list[str], new: list[str]) -> list[str]:
+    return list({_cells(text)[0]: text for text in (*old, *new)}.values())
 
 
 def _resources(row: Row) -> str:
@@ -56,8 +71,8 @@ def _resources(row: Row) -> str:
     return f"| {row.title} | {cell('cpu_seconds', '.1f')} | {cell('megabytes', '.0f')} | {cell('requests', '.0f')} |"
 
 
-def _chart(rows: list[Row]) -> str:
-    pairs = [(row.title, row.ours.seconds, row.reference.seconds) for row in rows if row.reference]
+def _chart(rows: list[list[str]]) -> str:
+    pairs = [(row[0], float(row[1].removesuffix(" s")), float(row[2].removesuffix(" s"))) for row in rows if row[2]]
     scale = _BAR_LENGTH / max(max(pair[1:]) for pair in pairs)
     shapes = []
     for index, (name, colour) in enumerate(_COLOURS.items()):

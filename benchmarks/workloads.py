@@ -69,17 +69,25 @@ def fifty_tasks(bench: Bench) -> list[Object]:
 
 def tasks(bench: Bench) -> Iterator[Row]:
     steps, debug = fifty_tasks(bench), {"ansible.builtin.debug": {"msg": "x"}}
-    ours, switched_off = bench.ours(steps), bench.ours(steps, KUBERNETES_CORE_FAST_PATH="false")
-    fast, reference, peer, slow = bench.race(ours, bench.on_reference(ours), bench.ours([debug] * 50), switched_off)
+    ours = bench.ours(steps)
+    fast, reference, peer = bench.race(ours, bench.on_reference(ours), bench.ours([debug] * 50))
     yield Row("50 `k8s` tasks, one unchanged ConfigMap each", "15", fast, reference, peer, "50 `debug` tasks")
-    yield Row("The 50 tasks, fast path off", "1", slow, reference)
-    with far_away(bench) as kubeconfig:
-        ours = bench.ours(steps, KUBECONFIG=kubeconfig)
-        fast, reference = bench.race(ours, bench.on_reference(ours))
-    yield Row("The 50 tasks, 30 ms away", "", fast, reference)
     ours = bench.ours(steps[:1])
     fast, reference, peer = bench.race(ours, bench.on_reference(ours), bench.ours([debug]))
     yield Row("One `k8s` task", "1.4", fast, reference, peer, "one `debug` task")
+
+
+def ordinary(bench: Bench) -> Iterator[Row]:
+    ours = bench.ours(fifty_tasks(bench), KUBERNETES_CORE_FAST_PATH="false")
+    slow, reference = bench.race(ours, bench.on_reference(ours))
+    yield Row("The 50 tasks, fast path off", "1", slow, reference)
+
+
+def distant(bench: Bench) -> Iterator[Row]:
+    with far_away(bench) as kubeconfig:
+        ours = bench.ours(fifty_tasks(bench), KUBECONFIG=kubeconfig)
+        fast, reference = bench.race(ours, bench.on_reference(ours))
+    yield Row("The 50 tasks, 30 ms away", "", fast, reference)
 
 
 def documents(bench: Bench) -> Iterator[Row]:
@@ -226,5 +234,6 @@ def crds(bench: Bench) -> Iterator[Row]:
 
 
 WORKLOADS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    workload.__name__: workload for workload in (tasks, documents, waits, hosts, copies, helm, listing, crds)
+    workload.__name__: workload
+    for workload in (tasks, ordinary, distant, documents, waits, hosts, copies, helm, listing, crds)
 }

@@ -133,6 +133,7 @@ from ..module_utils._files import write_private
 from ..module_utils._secrets import MASK, kubeconfig_secrets
 from ..module_utils._staging import staged_file
 from ..plugin_utils._kubectl_login import default_paths, login_overlay
+from ..plugin_utils._plain import as_plain_data
 
 CONNECTION_TRANSPORT = "kubectl"
 CONNECTION_OPTIONS = {
@@ -254,9 +255,7 @@ def _kubeconfig_flag(given: object, flags: Mapping[str, Any], private: str, envi
 
 
 def _private_config(directory: str, config: Mapping[str, Any]) -> str:
-    # Values from a vault become their text, and other mappings plain ones.
-    text = json.dumps(config, default=lambda value: dict(value) if isinstance(value, Mapping) else str(value))
-    return write_private(directory, text.encode(), ".json")
+    return write_private(directory, json.dumps(as_plain_data(config)).encode(), ".json")
 
 
 def _split_off(flag: str, words: list[str]) -> tuple[str | None, list[str]]:

@@ -37,7 +37,6 @@ _value:
   type: str
 """
 
-import json
 from collections.abc import Callable
 from typing import Any
 
@@ -45,11 +44,11 @@ from ansible.errors import AnsibleFilterError
 
 from ..module_utils._data import dig
 from ..module_utils.k8s._hashes import HASHED_KINDS, hashed_name
-from ..plugin_utils._worker import as_json
+from ..plugin_utils._plain import as_plain_data
 
 
 def k8s_config_resource_name(resource: Any) -> str:
-    definition = json.loads(json.dumps(resource, default=as_json))
+    definition = as_plain_data(resource)
     if not dig(definition, "metadata", "name") or not definition.get("kind"):
         raise AnsibleFilterError("resource must have a metadata.name key to generate a resource name")
     if definition["kind"] not in HASHED_KINDS:

@@ -82,10 +82,12 @@ from ..module_utils._secrets import scrub
 from ..module_utils.k8s._api import Api
 from ..module_utils.k8s._containers import annotated_container, container_names
 from ..module_utils.k8s._failures import explained
+from ..module_utils.k8s._readiness import condition
 from ..module_utils.k8s._ref import PODS
 from ..module_utils.k8s._settings import Settings, resolve_settings
 from ..module_utils.k8s._specs import CONNECTION_OPTIONS
 from ..plugin_utils._kubectl_variables import as_data, connection_variables, pinned
+from ..plugin_utils._plain import as_plain_data
 
 _GROUP = "pods"
 _FILTERS = ("namespaces", "label_selectors", "field_selectors")
@@ -167,7 +169,7 @@ def _connection_options(source: Mapping[str, Any], directory: str) -> Object:
     options: Object = {}
     for name, option in CONNECTION_OPTIONS.items():
         given = (source.get(spelling) for spelling in (name, *option.get("aliases", ())))
-        value = json.loads(json.dumps(next((value for value in given if value is not None), None), default=str))
+        value = as_plain_data(next((value for value in given if value is not None), None))
         if name in _PATHS and value and isinstance(value, str):
             parts = value.split(os.pathsep) if name == "kubeconfig" else [value]
             value = os.pathsep.join(os.path.join(directory, os.path.expanduser(part)) for part in parts if part)
@@ -177,7 +179,6 @@ def _connection_options(source: Mapping[str, Any], directory: str) -> Object:
 
 def _summary(pod: Object) -> Object:
     metadata = pod["metadata"]
-    conditions = dig(pod, "status", "conditions") or []
     return {
         "ansible_kubectl_namespace": metadata["namespace"],
         "ansible_kubectl_pod": metadata["name"],
@@ -192,5 +193,5 @@ def _summary(pod: Object) -> Object:
         "pod_ip": dig(pod, "status", "podIP"),
         "pod_node": dig(pod, "spec", "nodeName"),
         "pod_containers": container_names(pod),
-        "pod_ready": any(condition["type"] == "Ready" and condition["status"] == "True" for condition in conditions),
+        "pod_ready": condition(pod, "Ready").get("status") == "True",
     }

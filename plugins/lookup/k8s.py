@@ -62,7 +62,6 @@ _list:
   elements: dict
 """
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -81,12 +80,12 @@ from ..module_utils.k8s._settings import resolve_settings
 from ..module_utils.k8s._specs import CONNECTION_OPTIONS
 from ..module_utils.k8s._watching import look
 from ..module_utils.k8s.resource import load_definitions
-from ..plugin_utils._worker import as_json
+from ..plugin_utils._plain import as_plain_data
 
 
 class KubernetesLookup:
     def run(self, terms: object, variables: object = None, **kwargs: Any) -> list[Any]:
-        options = json.loads(json.dumps(kwargs, default=as_json))
+        options = as_plain_data(kwargs)
         try:
             warn = Display().warning
             return _read(

@@ -190,16 +190,15 @@ msg:
 """
 
 import contextlib
-import json
 import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..module_utils import _yaml
 from ..module_utils._data import Object, same
 from ..module_utils._errors import CoreException
-from ..module_utils._files import locked, replace_content
+from ..module_utils._files import locked
 from ..module_utils._kubeconfig_edit import SECTIONS, edited
+from ..module_utils._kubeconfig_file import read_kubeconfig, write_kubeconfig
 from ..module_utils._libraries import require
 from ..module_utils._module import Module, Result, Spec, execute
 from ..module_utils._secrets import kubeconfig_secrets, scrub
@@ -253,21 +252,15 @@ def _update(path: str, dest: str, changes: Mapping[str, Any], check_mode: bool) 
     config = edited(existing, changes)
     changed = not same(config, existing if dest == path else _load(dest, "Failed to read destination file"))
     if changed and not check_mode:
-        text = json.dumps(config, indent=2) + "\n" if dest.lower().endswith(".json") else _yaml.dump(config)
-        replace_content(dest, text.encode())
+        write_kubeconfig(dest, config)
     return config, changed
 
 
 def _load(path: str, complaint: str) -> Object:
     try:
-        # As YAML whatever its name, since kubectl writes YAML to any file.
-        documents = _yaml.load_all(_yaml.read_file(path), repr(path)) if os.path.exists(path) else []
+        return read_kubeconfig(path)
     except CoreException as error:
         raise CoreException(f"{complaint}: {error}") from error
-    if len(documents) > 1 or not all(isinstance(document, dict) for document in documents):
-        raise CoreException(f"{complaint}: {path} does not hold exactly one mapping")
-    config: Object = documents[0] if documents else {}
-    return config
 
 
 def main() -> None:

@@ -17,11 +17,11 @@ from ansible.release import __version__ as core_version
 from ansible.utils.display import Display
 
 from ..module_utils._errors import CoreException
-from ..module_utils._libraries import has_at_least
 from ..module_utils._module import COLLECTION, Result
 from ..module_utils._sources import is_url, manifest_files
 from ..module_utils.version import LooseVersion
 from ._eligibility import obstacle
+from ._preload import preload
 from ._templates import render_documents
 from ._worker import Declined, run_in_worker
 
@@ -48,9 +48,7 @@ class ModuleAction(ActionBase):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        # Remembered in the parent, the answers are inherited by every worker.
-        for library in cls.libraries:
-            has_at_least(library)
+        preload(cls.libraries)
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import datetime
-import json
 import os
 from collections.abc import Callable, Iterator, Mapping
 from types import ModuleType
@@ -15,6 +13,7 @@ from ansible.utils.display import Display
 
 from ..module_utils._module import Result, Spec, outcome
 from ..module_utils._secrets import scrub
+from ._plain import as_plain_data
 
 
 class Declined(Exception):
@@ -79,8 +78,7 @@ def run_in_worker(
 
 def _validated(spec: Spec, args: Mapping[str, Any]) -> dict[str, Any]:
     try:
-        # This also takes Ansible's trust from the strings, so that none is rendered again when a result echoes it.
-        plain = json.loads(json.dumps(args, default=as_json))
+        plain = as_plain_data(args)
     except (TypeError, ValueError, RecursionError):
         raise Declined("its arguments are not plain data") from None
     # Ansible words these two complaints itself.
@@ -92,16 +90,6 @@ def _validated(spec: Spec, args: Mapping[str, Any]) -> dict[str, Any]:
         raise Declined("its arguments are not valid")
     params: dict[str, Any] = validated.validated_parameters
     return params
-
-
-def as_json(value: object) -> object:
-    if isinstance(value, (datetime.date, datetime.time)):
-        return value.isoformat()
-    if isinstance(value, Mapping):
-        return dict(value)
-    if getattr(value, "__ENCRYPTED__", False):  # An inline vault value, before ansible-core 2.19.
-        return str(value)
-    raise TypeError(f"a {type(value).__name__} has no form in JSON")
 
 
 @contextlib.contextmanager

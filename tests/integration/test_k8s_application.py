@@ -1,7 +1,6 @@
 """A whole application in one task: directories, prune and concurrency."""
 
 import json
-import time
 
 import pytest
 
@@ -195,15 +194,12 @@ def test_concurrent_waits_share_one_deadline(play, ns):
     assert [entry["error"]["duration"] for entry in entries[2:]] == [0] * 6
 
 
-@pytest.mark.slow
-def test_concurrency_hides_latency(play, proxy, ns):
-    documents = [config_map(f"c{number}") for number in range(500)]
-    play(task("k8s", definition=documents, namespace=ns))
-    proxy.rules.append(Rule("delay", seconds=0.03))
-
-    def seconds(concurrency):
-        started = time.monotonic()
-        play(task("k8s", definition=documents, namespace=ns, concurrency=concurrency, kubeconfig=proxy.kubeconfig))
-        return time.monotonic() - started
-
-    assert seconds(1) / seconds(8) >= 4
+def test_requests_are_side_by_side(play, proxy, ns):
+    """All eight reads must be under way while none has been answered."""
+    proxy.rules.append(Rule("hang", path="/configmaps/"))
+    documents = [config_map(f"c{number}") for number in range(20)]
+    step = task(
+        "k8s", definition=documents, namespace=ns, concurrency=8, kubeconfig=proxy.kubeconfig, request_timeout=3
+    )
+    assert "timed out" in play.one(step | FAILS)["msg"]
+    assert sum(fate == "hang" for *_, fate in proxy.log) == 8

@@ -56,3 +56,14 @@ def test_metadata_only_waits_on_the_whole_object(play, kube, ns):
     kube.create(deployment("d", replicas=0))
     result = play.one(task("k8s_info", kind="Deployment", namespace=ns, metadata_only=True, wait=True))
     assert [set(found) for found in result["resources"]] == [{"apiVersion", "kind", "metadata"}]
+
+
+@pytest.mark.both_paths
+def test_nothing_is_cached_on_disk(play, ns, tmp_path):
+    assert play.one(task("k8s_info", kind="Deployment", namespace=ns))["api_found"]
+    assert [
+        path
+        for name in ("tmp", "home")
+        for path in (tmp_path / name).rglob("*")
+        if path.is_file() and ".kube" not in path.parts
+    ] == []

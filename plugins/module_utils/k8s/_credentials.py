@@ -6,7 +6,6 @@ import base64
 import datetime
 import json
 import math
-import os
 import re
 import threading
 import time
@@ -16,7 +15,8 @@ from dataclasses import dataclass, field
 from .. import _yaml
 from .._data import Object, dig, without_none
 from .._errors import CoreException
-from .._files import locked, replace_content
+from .._files import locked
+from .._kubeconfig_file import write_kubeconfig
 from .._process import run_program
 from .._secrets import kubeconfig_secrets, scrub
 from ._kubeconfig import Context, Entry
@@ -68,8 +68,6 @@ def basic(user_and_password: str) -> str:
 def kubeconfig_source(context: Context, persist: bool) -> Callable[[], Proof] | None:
     """Return how the context's user gets a token or a plugin's certificate, if it does."""
     user = context.user
-    if user.values.get("auth-provider"):
-        return lambda: _from_provider(user, persist)
     if user.values.get("token"):
         return lambda: Proof(bearer(user.values["token"]))
     if token_file := user.path("tokenFile"):
@@ -79,6 +77,8 @@ def kubeconfig_source(context: Context, persist: bool) -> Callable[[], Proof] | 
         )
     if user.values.get("exec"):
         return lambda: _from_plugin(context)
+    if user.values.get("auth-provider"):
+        return lambda: _from_provider(user, persist)
     return None
 
 
@@ -165,7 +165,6 @@ def _save_provider(path: str, user: str, provider: Object) -> None:
             for entry in config["users"]:
                 if entry.get("name") == user:
                     entry["user"]["auth-provider"] = provider
-            text = json.dumps(config, indent=2) if os.path.splitext(path)[1] == ".json" else _yaml.dump(config)
-            replace_content(path, text.encode())
+            write_kubeconfig(path, config)
     except OSError as error:
         raise CoreException(f"cannot save the refreshed token: {error}") from error

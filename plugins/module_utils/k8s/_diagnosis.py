@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from .._data import Object, dig
+from .._errors import CoreException
 from ._api import Api
-from ._failures import RequestError
 from ._readiness import condition, container_statuses
 from ._ref import EVENTS, PODS, Ref
 from ._selector import requirements_of
@@ -23,10 +23,10 @@ def diagnose(api: Api, ref: Ref, live: Object) -> list[str]:
     api = replace(api, deadline=time.monotonic() + _SECONDS, warn=lambda warning: None)
     findings: list[str] = []
     pods: list[Object] = []
-    with contextlib.suppress(RequestError):
+    with contextlib.suppress(CoreException):
         pods = [pod for pod in _pods(api, ref, live) if condition(pod, "Ready").get("status") != "True"]
         findings += [f"Pod {pod['metadata']['name']}: {reason}" for pod in pods for reason in _reasons(pod)][:_MOST]
-    with contextlib.suppress(RequestError):
+    with contextlib.suppress(CoreException):
         findings += _warnings(api, ref, live, pods)
     return findings
 
@@ -34,10 +34,10 @@ def diagnose(api: Api, ref: Ref, live: Object) -> list[str]:
 def _pods(api: Api, ref: Ref, live: Object) -> list[Object]:
     if ref.resource.group_kind == "Pod":
         return [live]
-    selector = dig(live, "spec", "selector")
-    if not (ref.namespace and selector and isinstance(selector, dict) and dig(live, "spec", "template")):
+    requirements = requirements_of(dig(live, "spec", "selector"))
+    if not (ref.namespace and requirements and dig(live, "spec", "template")):
         return []
-    return api.items(api.ref(PODS, ref.namespace, labels=requirements_of(selector)))
+    return api.items(api.ref(PODS, ref.namespace, labels=requirements))
 
 
 def _reasons(pod: Object) -> Iterator[str]:

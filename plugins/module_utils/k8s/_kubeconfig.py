@@ -14,6 +14,7 @@ from typing import Any, Optional
 from .. import _yaml
 from .._data import Object
 from .._errors import CoreException
+from .._kubeconfig_file import read_kubeconfig
 
 _SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 
@@ -74,13 +75,8 @@ def in_cluster_context() -> Context | None:
 
 def read_files(paths: str | None) -> Configs:
     paths = paths or os.environ.get("KUBECONFIG") or "~/.kube/config"
-    configs: Configs = []
-    for path in filter(os.path.exists, map(os.path.expanduser, paths.split(os.pathsep))):
-        # As YAML whatever its name, since kubectl writes YAML to any file.
-        documents = _yaml.load_all(_yaml.read_file(path), repr(path))
-        if len(documents) > 1 or not all(isinstance(document, dict) for document in documents):
-            raise CoreException(f"Invalid kube-config file. {path} does not hold exactly one mapping.")
-        configs += [(path, document) for document in documents]
+    expanded = map(os.path.expanduser, paths.split(os.pathsep))
+    configs: Configs = [(path, config) for path in expanded if (config := read_kubeconfig(path))]
     if not configs:
         raise CoreException(f"Invalid kube-config file. No configuration found in {paths}.")
     return configs

@@ -11,14 +11,9 @@ from ._containers import annotated_container, container_names
 from ._failures import ApiError, RequestError, explained
 from ._ref import NAMESPACE_HINT, PODS, Ref
 from ._request import Request
+from ._selector import requirements_of
 
 _FAILED = "Unable to retrieve log from Pod due to"
-_EXPRESSIONS = {
-    "In": "{key} in ({values})",
-    "NotIn": "{key} notin ({values})",
-    "Exists": "{key}",
-    "DoesNotExist": "!{key}",
-}
 
 
 def find_source(api: Api, kind: str, api_version: str, namespace: str | None, name: str | None) -> Ref:
@@ -37,7 +32,7 @@ def find_source(api: Api, kind: str, api_version: str, namespace: str | None, na
         owner = api.get(ref)
     if owner is None:
         raise CoreException(f"{ref} not found.")
-    selectors = selector_terms(dig(owner, "spec", "selector"))
+    selectors = requirements_of(dig(owner, "spec", "selector"))
     if not selectors:
         raise CoreException(f"{ref} has no log, and no spec.selector by which to find its pods")
     return first_pod(api, namespace, selectors)
@@ -50,21 +45,6 @@ def first_pod(api: Api, namespace: str | None, selectors: list[str]) -> Ref:
     if not pods:
         raise CoreException(f"No pods in namespace {ref.namespace} matched selector {ref.label_selector}")
     return ref.of(pods[0])
-
-
-def selector_terms(selector: object) -> list[str]:
-    """Spell out a workload's selector, or a Service's plain map, for a query."""
-    if not isinstance(selector, dict):
-        return []
-    if "matchLabels" not in selector and "matchExpressions" not in selector:
-        selector = {"matchLabels": selector}
-    terms = [f"{key}={value}" for key, value in (selector.get("matchLabels") or {}).items()]
-    for expression in selector.get("matchExpressions") or []:
-        if expression.get("operator") not in _EXPRESSIONS:
-            raise CoreException(f"The selector's operator {expression.get('operator')} is not supported")
-        values = ",".join(map(str, expression.get("values") or []))
-        terms.append(_EXPRESSIONS[expression["operator"]].format(key=expression.get("key"), values=values))
-    return terms
 
 
 def read_log(api: Api, source: Ref, container: str | None, all_containers: bool, query: Mapping[str, object]) -> bytes:

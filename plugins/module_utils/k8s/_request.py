@@ -18,6 +18,8 @@ MERGE_PATCH = "application/merge-patch+json"
 STRATEGIC_PATCH = "application/strategic-merge-patch+json"
 APPLY_PATCH = "application/apply-patch+yaml"
 
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+
 
 @dataclass(frozen=True)
 class Request:
@@ -49,7 +51,7 @@ def _segment(name: str) -> str:
 
 def header_value(name: str, value: str) -> str:
     """Return the value as http.client must be given it in order to send it as UTF-8."""
-    if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", value):
+    if _CONTROL_CHARACTER.search(value):
         raise RequestError(f"the value for the {name} header contains a line break or another control character")
     return value.encode().decode("latin-1")
 

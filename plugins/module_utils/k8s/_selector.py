@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 
-from .._data import Object
+from .._errors import CoreException
 
 _KEY = r"(?P<key>[\w./-]+)"
 _REQUIREMENT = re.compile(
@@ -46,13 +46,16 @@ def _holds(requirement: str, labels: Mapping[str, str]) -> bool:
     return (actual in wanted) == (operator not in ("!=", "notin"))
 
 
-def requirements_of(selector: Object) -> list[str]:
-    """Spell out an object's `spec.selector`, which is a plain mapping in a Service."""
-    structured = "matchLabels" in selector or "matchExpressions" in selector
-    labels = selector.get("matchLabels") or {} if structured else selector
-    return [f"{key}={value}" for key, value in labels.items()] + [
-        _OPERATORS[expression["operator"]].format(
-            key=expression["key"], values=",".join(expression.get("values") or [])
-        )
-        for expression in selector.get("matchExpressions") or []
-    ]
+def requirements_of(selector: object) -> list[str]:
+    """Spell out a workload's selector, or a Service's plain map, for a query."""
+    if not isinstance(selector, dict):
+        return []
+    if "matchLabels" not in selector and "matchExpressions" not in selector:
+        selector = {"matchLabels": selector}
+    terms = [f"{key}={value}" for key, value in (selector.get("matchLabels") or {}).items()]
+    for expression in selector.get("matchExpressions") or []:
+        if expression.get("operator") not in _OPERATORS:
+            raise CoreException(f"The selector's operator {expression.get('operator')} is not supported")
+        values = ",".join(map(str, expression.get("values") or []))
+        terms.append(_OPERATORS[expression["operator"]].format(key=expression.get("key"), values=values))
+    return terms

@@ -39,7 +39,7 @@ def run_task(module: Module, api: Api, params: Mapping[str, Any]) -> Result:
             _run_as_application(outcomes, reconciler, validated(api, params, reconciler.write), applyset)
         else:
             for_each(outcomes, validated(api, params, reconciler.run))
-        reconciler.await_new_kinds()
+        reconciler.additions.await_kinds()
         if applyset:
             applyset.prune()
     except CoreException as error:
@@ -108,20 +108,32 @@ def _run_as_application(
     if not outcomes:
         return
     options = outcomes[0].options
-    for indexes in stages([outcome.definition for outcome in outcomes], deleting=options.state == "absent"):
+    deleting = options.state == "absent"
+    deadline = None
+
+    def wait_for(members: list[Outcome]) -> None:
+        nonlocal deadline
+        if options.wait and options.concurrency > 1:
+            deadline = deadline or time.monotonic() + options.wait.timeout
+        written = [outcome for outcome in members if options.wait and not outcome.error]
+        for_each(written, lambda outcome: reconciler.wait(outcome, deadline), options.concurrency)
+
+    unrecorded = applyset
+    for indexes in stages([outcome.definition for outcome in outcomes], deleting):
         stage = [outcomes[index] for index in indexes]
         # Namespaces are never pruned, and the record's own may be among them.
-        if applyset and rank(stage[0].definition) > 0:
-            applyset.widen()
-            applyset = None
+        if unrecorded and rank(stage[0].definition) > 0:
+            unrecorded.widen()
+            unrecorded = None
         for_each(stage, write, options.concurrency)
-        reconciler.await_new_kinds()
-    if applyset:
-        applyset.widen()
-    if options.wait:
-        deadline = time.monotonic() + options.wait.timeout if options.concurrency > 1 else None
-        written = [outcome for outcome in outcomes if not outcome.error]
-        for_each(written, lambda outcome: reconciler.wait(outcome, deadline), options.concurrency)
+        reconciler.additions.await_kinds()
+        # What is shutting down may still need its account, its configuration or its CRD.
+        if deleting:
+            wait_for(stage)
+    if unrecorded:
+        unrecorded.widen()
+    if not deleting:
+        wait_for(outcomes)
 
 
 def _with_pruning(result: Result, pruning: Outcome, applyset: ApplySet | None, module: Module) -> Result:

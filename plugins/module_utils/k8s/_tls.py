@@ -6,6 +6,7 @@ import base64
 import contextlib
 import os
 import ssl
+import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -41,12 +42,17 @@ class Pem:
 
     @contextlib.contextmanager
     def briefly_as_file(self, scratch: Scratch) -> Iterator[str]:
-        path = self.as_file(scratch)
-        try:
-            yield path
-        finally:
-            if not self.path:
-                os.remove(path)
+        """OpenSSL loads a key only from a path. On Linux, that can be the path of a piece of memory."""
+        if self.path:
+            yield self.path
+        elif hasattr(os, "memfd_create") and os.path.isdir("/proc/self/fd"):
+            with open(os.memfd_create("pem"), "wb", buffering=0) as memory:
+                memory.write(self.data)
+                yield f"/proc/self/fd/{memory.fileno()}"
+        else:
+            with tempfile.NamedTemporaryFile(dir=scratch(), buffering=0) as file:
+                file.write(self.data)
+                yield file.name
 
 
 def tls_context(

@@ -25,7 +25,7 @@ def perform_action(svc: K8sService, definition: Object, params: Mapping[str, Any
     outcome = Outcome(definition, TaskOptions.of(params, svc.module))
     reconciler = Reconciler(svc.client.api)
     reconciler.run(outcome)
-    reconciler.await_new_kinds()
+    reconciler.additions.await_kinds()
     return outcome.entry
 
 

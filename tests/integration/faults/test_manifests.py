@@ -100,3 +100,5 @@ def test_cost_is_linear_in_documents(play, ns, tmp_path):
         return time.monotonic() - started
 
     assert seconds(5000) < 12 * seconds(500)
+    listed = play.one(task("k8s_info", kind="ConfigMap", namespace=ns))["resources"]
+    assert len({found["metadata"]["name"] for found in listed} - {"kube-root-ca.crt"}) == 5500
