@@ -184,7 +184,7 @@ def run(module: Module) -> Result:
     kind = params["kind"] or ("Secret" if secret_only else "ConfigMap")
     if kind == "ConfigMap" and secret_only:
         raise CoreException(f"{secret_only[0]} cannot be used with kind=ConfigMap")
-    document = build({**params, "kind": kind, "namespace": api.namespace(params["namespace"])})
+    document = build({**params, "kind": kind, "namespace": api.namespace(params["namespace"])}, module.warn)
     if params["append_hash"]:
         document["metadata"]["name"] = kubectl_hashed_name(document)
     ref = Ref(SECRETS if kind == "Secret" else CONFIG_MAPS).of(document)

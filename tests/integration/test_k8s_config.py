@@ -50,6 +50,7 @@ def test_objects_are_kubectls(play, kube, ns, files, cluster):
     tasks = [task("k8s_config", name="c", namespace=ns, **options) for options, _ in cases]
     results = play(*tasks, *tasks)
     assert [result["changed"] for result in results] == [True] * 5 + [False] * 5
+    assert [warning.partition("app.env, ")[2][:7] for warning in results[2]["warnings"]] == ["line 3:"]
     for (_, arguments), result in zip(cases, results):
         assert stored(kube, arguments[0], result["name"]) == by_kubectl(kube, *arguments)
 

@@ -15,14 +15,14 @@ def test_by_name(play, kube, ns):
     refused, deleted, again, nameless, empty_name, blank = play(
         absent(kind="cm", name="c", namespace=ns, delete_options=wrong_uid) | FAILS,
         absent(kind="cm", name="c", namespace=ns, wait=True),
-        absent(kind="cm", name="c", namespace=ns),
+        absent(kind="cm", name="c", namespace=ns, wait=True),
         absent(kind="cm", namespace=ns),
         absent(kind="cm", name="", namespace=ns),
         absent(kind="cm", namespace=ns, label_selectors=[" "]),
     )
     assert refused["msg"].startswith("Failed to delete object: ") and refused["reason"] == "Conflict"
     assert (deleted["changed"], deleted["method"], deleted["result"]["kind"]) == (True, "delete", "Status")
-    assert deleted["duration"] == 0 and not kube.get("configmap", "c")
+    assert deleted["duration"] == again["duration"] == 0 and not kube.get("configmap", "c")
     assert [(result["changed"], result["result"]) for result in (again, nameless, empty_name, blank)] == [
         (False, {})
     ] * 4

@@ -111,3 +111,10 @@ def test_disruption_budget(play, kube):
     assert refused["changed"] and "already removed" in refused["msg"] and cordoned(kube)
     threading.Timer(4, kube, ["delete", "pdb", "web"]).start()
     assert play.one(drain(strict=True, wait_timeout=100))["changed"] and on_node(kube) == []
+
+
+def test_pod_in_a_namespace_that_is_being_deleted(play, kube, ns):
+    kube.create(pod("p", container(script="trap '' TERM; sleep 1000"), terminationGracePeriodSeconds=200))
+    running(kube, 1)
+    kube("delete", "namespace", ns, "--wait=false")
+    assert play.one(drain(force=True))["result"].endswith("1 Pod(s) deleted from node.")

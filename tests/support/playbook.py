@@ -11,7 +11,7 @@ FAILS = {"ignore_errors": True}
 CHECK = {"check_mode": True}
 DIFF = {"diff": True}
 
-_PLAYBOOK_TIMEOUT = 240
+_PLAYBOOK_TIMEOUT = 600
 
 
 def task(module, /, **arguments):

@@ -13,12 +13,14 @@ from typing import Any
 from .._data import Object, without_none
 from .._errors import CoreException
 from ._hashes import go_json
+from ._settings import Warn
 
 # The server's limit for all values of one object.
 MAX_BYTES = 2**20
 
 _IMPLIED_TYPES = {"tls": "kubernetes.io/tls", "docker_registry": "kubernetes.io/dockerconfigjson"}
 _KEY = re.compile(r"(?!\.\.|\.$)[-._a-zA-Z0-9]{1,253}")
+_MEANT_FOR_A_SHELL = re.compile(r"""^\s|\s$|\s#|^(["']).*\1$""")
 _VARIABLE = re.compile(r"[-._a-zA-Z][-._a-zA-Z0-9]*")
 
 
@@ -35,9 +37,9 @@ def directory_files(directory: str) -> list[str]:
         raise CoreException(f"Failed to read a source: {error}") from error
 
 
-def build(params: Mapping[str, Any]) -> Object:
+def build(params: Mapping[str, Any], warn: Warn) -> Object:
     values: dict[str, bytes] = {}
-    for key, value in _values(params):
+    for key, value in _values(params, warn):
         if not _KEY.fullmatch(key):
             raise CoreException(f"{key!r} is not a valid key: it may have only letters, digits, '-', '_' and '.'")
         if key in values:
@@ -55,11 +57,11 @@ def build(params: Mapping[str, Any]) -> Object:
     return {**document, **({"data": text} if text else {}), **({"binaryData": binary} if binary else {})}
 
 
-def _values(params: Mapping[str, Any]) -> Iterator[tuple[str, bytes]]:
+def _values(params: Mapping[str, Any], warn: Warn) -> Iterator[tuple[str, bytes]]:
     for source in params["files"] or ():
         yield from _from_path(*split_source(source))
     for path in params["env_files"] or ():
-        yield from _from_env_file(os.path.expanduser(path))
+        yield from _from_env_file(os.path.expanduser(path), warn)
     for key, value in (params["literals"] or {}).items():
         if value is None or isinstance(value, (dict, list)):
             raise CoreException(f"The literal {key} must be text, a number or a boolean")
@@ -80,7 +82,7 @@ def _from_path(key: str | None, path: str) -> Iterator[tuple[str, bytes]]:
         yield from ((os.path.basename(file), _read(file)) for file in directory_files(path))
 
 
-def _from_env_file(path: str) -> Iterator[tuple[str, bytes]]:
+def _from_env_file(path: str, warn: Warn) -> Iterator[tuple[str, bytes]]:
     """Values are taken as they stand, quotes included. A name alone takes its value from the environment."""
     data = _read(path)
     if not _is_text(data) or b"\0" in data:
@@ -91,6 +93,10 @@ def _from_env_file(path: str) -> Iterator[tuple[str, bytes]]:
             continue
         if not _VARIABLE.fullmatch(name):
             raise CoreException(f"{path}, line {number}: expected NAME=value")
+        if _MEANT_FOR_A_SHELL.search(value):
+            warn(
+                f"{path}, line {number}: as with kubectl, quotes, outer spaces and a # are part of the value of {name}"
+            )
         yield name, (value if equals else os.environ.get(name, "")).encode()
 
 

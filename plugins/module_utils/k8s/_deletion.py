@@ -20,6 +20,8 @@ from ._watching import look
 
 def delete(api: Api, ref: Ref, outcome: Outcome) -> None:
     options = outcome.options
+    if options.wait and not api.dry_run:
+        outcome.entry["duration"] = 0
     if ref.name and ref.lacks_namespace:
         api.warn(f"{ref} was not looked for, because it has no namespace; {NAMESPACE_HINT}.")
     if not ref.name:

@@ -139,7 +139,9 @@ def _remove(api: Api, pod: Object, options: DrainOptions) -> None:
             eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata, "deleteOptions": how}
             api.create(ref.sub("eviction"), eviction)
     except ApiError as error:
-        if not (error.status == 404 or (error.status == 409 and "UID" in error.message)):
+        gone = error.status == 404 or (error.status == 409 and "UID" in error.message)
+        # A namespace that is being deleted takes no evictions, and removes its pods itself.
+        if not (gone or any(cause.get("reason") == "NamespaceTerminating" for cause in error.causes)):
             raise
 
 

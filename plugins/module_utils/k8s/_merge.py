@@ -29,7 +29,7 @@ def apply_patch(document: Object, live: Object) -> Object:
 
 
 def _merged(last: Object, desired: Object, live: Object, position: str) -> Object:
-    merged = {key: value for key, value in live.items() if key in desired or key not in last}
+    merged = {key: value for key, value in live.items() if key in desired or last.get(key) is None}
     for key, value in desired.items():
         if value is None:
             merged.pop(key, None)

@@ -22,7 +22,7 @@ _NODE: Object = {
         "ownerReferences": "apiVersion blockOwnerDeletion controller kind name uid",
     },
     "spec": {
-        "": "externalID podCIDR podCIDRs providerID unschedulable",
+        "": "externalID podCIDR podCIDRs podPreemptionPolicy providerID unschedulable",
         "configSource": _CONFIG_SOURCE,
         "taints": "effect key timeAdded value",
     },
@@ -36,7 +36,7 @@ _NODE: Object = {
         "images": "names sizeBytes",
         "nodeInfo": {
             "": "architecture bootID containerRuntimeVersion kernelVersion kubeProxyVersion kubeletVersion machineID "
-            "operatingSystem osImage systemUUID",
+            "operatingSystem osImage runningInUserNamespace systemUUID",
             "swap": "capacity",
         },
         "runtimeHandlers": {"": "name", "features": "recursiveReadOnlyMounts userNamespaces"},

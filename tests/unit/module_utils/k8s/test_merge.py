@@ -73,3 +73,8 @@ def test_harmful_merge_patches():
     assert not merge_patch_is_harmful(live, live, False) and merge_patch_is_harmful(live, live, True)
     assert merge_patch_is_harmful(pod("p", container()), live, False)
     assert merge_patch_is_harmful(pod("p", mounted, volumes=[{"name": "other"}]), live, False)
+
+
+def test_field_that_was_applied_as_null_was_never_ours():
+    live = {**annotated(widget({"selector": None})), "spec": {"selector": {"a": "b"}}}
+    assert applied(widget({}), live)["spec"] == {"selector": {"a": "b"}}
