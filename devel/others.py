@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import os
+import re
 import subprocess
-import sys
 import tempfile
+import urllib.parse
+import urllib.request
 from pathlib import Path
 
 from .workspace import CACHE
 
-_PACKAGE = "ansible==14.5.0"
+_PACKAGE = "ansible-14.5.0"
 _PATHS = {"reference": ("kubernetes/core",), "downstream": ("kubevirt/core", "community/okd")}
 
 
@@ -24,14 +27,12 @@ def downstream() -> Path:
 
 
 def _fetched() -> Path:
-    root = CACHE / _PACKAGE.replace("==", "-")
+    root = CACHE / _PACKAGE
     if not root.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as work:
-            # The source archive, because the wheel lacks the collections' tests.
-            options = ["--quiet", "--no-deps", "--no-binary=ansible", "--ignore-requires-python", "--dest", work]
-            subprocess.run([sys.executable, "-m", "pip", "download", *options, _PACKAGE], check=True)
-            (archive,) = Path(work).glob("*.tar.gz")
+            archive = Path(work, "ansible.tar.gz")
+            urllib.request.urlretrieve(_source_archive(), archive)
             for name, collections in _PATHS.items():
                 target = Path(work, "unpacked", name)
                 target.mkdir(parents=True)
@@ -40,3 +41,11 @@ def _fetched() -> Path:
                 subprocess.run([*tar, *members], check=True)
             Path(work, "unpacked").rename(root)
     return root
+
+
+def _source_archive() -> str:
+    """Return its URL. The wheel lacks the collections' tests, and pip takes minutes to inspect the source."""
+    page = f"{os.environ.get('PIP_INDEX_URL', 'https://pypi.org/simple').rstrip('/')}/ansible/"
+    with urllib.request.urlopen(page) as response:
+        (link,) = re.findall(rf'href="([^"#]*{re.escape(_PACKAGE)}\.tar\.gz)', response.read().decode())
+    return urllib.parse.urljoin(page, str(link))
