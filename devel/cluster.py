@@ -74,7 +74,11 @@ def running(node: bool = True) -> Iterator[Cluster]:
 @contextlib.contextmanager
 def shared_or_new() -> Iterator[Cluster]:
     if SHARED in os.environ:
-        yield Cluster(Path(os.environ[SHARED]))
+        shared = Cluster(Path(os.environ[SHARED]))
+        # Given a kubeconfig that is missing, kubectl and helm would go to their default address.
+        if not shared.kubeconfig.is_file():
+            raise RuntimeError(f"{SHARED} names a cluster that has ended. Unset it to get a new one.")
+        yield shared
     else:
         with running() as cluster:
             yield cluster

@@ -11,7 +11,8 @@ class Kubectl:
         self.namespace = namespace
 
     def __call__(self, *arguments, stdin=None, check=True):
-        argv = ["kubectl", "--namespace", self.namespace, *map(str, arguments)]
+        # As a flag, a missing kubeconfig is an error. As a variable, it leads to the default address.
+        argv = ["kubectl", f"--kubeconfig={self.environment['KUBECONFIG']}", "-n", self.namespace, *map(str, arguments)]
         done = subprocess.run(argv, input=stdin, env=self.environment, capture_output=True, text=True, timeout=200)
         assert not check or done.returncode == 0, done.stderr
         return done.stdout
