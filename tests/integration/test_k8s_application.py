@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._ordering import built_in_kind
 from tests.support.faultproxy import Rule
 from tests.support.kubectl import eventually
 from tests.support.objects import config_map, container, crd, custom, pod, secret, service
@@ -51,6 +52,34 @@ def test_directory_is_ordered_by_dependence(play, kube, proxy, ns, group, tmp_pa
     assert [entry["changed"] for entry in deep["result"]["results"]] == [False, False, True, False, False]
     deleted = [path[-2] for path in writes(proxy, "DELETE")]
     assert deleted == ["widgets", "configmaps", "configmaps", "customresourcedefinitions", "namespaces"]
+
+
+def test_order_goes_by_what_a_kind_is_not_by_its_spelling(play, kube, proxy, ns, group):
+    inner = f"{ns}-in"
+    documents = [
+        custom(group, "homonym", "Namespace"),
+        {"kind": "cm", "metadata": {"name": "c"}},
+        {**crd(group, "Namespace"), "kind": "crd"},
+        {"kind": "ns", "metadata": {"name": inner}},
+    ]
+    play(task("k8s", definition=documents, namespace=inner, concurrency=4, kubeconfig=proxy.kubeconfig))
+    kube("delete", "namespace", inner, "--wait=false")
+    assert [(path[2], path[-1]) for path in writes(proxy, "POST")] == [
+        ("v1", "namespaces"),
+        ("apiextensions.k8s.io", "customresourcedefinitions"),
+        ("v1", "configmaps"),
+        (group, "namespaces"),
+    ]
+
+
+def test_every_name_of_an_ordered_kind_is_known(kube):
+    """The server is the witness for the names that the table of stages spells out."""
+    rows = json.loads(kube("api-resources", "--output=json", check=False))["resources"]
+    ordered = [row for row in rows if built_in_kind({"kind": row["kind"], "apiVersion": f"{row.get('group', '')}/v1"})]
+    assert len(ordered) == 20
+    for row in ordered:
+        for name in (row["name"], row["singularName"], *row.get("shortNames", ())):
+            assert built_in_kind({"kind": name}) == row["kind"]
 
 
 @pytest.mark.pods

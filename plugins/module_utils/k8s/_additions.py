@@ -8,7 +8,7 @@ import time
 from .._data import Object
 from ._api import Api
 from ._failures import RequestError
-from ._ordering import CRD
+from ._ordering import CRD, built_in_kind
 
 _NEW_KIND_SECONDS = 10
 
@@ -23,9 +23,9 @@ class Additions:
         self._unconfirmed: list[Object] = []
 
     def note(self, written: Object) -> None:
-        if written.get("kind") == "Namespace":
+        if built_in_kind(written) == "Namespace":
             self.namespaces.add(written["metadata"]["name"])
-        elif written.get("kind") == CRD:
+        elif built_in_kind(written) == CRD:
             spec = written["spec"]
             self.kinds.add(f"{spec['names']['kind']}.{spec['group']}")
             if not self._api.dry_run:

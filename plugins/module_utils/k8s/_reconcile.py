@@ -12,7 +12,7 @@ from ._deletion import delete, unserved
 from ._discovery import KindNotFound, Resource
 from ._filtering import selected
 from ._hashes import HASHED_KINDS, hashed_name, name_field
-from ._ordering import CRD
+from ._ordering import CRD, built_in_kind
 from ._outcome import Outcome
 from ._ref import Ref
 from ._upsert import predict, skip_missing, upsert, write_subresource
@@ -36,7 +36,7 @@ class Reconciler:
             outcome.entry["method"] = "delete"
         elif not selected(outcome.definition, outcome):
             return
-        if outcome.definition.get("kind") != CRD:
+        if built_in_kind(outcome.definition) != CRD:
             self.additions.await_kinds()
         try:
             resource = _resource(api, outcome)
