@@ -208,19 +208,13 @@ def _write(api: Api, ref: Ref, document: Object) -> tuple[Object, Object]:
         gone = {field: dict.fromkeys(live[field]) for field in _VALUE_FIELDS if live.get(field)}
         return api.patch(ref, guarded(deep_merge(gone, document), live))
 
-    live = api.get(ref)
-    if live is not None:
-        return api.update(ref, live, update)
     try:
-        return {}, api.create(ref, document)
+        return api.create_or_update(ref, api.get(ref), document, update)
     except ApiError as error:
-        if api.dry_run and error.lacks_namespace:
-            api.warn(f"The server could not check {ref}, which would be created: {error}")
-            return {}, document
-        if error.status != 409:
+        if not (api.dry_run and error.lacks_namespace):
             raise
-        before, after = api.update(ref, api.read(ref), update)
-        return {} if error.resent else before, after
+        api.warn(f"The server could not check {ref}, which would be created: {error}")
+        return {}, document
 
 
 def main() -> None:

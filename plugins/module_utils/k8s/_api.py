@@ -177,6 +177,20 @@ class Api:
                 before = before if maybe_written else live
         return before, write(live)
 
+    def create_or_update(
+        self, ref: Ref, live: Object | None, body: Object, write: Callable[[Object], Object]
+    ) -> tuple[Object, Object]:
+        """Create `body` if nothing was there when `live` was read and still nothing is. Otherwise be `update`."""
+        if live is not None:
+            return self.update(ref, live, write)
+        try:
+            return {}, self.create(ref, body)
+        except ApiError as error:
+            if error.status != 409:
+                raise
+            before, after = self.update(ref, self.read(ref), write)
+            return {} if error.resent else before, after
+
     def _dry_run_query(self) -> dict[str, object]:
         return {"dryRun": "All" if self.dry_run else None}
 

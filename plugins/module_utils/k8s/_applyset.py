@@ -121,20 +121,10 @@ class ApplySet:
         parent, scope = self._read()
         if (scope | add) - remove == scope:
             return
-        with explained("Failed to write the prune record", self._parent):
-            if parent and not self._api.dry_run:
-                self._api.update(self._parent, parent, write)
-            elif not self._api.dry_run:
-                self._create(add)
+        if not self._api.dry_run:
+            with explained("Failed to write the prune record", self._parent):
+                self._api.create_or_update(self._parent, parent, self._record(add), write)
         self._pruning.entry["changed"] = True
-
-    def _create(self, scope: Scope) -> None:
-        try:
-            self._api.create(self._parent, self._record(scope))
-        except ApiError as error:
-            if error.status != 409:
-                raise
-            self._write(add=scope, remove=Scope())
 
     def _leftovers(self) -> Iterator[tuple[Ref, Object]]:
         applied = {dig(state, "metadata", "uid") for member in self._members for state in (member.before, member.after)}
