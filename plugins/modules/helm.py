@@ -18,6 +18,7 @@ requirements:
   - PyYAML
 extends_documentation_fragment:
   - kubernetes.core.helm_common_options
+  - kubernetes.core.helm_chart_options
 options:
   release_name:
     description: The name of the release.
@@ -40,22 +41,6 @@ options:
       - The chart, as a directory, an archive, a URL, an C(oci://) reference or C(repository/name).
       - Required for O(release_state=present).
     type: path
-  chart_repo_url:
-    description: The URL of the repository that holds O(chart_ref), which is then a bare chart name.
-    type: str
-  chart_version:
-    description: The chart's version, or a range such as V(^1.2). By default the newest stable one.
-    type: str
-  update_repo_cache:
-    description:
-      - Run C(helm repo update) first, in check mode too. It never counts as a change.
-      - It fails if no repository is configured.
-    type: bool
-    default: false
-  plain_http:
-    description: Reach an OCI registry without TLS. Needs helm 3.13.0.
-    type: bool
-    default: false
   insecure_skip_tls_verify:
     description: Do not check the certificate of the server that holds the chart. Needs helm 3.16.0.
     type: bool
@@ -66,34 +51,6 @@ options:
     type: bool
     default: false
     aliases: [dep_up]
-  values_files:
-    description: Paths or URLs of values files. A later one overrides an earlier one.
-    type: list
-    elements: str
-    default: []
-  release_values:
-    description: Values for the chart. They override O(values_files), and keep their types.
-    type: dict
-    default: {}
-    aliases: [values]
-  set_values:
-    description:
-      - Values in the syntax of helm's C(--set) flags. They override O(release_values).
-      - They are visible in helm's arguments and in RV(command), so keep secrets out of them.
-    type: list
-    elements: dict
-    suboptions:
-      value:
-        description: An assignment such as V(image.tag=v2). Environment variables in it are expanded.
-        type: str
-        required: true
-      value_type:
-        description:
-          - Selects the flag, C(--set) for V(raw) and C(--set-TYPE) for the others. V(json) needs helm 3.10.0.
-          - A V(raw) item with balanced quotes or a doubled backslash is first unquoted as a shell would.
-        type: str
-        default: raw
-        choices: [raw, string, json, file, literal]
   reset_values:
     description: On an upgrade, drop the values of the previous revision. It overrules the next two options.
     type: bool
@@ -272,7 +229,7 @@ from ..module_utils._errors import CoreException
 from ..module_utils._helm import diff_plugin, manifests
 from ..module_utils._helm.binary import Call, Helm
 from ..module_utils._helm.changes import needs_upgrade
-from ..module_utils._helm.chart import prepare_chart, show_chart
+from ..module_utils._helm.chart import SOURCE_OPTIONS, prepare_chart, show_chart
 from ..module_utils._helm.command import flags, operands_last
 from ..module_utils._helm.connection import CONNECTION_EXCLUSIVE, CONNECTION_OPTIONS, connect
 from ..module_utils._helm.deployment import STANDING_GATES, Deployment, ignored_reuse_options
@@ -285,13 +242,10 @@ SPEC = Spec(
     {
         **CONNECTION_OPTIONS,
         **RELEASE_OPTIONS,
+        **SOURCE_OPTIONS,
         **VALUES_OPTIONS,
         "release_state": {"type": "str", "default": "present", "choices": ["present", "absent"], "aliases": ["state"]},
         "chart_ref": {"type": "path"},
-        "chart_repo_url": {"type": "str"},
-        "chart_version": {"type": "str"},
-        "update_repo_cache": {"type": "bool", "default": False},
-        "plain_http": {"type": "bool", "default": False},
         "insecure_skip_tls_verify": {"type": "bool", "default": False, "aliases": ["skip_tls_certs_check"]},
         "dependency_update": {"type": "bool", "default": False, "aliases": ["dep_up"]},
         "reset_values": {"type": "bool", "default": True},

@@ -14,6 +14,8 @@ author:
 requirements:
   - helm >= 3.0.0
   - PyYAML
+extends_documentation_fragment:
+  - kubernetes.core.helm_chart_options
 options:
   binary_path:
     description: The helm program to run. By default it is looked for on E(PATH).
@@ -22,22 +24,6 @@ options:
     description: The chart, as a directory, an archive, a URL, an C(oci://) reference or C(repository/name).
     type: path
     required: true
-  chart_repo_url:
-    description: The URL of the repository that holds O(chart_ref), which is then a bare chart name.
-    type: str
-  chart_version:
-    description: The chart's version, or a range such as V(^1.2). By default the newest stable one.
-    type: str
-  update_repo_cache:
-    description:
-      - Run C(helm repo update) first, in check mode too. It never counts as a change.
-      - It fails if no repository is configured.
-    type: bool
-    default: false
-  plain_http:
-    description: Reach an OCI registry without TLS. Needs helm 3.13.0.
-    type: bool
-    default: false
   insecure_registry:
     description: Do not check the certificate of the server that holds the chart.
     type: bool
@@ -54,34 +40,6 @@ options:
   release_namespace:
     description: The namespace that the templates see.
     type: str
-  values_files:
-    description: Paths or URLs of values files. A later one overrides an earlier one.
-    type: list
-    elements: str
-    default: []
-  release_values:
-    description: Values for the chart. They override O(values_files), and keep their types.
-    type: dict
-    default: {}
-    aliases: [values]
-  set_values:
-    description:
-      - Values in the syntax of helm's C(--set) flags. They override O(release_values).
-      - They are visible in helm's arguments and in RV(command), so keep secrets out of them.
-    type: list
-    elements: dict
-    suboptions:
-      value:
-        description: An assignment such as V(image.tag=v2). Environment variables in it are expanded.
-        type: str
-        required: true
-      value_type:
-        description:
-          - Selects the flag, C(--set) for V(raw) and C(--set-TYPE) for the others. V(json) needs helm 3.10.0.
-          - A V(raw) item with balanced quotes or a doubled backslash is first unquoted as a shell would.
-        type: str
-        default: raw
-        choices: [raw, string, json, file, literal]
   show_only:
     description: Render only these templates, such as V(templates/service.yaml).
     type: list
@@ -136,6 +94,7 @@ rc:
 """
 
 from ..module_utils._helm.binary import BINARY_OPTIONS, Helm
+from ..module_utils._helm.chart import SOURCE_OPTIONS
 from ..module_utils._helm.command import expand, flags, operands_first, spaced
 from ..module_utils._helm.values import VALUES_OPTIONS, chart_secrets, value_flags
 from ..module_utils._module import Module, Result, Spec, execute
@@ -143,12 +102,9 @@ from ..module_utils._module import Module, Result, Spec, execute
 SPEC = Spec(
     {
         **BINARY_OPTIONS,
+        **SOURCE_OPTIONS,
         **VALUES_OPTIONS,
         "chart_ref": {"type": "path", "required": True},
-        "chart_repo_url": {"type": "str"},
-        "chart_version": {"type": "str"},
-        "update_repo_cache": {"type": "bool", "default": False},
-        "plain_http": {"type": "bool", "default": False},
         "insecure_registry": {"type": "bool", "default": False},
         "dependency_update": {"type": "bool", "default": False, "aliases": ["dep_up"]},
         "release_name": {"type": "str", "aliases": ["name"]},

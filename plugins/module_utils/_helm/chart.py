@@ -11,11 +11,17 @@ from pathlib import Path
 
 from .._data import Object
 from .._errors import CoreException
-from .._module import Module
+from .._module import Module, Options
 from .._yaml import load_all
 from .binary import Helm
 from .command import flags, operands_first, operands_last
 
+SOURCE_OPTIONS: Options = {
+    "chart_repo_url": {"type": "str"},
+    "chart_version": {"type": "str"},
+    "update_repo_cache": {"type": "bool", "default": False},
+    "plain_http": {"type": "bool", "default": False},
+}
 SOURCE_FLAGS = {"chart_version": "--version=", "chart_repo_url": "--repo="}
 DOWNLOAD_FLAGS = {"insecure_skip_tls_verify": "--insecure-skip-tls-verify", "plain_http": "--plain-http"}
 
