@@ -8,6 +8,7 @@ from typing import Any
 
 from . import _yaml
 from ._errors import CoreException
+from ._limits import MAX_BYTES
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _DOWNLOAD_TIMEOUT = 70
@@ -47,9 +48,9 @@ def _download(url: str) -> bytes:
 
     try:
         with open_url(url, timeout=_DOWNLOAD_TIMEOUT) as response:
-            data: bytes = response.read(_yaml.MAX_BYTES + 1)
+            data: bytes = response.read(MAX_BYTES + 1)
             # A sized read returns what there is, and half a manifest may well parse.
-            if len(data) <= _yaml.MAX_BYTES and getattr(response, "length", None):
+            if len(data) <= MAX_BYTES and getattr(response, "length", None):
                 raise CoreException(f"{url}: the download broke off")
             return data
     except (OSError, ValueError, HTTPException) as error:

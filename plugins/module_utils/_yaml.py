@@ -6,9 +6,10 @@ import codecs
 import functools
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
+from . import _limits
 from ._errors import CoreException
 from ._libraries import require
 
@@ -17,41 +18,27 @@ try:
 except ImportError:  # Reported by `require` on first use.
     pass
 
-MAX_BYTES = 32 * 2**20
-MAX_DEPTH = 128
-# What all aliases of one input may stand for, counting the characters of each value and _NODE_WEIGHT per node.
-MAX_ALIAS_WEIGHT = 32 * 2**20
-_NODE_WEIGHT = 32
-
+# Below this size, checking all of the input takes no time to speak of.
+_QUICK_BYTES = 2**20
 _TAG = "tag:yaml.org,2002:"
 _JSON_SPACE = re.compile(r"[ \t\r\n]*")
 
 
-def read_file(path: str) -> bytes:
-    """Return the file's bytes, or just enough of a file past the limit for `load_all` to refuse it."""
-    try:
-        with open(path, "rb") as file:
-            return file.read(MAX_BYTES + 1)
-    except (OSError, ValueError) as error:
-        raise CoreException(error) from error
-
-
 def load_file(path: str) -> list[Any]:
-    return load_all(read_file(path), path)
+    return load_all(_limits.read_file(path), path)
 
 
-def load_all(data: bytes | str, source: str, max_bytes: int = MAX_BYTES) -> list[Any]:
+def load_all(data: bytes | str, source: str) -> list[Any]:
     """Return the documents that are not empty. `source` names the input in errors; `.json` at its end selects JSON.
 
     Errors give a position and never quote the input, which may hold secrets.
     """
-    if len(data) > max_bytes:
-        raise CoreException(f"{source} is larger than the limit of {max_bytes // 2**20} MiB")
+    _limits.check_size(data, source)
     raw = data.encode(errors="surrogatepass") if isinstance(data, str) else data
     try:
         documents = list(_json_documents(raw)) if source.lower().endswith(".json") else _yaml_documents(raw)
     except RecursionError:
-        raise CoreException(f"{source}: {_TOO_DEEP}") from None
+        raise CoreException(f"{source}: {_limits.TOO_DEEP}") from None
     except ValueError as error:
         raise CoreException(f"{source}: {error}") from None
     return [document for document in documents if document is not None]
@@ -72,22 +59,12 @@ def _dumper() -> Any:
     return dumper
 
 
-_TOO_DEEP = f"nesting is deeper than the limit of {MAX_DEPTH} levels"
-
-
 def _json_documents(raw: bytes) -> Iterator[Any]:
     text, position, decoder = raw.decode(json.detect_encoding(raw)), 0, json.JSONDecoder()
     while (space := _JSON_SPACE.match(text, position)) and space.end() < len(text):
         document, position = decoder.raw_decode(text, space.end())
-        if _depth(document) > MAX_DEPTH:
-            raise ValueError(_TOO_DEEP)
+        _limits.check_depth(document)
         yield document
-
-
-def _depth(value: object) -> int:
-    if not isinstance(value, (dict, list)):
-        return 0
-    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
 
 
 def _yaml_documents(raw: bytes) -> list[Any]:
@@ -103,13 +80,17 @@ def _yaml_documents(raw: bytes) -> list[Any]:
                 raise
             return _parse(raw, _loader(yaml.SafeLoader))
     except yaml.MarkedYAMLError as error:
-        raise ValueError(f"{error.problem} {error.context or ''}".strip() + _at(error.problem_mark)) from None
+        problem = f"{error.problem} {error.context or ''}".strip()
+        raise ValueError(problem + _limits.position(error.problem_mark)) from None
     except yaml.reader.ReaderError as error:
         raise ValueError(f"{error.reason} at byte {error.position}; the text must be UTF-8 or UTF-16") from None
 
 
 def _parse(raw: bytes, loader: Any) -> list[Any]:
-    _check_limits(yaml.parse(raw, loader))
+    # Checking a large file takes seconds, for which a document near its end should not have to wait.
+    if len(raw) > _QUICK_BYTES and len(offenders := _limits.likely_offenders(raw)) < len(raw):
+        _limits.check_events(yaml.parse(offenders, loader))
+    _limits.check_events(yaml.parse(raw, loader))
     # The round trip turns keys into strings and aliases into copies.
     documents: list[Any] = json.loads(json.dumps(list(yaml.load_all(raw, loader)), default=_refuse))
     return documents
@@ -117,10 +98,6 @@ def _parse(raw: bytes, loader: Any) -> list[Any]:
 
 def _refuse(value: object) -> None:
     raise ValueError(f"a value tagged as {type(value).__name__} has no form in JSON")
-
-
-def _at(mark: Any) -> str:
-    return f" (line {mark.line + 1}, column {mark.column + 1})" if mark else ""
 
 
 @functools.cache
@@ -145,38 +122,3 @@ def _loader(base: Any) -> Any:
     constructors = {**base.yaml_constructors, _TAG + "timestamp": base.construct_yaml_str}
     members = {"yaml_implicit_resolvers": resolvers, "yaml_constructors": constructors}
     return type("Loader", (base,), {**members, "construct_mapping": construct_mapping})
-
-
-def _check_limits(events: Iterable[Any]) -> None:
-    """Measure what the input would expand to from the parser's events, before anything is built."""
-    anchored: dict[str, tuple[int, int]] = {}  # weight and height
-    parents: list[list[Any]] = [[None, 0, 0]]  # anchor, weight, and the height of the highest child
-    aliased = 0
-    for event in events:
-        if isinstance(event, yaml.ScalarEvent):
-            anchor, weight, height = event.anchor, _NODE_WEIGHT + len(event.value), 0
-        elif isinstance(event, yaml.CollectionStartEvent):
-            anchored.pop(event.anchor or "", None)
-            parents.append([event.anchor, _NODE_WEIGHT, 0])
-            anchor, weight, height = None, 0, 0
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, weight, height = parents.pop()
-            height += 1
-        elif isinstance(event, yaml.AliasEvent):
-            if event.anchor not in anchored:
-                raise ValueError(f"an alias refers to no complete value{_at(event.start_mark)}")
-            anchor, (weight, height) = None, anchored[event.anchor]
-            aliased += weight
-            if aliased > MAX_ALIAS_WEIGHT:
-                limit = f"aliases expand to more than the limit of {MAX_ALIAS_WEIGHT // 2**20} MiB"
-                raise ValueError(limit + _at(event.start_mark))
-        else:
-            continue
-        if len(parents) - 1 + height > MAX_DEPTH:
-            raise ValueError(_TOO_DEEP + _at(event.start_mark))
-        if anchor:
-            anchored[anchor] = weight, height
-        parent = parents[-1]
-        parent[1] += weight
-        if height > parent[2]:
-            parent[2] = height

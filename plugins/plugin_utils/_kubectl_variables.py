@@ -13,6 +13,7 @@ from ..module_utils._data import Object
 from ..module_utils._secrets import url_password
 from ..module_utils.k8s._settings import Settings, given_options, is_complete
 from ._kubectl_login import default_paths, existing_configs
+from ._plain import is_vaulted_text
 
 _VARIABLES = {
     "kubeconfig": "ansible_kubectl_kubeconfig",
@@ -80,7 +81,7 @@ def _deferred(source: Mapping[str, Any], name: str) -> object:
 def _is_vaulted(value: object) -> bool:
     if isinstance(value, (Mapping, list)):
         return any(map(_is_vaulted, value.values() if isinstance(value, Mapping) else value))
-    return type(value).__name__ in ("AnsibleVaultEncryptedUnicode", "EncryptedString")
+    return is_vaulted_text(value)
 
 
 def _expression(code: str) -> object:

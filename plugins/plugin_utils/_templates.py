@@ -13,6 +13,7 @@ from ansible.errors import AnsibleError
 
 from ..module_utils import _yaml
 from ..module_utils._errors import CoreException
+from ..module_utils._limits import check_size, read_file
 
 _DELIMITERS = ("variable_start_string", "variable_end_string", "block_start_string", "block_end_string")
 _NEWLINES = {"\n": "\n", "\r": "\r", "\r\n": "\r\n", "\\n": "\n", "\\r": "\r", "\\r\\n": "\r\n"}
@@ -66,9 +67,8 @@ def _overrides(entry: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _text(path: str, readable: str) -> str:
-    data = _yaml.read_file(readable)
-    if len(data) > _yaml.MAX_BYTES:
-        raise CoreException(f"Template {path} is larger than the limit of {_yaml.MAX_BYTES // 2**20} MiB")
+    data = read_file(readable)
+    check_size(data, f"Template {path}")
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

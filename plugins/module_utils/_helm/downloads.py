@@ -13,7 +13,8 @@ from pathlib import Path
 
 from .._data import dig
 from .._errors import CoreException
-from .._yaml import MAX_BYTES, load_all, read_file
+from .._limits import MAX_BYTES, read_file
+from .._yaml import load_all
 from .binary import same_version
 
 

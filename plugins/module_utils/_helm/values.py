@@ -12,9 +12,9 @@ from typing import Any
 from .._data import safe_as_yaml
 from .._errors import CoreException
 from .._files import write_private
+from .._limits import read_file
 from .._module import Module, Options
 from .._secrets import connection_secrets, strings_in, url_password
-from .._yaml import read_file
 from .binary import Helm
 from .command import expand, spaced
 

@@ -12,11 +12,11 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from .. import _yaml
 from .._data import Object, dig, without_none
 from .._errors import CoreException
 from .._files import locked
-from .._kubeconfig_file import write_kubeconfig
+from .._kubeconfig_file import read_kubeconfig, write_kubeconfig
+from .._limits import read_file
 from .._process import run_program
 from .._secrets import kubeconfig_secrets, scrub
 from ._kubeconfig import Context, Entry
@@ -72,7 +72,7 @@ def kubeconfig_source(context: Context, persist: bool) -> Callable[[], Proof] | 
         return lambda: Proof(bearer(user.values["token"]))
     if token_file := user.path("tokenFile"):
         return lambda: Proof(
-            bearer(_yaml.read_file(token_file).decode("utf-8-sig", "replace")),
+            bearer(read_file(token_file).decode("utf-8-sig", "replace")),
             expires=time.time() + _TOKEN_FILE_LIFETIME,
         )
     if user.values.get("exec"):
@@ -110,7 +110,7 @@ def _exec_info(plugin: Object, cluster: Entry) -> Object:
         shared = ("server", "tls-server-name", "insecure-skip-tls-verify", "certificate-authority-data", "proxy-url")
         spec["cluster"] = without_none({key: cluster.values.get(key) for key in shared})
         if authority := cluster.path("certificate-authority"):
-            spec["cluster"]["certificate-authority-data"] = base64.b64encode(_yaml.read_file(authority)).decode()
+            spec["cluster"]["certificate-authority-data"] = base64.b64encode(read_file(authority)).decode()
         for extension in cluster.values.get("extensions") or []:
             if dig(extension, "name") == "client.authentication.k8s.io/exec":
                 spec["cluster"]["config"] = extension.get("extension")
@@ -161,8 +161,8 @@ def _from_provider(user: Entry, persist: bool) -> Proof:
 def _save_provider(path: str, user: str, provider: Object) -> None:
     try:
         with locked(path):
-            config = _yaml.load_all(_yaml.read_file(path), repr(path))[0]
-            for entry in config["users"]:
+            config = read_kubeconfig(path)
+            for entry in config.get("users") or ():
                 if entry.get("name") == user:
                     entry["user"]["auth-provider"] = provider
             write_kubeconfig(path, config)

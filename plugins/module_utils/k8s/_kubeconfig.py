@@ -11,10 +11,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Optional
 
-from .. import _yaml
 from .._data import Object
 from .._errors import CoreException
 from .._kubeconfig_file import read_kubeconfig
+from .._limits import read_file
 
 _SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 
@@ -69,7 +69,7 @@ def in_cluster_context() -> Context | None:
     return Context(
         Entry(values={"server": server, "certificate-authority": authority}),
         Entry(values={"tokenFile": token}),
-        _yaml.read_file(namespace).decode().strip() if os.path.isfile(namespace) else None,
+        read_file(namespace).decode().strip() if os.path.isfile(namespace) else None,
     )
 
 
