@@ -163,6 +163,9 @@ class ModuleAction(ActionBase):
             Display().vvv(f"{COLLECTION}: taking the ordinary path, because {reason}")
         wrap_async = self._task.async_val and not self._connection.has_native_async
         try:
+            # A module outlives its task's timeout. With its private files in this directory, they go with the task.
+            if self._task.timeout and not wrap_async and not self._connection._shell.tmpdir:
+                self._make_tmp_path()
             result: Result = self._execute_module(module_args=args, task_vars=variables, wrap_async=wrap_async)
             return result
         finally:
