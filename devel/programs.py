@@ -40,6 +40,11 @@ def kustomize() -> Path:
     return from_conda_forge("kustomize")
 
 
+def oldest_python() -> Path:
+    """Return the oldest Python on which modules run, with their libraries."""
+    return from_conda_forge("python 3.9.*", "python-kubernetes") / "python"
+
+
 def from_conda_forge(*specs: str) -> Path:
     """Return the directory that holds these packages' programs, installing them on first use."""
     prefix = CACHE / "conda" / hashlib.sha256(" ".join(specs).encode()).hexdigest()[:12]

@@ -1,4 +1,4 @@
-"""The main job where users really run it: installed, under ansible-runner, over SSH, and with few rights."""
+"""The main job where users really run it: installed, under ansible-runner, over SSH, in a pod, with few rights."""
 
 import getpass
 import json
@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import tarfile
+from urllib.parse import urlsplit
 
 import pytest
 import yaml
@@ -168,3 +169,50 @@ def test_service_account_with_rights_in_one_namespace(play, kube, ns, cluster):
     )
     assert first["changed"] and not second["changed"] and [entry["name"] for entry in pruned["pruned"]] == ["d"]
     assert refused["reason"] == "Forbidden" and f"system:serviceaccount:{ns}:deployer" in refused["msg"]
+
+
+@pytest.mark.pods
+def test_inside_a_pod(play, kube, ns, cluster, tmp_path):
+    """The playbook gets the files and variables that the kubelet gives a pod, in a /run of its own."""
+    kube("create", "serviceaccount", "deployer")
+    kube("create", "rolebinding", "deployer", "--clusterrole=admin", f"--serviceaccount={ns}:deployer")
+    account = tmp_path / "run/secrets/kubernetes.io/serviceaccount"
+    account.mkdir(parents=True)
+    (account / "token").write_text(kube("create", "token", "deployer"))
+    (account / "namespace").write_text(ns)
+    shutil.copy(cluster.directory / "ca.crt", account)
+    server = urlsplit(kube("config", "view", "--output=jsonpath={.clusters[0].cluster.server}"))
+    variables = {"KUBERNETES_SERVICE_HOST": server.hostname, "KUBERNETES_SERVICE_PORT": str(server.port)}
+    tasks = [
+        task("k8s", definition=config_map("c"), use_context_namespace=True),
+        task("k8s", definition=config_map("c"), namespace="default") | FAILS,
+    ]
+    private = ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /run && exec "$@"', tmp_path / "run"]
+    output = run(
+        [*private, "ansible-playbook", play.write({"tasks": tasks})],
+        {**play.environment, **variables, "KUBECONFIG": "/nonexistent"},
+    )
+    assert kube.get("configmap", "c") and f"system:serviceaccount:{ns}:deployer" in output
+
+
+@pytest.mark.pods
+def test_on_the_oldest_python(play, kube, ns, tmp_path):
+    (tmp_path / "tree").mkdir()
+    (tmp_path / "tree/note").write_text("héllo", "utf-8")
+    in_pod = {"namespace": ns, "pod": "p"}
+    release = {"name": "r", "namespace": ns, "chart_ref": CHECKOUT / "examples/charts/web", "values": {"replicas": 0}}
+    deploy = task("helm", **release, binary_path=programs.helm("4") / "helm")
+    first, second, _, _, ran, _, installed, unchanged = play(
+        *main_job(ns),
+        task("k8s", definition=pod("p"), namespace=ns, wait=True),
+        task("k8s_cp", **in_pod, local_path=tmp_path / "tree", remote_path="/tmp"),
+        task("k8s_exec", **in_pod, command="cat /tmp/tree/note"),
+        task("k8s_cp", **in_pod, state="from_pod", remote_path="/tmp/tree", local_path=tmp_path / "back"),
+        deploy,
+        deploy,
+        vars={"ansible_python_interpreter": programs.oldest_python()},
+        args=["-vvv"],
+    )
+    assert play.output.count(f"because the interpreter is {programs.oldest_python()}") == 8
+    assert [result["changed"] for result in (first, second, installed, unchanged)] == [True, False, True, False]
+    assert ran["stdout"] == (tmp_path / "back/note").read_text("utf-8") == "héllo"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.integration.helm.helpers import changes, config_map, edit, write_chart
+from tests.integration.modules.helm.helpers import changes, config_map, edit, write_chart
 from tests.support.playbook import CHECK, FAILS, task, warnings_of
 
 pytestmark = pytest.mark.parametrize("major", ["3"])

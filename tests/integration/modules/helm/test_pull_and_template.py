@@ -1,7 +1,14 @@
 import pytest
 import yaml
 
-from tests.integration.helm.helpers import changes, config_map, mainly_helm_3, mainly_helm_4, snapshot, write_chart
+from tests.integration.modules.helm.helpers import (
+    changes,
+    config_map,
+    mainly_helm_3,
+    mainly_helm_4,
+    snapshot,
+    write_chart,
+)
 from tests.support.playbook import CHECK, FAILS, task
 
 

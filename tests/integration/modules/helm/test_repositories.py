@@ -2,7 +2,7 @@
 
 import yaml
 
-from tests.integration.helm.helpers import changes, mainly_helm_4, snapshot
+from tests.integration.modules.helm.helpers import changes, mainly_helm_4, snapshot
 from tests.support.playbook import CHECK, FAILS, task, warnings_of
 
 

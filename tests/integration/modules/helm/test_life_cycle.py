@@ -8,7 +8,14 @@ import shutil
 import pytest
 
 from devel.workspace import CHECKOUT
-from tests.integration.helm.helpers import changes, config_map, mainly_helm_3, mainly_helm_4, snapshot, write_chart
+from tests.integration.modules.helm.helpers import (
+    changes,
+    config_map,
+    mainly_helm_3,
+    mainly_helm_4,
+    snapshot,
+    write_chart,
+)
 from tests.support import objects
 from tests.support.playbook import CHECK, FAILS, command, task, warnings_of
 

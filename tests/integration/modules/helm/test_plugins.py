@@ -1,7 +1,7 @@
 import subprocess
 
 from devel import programs
-from tests.integration.helm.helpers import changes, mainly_helm_3, write_plugin
+from tests.integration.modules.helm.helpers import changes, mainly_helm_3, write_plugin
 from tests.support.playbook import CHECK, FAILS, task, warnings_of
 
 

@@ -1,11 +1,12 @@
 """How helm is told to reach the cluster."""
 
 import base64
+from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.integration.helm.helpers import mainly_helm_4
+from tests.integration.modules.helm.helpers import mainly_helm_4
 from tests.support.faultproxy import Rule
 from tests.support.playbook import FAILS, task
 
@@ -92,3 +93,14 @@ def test_an_old_helm_gets_tls_options_through_a_kubeconfig(play, info, spy, kube
     )
     assert trusted["status"]["name"] == unchecked["status"]["name"] == "a"
     assert "provide credentials" in anonymous["stderr"]
+
+
+@pytest.mark.both_paths(always=True)
+def test_private_files_go_when_the_task_times_out(play, cluster, tmp_path):
+    stuck, seen = tmp_path / "stuck-helm", tmp_path / "seen"
+    stuck.write_text(f'#!/bin/sh\ncp "$KUBECONFIG" {seen} && echo "$KUBECONFIG" >{seen}.path && exec sleep 30\n')
+    stuck.chmod(0o755)
+    config = yaml.safe_load(cluster.kubeconfig.read_text())
+    play(task("helm_plugin_info", binary_path=stuck, kubeconfig=config) | {"timeout": 10} | FAILS)
+    assert yaml.safe_load(seen.read_text()) == config
+    assert not Path(seen.with_suffix(".path").read_text().strip()).exists()

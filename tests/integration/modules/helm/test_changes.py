@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.integration.helm.helpers import (
+from tests.integration.modules.helm.helpers import (
     UNSURE,
     changes,
     config_map,

@@ -10,7 +10,7 @@ import threading
 import pytest
 
 from devel import programs
-from tests.integration.helm.helpers import HelmProgram, Spy, write_chart
+from tests.integration.modules.helm.helpers import HelmProgram, Spy, write_chart
 from tests.support.kubectl import eventually
 from tests.support.playbook import task
 

@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.values import encode
-from tests.integration.helm.helpers import changes, mainly_helm_4, write_chart
+from tests.integration.modules.helm.helpers import changes, mainly_helm_4, write_chart
 from tests.support.playbook import FAILS, task
 
 TRICKY = {
