@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -20,6 +21,9 @@ MAX_ALIAS_WEIGHT = 32 * 2**20
 TOO_DEEP = f"nesting is deeper than the limit of {MAX_DEPTH} levels"
 
 _NODE_WEIGHT = 32
+_ESCAPE = re.compile(r"\\.")
+_STEPS = dict(zip(b"[{]}", (1, 1, -1, -1)))
+_NOT_STRUCTURE = bytes(set(range(256)) - {*_STEPS, ord('"')})
 _DOCUMENT_START = re.compile(rb"\n(?=---\s)")
 _ANCHOR, _ALIAS = re.compile(rb"&[\w-]"), re.compile(rb"\*[\w-]")
 _DEEP_LINES = (b" " * MAX_DEPTH, b"- " * (MAX_DEPTH // 2), b"? " * (MAX_DEPTH // 2))
@@ -39,19 +43,12 @@ def check_size(data: bytes | str, source: str) -> None:
         raise CoreException(f"{source} is larger than the limit of {MAX_BYTES // 2**20} MiB")
 
 
-def check_depth(document: object) -> None:
-    level: list[Any] = [[document]]
-    depth = -1
-    while level:
-        depth += 1
-        if depth > MAX_DEPTH:
-            raise ValueError(TOO_DEEP)
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if type(parent) is dict else parent)
-            if type(child) is dict or type(child) is list
-        ]
+def check_json(text: str) -> None:
+    """Measure the nesting from the brackets outside strings, before anything is built."""
+    marks = _ESCAPE.sub("", text).encode(errors="replace").translate(None, _NOT_STRUCTURE)
+    brackets = b"".join(marks.split(b'"')[::2])
+    if max(itertools.accumulate(map(_STEPS.__getitem__, brackets)), default=0) > MAX_DEPTH:
+        raise ValueError(TOO_DEEP)
 
 
 def likely_offenders(raw: bytes) -> bytes:

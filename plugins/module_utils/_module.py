@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from ansible.module_utils.basic import AnsibleModule
@@ -47,7 +47,7 @@ class Spec:
     required_together: Sequence[Sequence[str]] = ()
     required_one_of: Sequence[Sequence[str]] = ()
     required_if: Sequence[Sequence[Any]] = ()
-    required_by: Mapping[str, Any] | None = None
+    required_by: Mapping[str, Any] = field(default_factory=dict)
     # Finds secrets that `no_log` cannot mark. It is also given arguments that failed validation.
     more_secrets: Callable[[Mapping[str, Any]], Iterable[str]] = connection_secrets
     # Options that are left out of the log and of `invocation`, without their values being masked elsewhere.

@@ -61,9 +61,9 @@ def _dumper() -> Any:
 
 def _json_documents(raw: bytes) -> Iterator[Any]:
     text, position, decoder = raw.decode(json.detect_encoding(raw)), 0, json.JSONDecoder()
+    _limits.check_json(text)
     while (space := _JSON_SPACE.match(text, position)) and space.end() < len(text):
         document, position = decoder.raw_decode(text, space.end())
-        _limits.check_depth(document)
         yield document
 
 

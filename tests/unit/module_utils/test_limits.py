@@ -1,6 +1,9 @@
+import json
 import time
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ansible_collections.kubernetes.core.plugins.module_utils import _yaml
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
@@ -53,6 +56,11 @@ def test_a_large_file_with_aliases_below_the_limit_is_read_whole(directives):
     assert _yaml.load_all(text, "f")[1:] == [["1", "1"], "last"]
 
 
-def test_json_one_level_past_the_limit_is_refused():
+@given(st.text('"\\[]{}aé'))
+def test_json_nesting_counts_brackets_but_not_text(text):
+    def nested(depth):
+        return f"{{{json.dumps(text)}:" * depth + json.dumps(text) + "}" * depth
+
+    assert _yaml.load_all(nested(128), "f.json") == [json.loads(nested(128))]
     with pytest.raises(CoreException, match="deeper than the limit"):
-        _yaml.load_all('{"a": 1, "b":' * 129 + "0" + "}" * 129, "f.json")
+        _yaml.load_all(nested(129), "f.json")
