@@ -5,10 +5,8 @@ VENV := $(CACHE)/venv-$(shell ($(PYTHON) -VV; cat requirements.txt devel/require
 BENCH := $(VENV)-bench
 PY := $(VENV)/bin/python
 PYTEST := $(PY) -m devel.cluster $(PY) -m pytest -q -n 3 --dist loadgroup
+PYTHONS = --discover $$($(PY) -m devel.pythons)
 export PATH := $(VENV)/bin:$(PATH)
-
-# The oldest supported pair of ansible-core and client, and the newest that this Python can run.
-VERSIONS = core216-client24,$(shell $(PYTHON) -c 'import sys; print("core221" if sys.version_info >= (3, 12) else "core219")')-client37
 
 .PHONY: demo test test-slow test-downstream test-versions tox lint docs build bench shell
 
@@ -25,10 +23,10 @@ test-downstream: $(VENV)/.tools
 	$(PY) -m pytest -q tests/downstream $(ARGS)
 
 test-versions: $(VENV)/.tools
-	$(PY) -m devel.cluster tox run-parallel --parallel-no-spinner -e $(VERSIONS)
+	$(PY) -m devel.cluster tox run-parallel $(PYTHONS) --parallel-no-spinner -e core216-client24,core221-client37
 
 tox: $(VENV)/.tools
-	$(PY) -m devel.cluster tox $(ARGS)
+	$(PY) -m devel.cluster tox run $(PYTHONS) $(ARGS)
 
 lint: $(VENV)/.tools
 	ruff check .
