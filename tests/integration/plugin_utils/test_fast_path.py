@@ -9,6 +9,8 @@ from tests.support.objects import config_map, secret
 from tests.support.playbook import CHECK, DIFF, FAILS, task
 
 VOLATILE = re.compile(r'"(uid|resourceVersion|creationTimestamp|time)": "[^"]*"')
+# ansible-core 2.22 leaves this internal mark on the result of any module that ran as a process, ping too.
+CORES_MARK = re.compile(r', "ansible_parsed": true|"ansible_parsed": true, ')
 
 
 def test_both_paths_give_equal_results(play, kube, ns):
@@ -32,7 +34,7 @@ def test_both_paths_give_equal_results(play, kube, ns):
         registered = play(*tasks, env={"KUBERNETES_CORE_FAST_PATH": fast}, args=["-vvv"])
         assert play.output.count("kubernetes_core_fast_path is off") == (0 if fast else 10)
         assert registered[7]["msg"] == "{{ 1 + 1 }}"
-        return json.loads(VOLATILE.sub(r'"\1": ""', json.dumps(registered)))
+        return json.loads(VOLATILE.sub(r'"\1": ""', CORES_MARK.sub("", json.dumps(registered))))
 
     for in_worker, ordinary in zip(results(True), results(False)):
         assert in_worker == ordinary
