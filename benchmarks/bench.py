@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 import statistics
 import subprocess
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import astuple, dataclass
 from pathlib import Path
@@ -15,6 +13,8 @@ from typing import Any
 
 from devel import others, programs, workspace
 from devel.cluster import Cluster
+
+from .meter import metered
 
 
 @dataclass(frozen=True)
@@ -85,23 +85,22 @@ class Bench:
         return [Cost(*map(statistics.median, zip(*map(astuple, own)))) for own in costs]
 
     def measure(self, contestant: Contestant) -> Cost:
-        output = self.directory / "output"
-        requests, started = self._requests(), time.monotonic()
+        output, figures = self.directory / "output", self.directory / "figures"
+        requests = self._requests()
         with output.open("w") as sink:
-            process = subprocess.Popen(
-                contestant.argv,
+            done = subprocess.run(
+                metered(contestant.argv, figures),
                 cwd=self.directory,
                 env=contestant.environment,
                 stdin=subprocess.DEVNULL,
                 stdout=sink,
                 stderr=sink,
+                check=False,
             )
-            _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.monotonic() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
+        if done.returncode:
             raise SystemExit(f"{contestant.argv} failed:\n{output.read_text()[-3000:]}")
-        return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, self._requests() - requests)
+        seconds, cpu_seconds, megabytes = map(float, figures.read_text().split())
+        return Cost(seconds, cpu_seconds, megabytes, self._requests() - requests)
 
     def _nothing_changed(self) -> bool:
         return not re.search("changed=[1-9]", (self.directory / "output").read_text())
