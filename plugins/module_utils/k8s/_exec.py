@@ -30,6 +30,10 @@ class NotRun(RequestError):
     """The container runtime gave an error in place of an exit code, as it does for a program that is not there."""
 
 
+class CannotEndInput(NotRun):
+    """Neither the server nor the container has a way to tell a program where its input ends."""
+
+
 @dataclass(frozen=True)
 class Input:
     chunks: Iterable[bytes]
@@ -129,6 +133,9 @@ class Container:
             # Container runtimes refuse a protocol that they do not know with one of these, before they run anything.
             if error.status not in (400, 403):
                 raise
+        # Asked beforehand, because a missing head leaves the input unread.
+        if not self.succeeds(["/bin/sh", "-c", ": | head -c 1"]):
+            raise CannotEndInput("before Kubernetes 1.30, stdin needs /bin/sh and head in the container")
         return self.start_with_endless_input([*_COUNTED_INPUT, str(stdin.size), *argv], stdin.chunks)
 
     def start_with_endless_input(self, argv: Sequence[str], chunks: Iterable[bytes]) -> Process:

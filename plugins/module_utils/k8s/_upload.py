@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 
 from .._archive import Archive
-from ._exec import Container, Finished, Input, NotRun
+from ._exec import CannotEndInput, Container, Finished, Input, NotRun
 from ._failures import RequestError
 from ._websocket import DeadlinePassed
 
@@ -50,14 +50,19 @@ def unpack(container: Container, archive: Archive, directory: str, preserve: boo
 
 def _run_tar(container: Container, argv: list[str], archive: Archive) -> Finished | None:
     """Before Kubernetes 1.30, ending tar's input takes a shell and head. Return None if its end was not seen."""
+    command = container.shielded(argv)
+    if command == argv:
+        _require_tar(container)
     try:
-        done = container.run(container.shielded(argv), Input(archive.chunks(), archive.size))
-        if "head: " not in done.stderr or "not found" not in done.stderr:
-            return done
-    except NotRun as error:
-        if "/bin/sh" not in str(error):
-            raise
-    return _run_tar_blindly(container, argv, archive)
+        return container.run(command, Input(archive.chunks(), archive.size))
+    except CannotEndInput:
+        _require_tar(container)
+        return _run_tar_blindly(container, argv, archive)
+
+
+def _require_tar(container: Container) -> None:
+    """Raise NotRun now: with no shell to read the archive, the word that tar is missing can be lost behind it."""
+    container.run(["tar", "--help"])
 
 
 def _run_tar_blindly(container: Container, argv: list[str], archive: Archive) -> Finished | None:

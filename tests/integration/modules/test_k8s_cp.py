@@ -145,8 +145,18 @@ def test_a_server_that_cannot_end_the_input(play, kube, to_pod, tree, proxy):
     proxy.rules += [Rule(403, path=f"/{name}/exec.*stdin=true", times=1) for name in names]
     results = play(*(to_pod(source, "/copy", pod=name, kubeconfig=proxy.kubeconfig) for name in names))
     assert [fate for method, path, fate in proxy.log].count(403) == 3
+    # Input that nothing reads can hold back the exit status, so the archive goes out once, after the refusal.
+    assert sum("stdin=true" in path for method, path, fate in proxy.log) == 2 * len(names)
     assert [shell(kube, "/bin/sha256sum /copy", name=name).split()[0] for name in names] == [wanted] * 3
     assert not any(map(warnings_of, results))
+
+
+def test_nothing_is_sent_to_a_container_without_shell_and_tar(play, kube, to_pod, tree, proxy):
+    start(kube, with_host_tools("p", "cat", shell=None))
+    result = play.one(to_pod(tree, "/copy", kubeconfig=proxy.kubeconfig) | FAILS)
+    assert '"tar": executable file not found' in result["msg"]
+    assert not result["changed"]
+    assert not any("stdin=true" in path for method, path, fate in proxy.log)
 
 
 def test_a_tar_that_waits_for_an_end_that_cannot_come(play, kube, to_pod, proxy):

@@ -14,7 +14,17 @@ import pytest
 from tests.support.faultproxy import Rule
 from tests.support.objects import container, pod
 from tests.support.playbook import CHECK, FAILS, task, warnings_of
-from tests.support.pods import admin_config, config_with_user, decoded, execs, server_of, shell, start, token_of
+from tests.support.pods import (
+    admin_config,
+    config_with_user,
+    decoded,
+    execs,
+    server_of,
+    shell,
+    start,
+    token_of,
+    with_host_tools,
+)
 
 pytestmark = pytest.mark.pods
 
@@ -86,6 +96,14 @@ def test_input_arrives_whole(play, run):
 def test_input_on_a_server_that_cannot_end_it(play, run, proxy):
     proxy.rules.append(Rule(403, path="stdin=true", times=1))
     assert play.one(run("cat; exit 5", stdin="a b", kubeconfig=proxy.kubeconfig) | FAILS)["stdout"] == "a b"
+
+
+def test_input_that_nothing_can_end_is_refused(play, kube, run, proxy):
+    start(kube, with_host_tools("no-head", "sh"))
+    proxy.rules.append(Rule(403, path="stdin=true", times=1))
+    result = play.one(run(": >/ran", pod="no-head", stdin="a b", kubeconfig=proxy.kubeconfig) | FAILS)
+    assert "stdin needs /bin/sh and head" in result["msg"]
+    assert "ran" not in shell(kube, "/bin/ls /", name="no-head").split()
 
 
 @pytest.mark.both_paths
