@@ -31,7 +31,7 @@ tox: $(VENV)/.tools
 lint: $(VENV)/.tools
 	ruff check .
 	ruff format --check .
-	mypy plugins devel benchmarks
+	MYPYPATH=$$($(PY) -m devel.workspace) mypy -p ansible_collections.kubernetes.core.plugins -p devel -p benchmarks
 	devel/ecosystem.sh
 
 docs: $(VENV)/.tools

@@ -225,18 +225,35 @@ stderr:
 
 from concurrent.futures import ThreadPoolExecutor
 
-from ..module_utils._errors import CoreException
-from ..module_utils._helm import diff_plugin, manifests
-from ..module_utils._helm.binary import Call, Helm
-from ..module_utils._helm.changes import needs_upgrade
-from ..module_utils._helm.chart import SOURCE_OPTIONS, prepare_chart, show_chart
-from ..module_utils._helm.command import flags, operands_last
-from ..module_utils._helm.connection import CONNECTION_EXCLUSIVE, CONNECTION_OPTIONS, connect
-from ..module_utils._helm.deployment import STANDING_GATES, Deployment, ignored_reuse_options
-from ..module_utils._helm.plugins import list_plugins
-from ..module_utils._helm.release import RELEASE_OPTIONS, Release, read_release, status_of
-from ..module_utils._helm.values import VALUES_OPTIONS, chart_secrets
-from ..module_utils._module import COLLECTION, Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._helm import diff_plugin, manifests
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import Call, Helm
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.changes import needs_upgrade
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart import (
+    SOURCE_OPTIONS,
+    prepare_chart,
+    show_chart,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import flags, operands_last
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.connection import (
+    CONNECTION_EXCLUSIVE,
+    CONNECTION_OPTIONS,
+    connect,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.deployment import (
+    STANDING_GATES,
+    Deployment,
+    ignored_reuse_options,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.plugins import list_plugins
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release import (
+    RELEASE_OPTIONS,
+    Release,
+    read_release,
+    status_of,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.values import VALUES_OPTIONS, chart_secrets
+from ansible_collections.kubernetes.core.plugins.module_utils._module import COLLECTION, Module, Result, Spec, execute
 
 SPEC = Spec(
     {

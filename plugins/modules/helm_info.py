@@ -107,11 +107,21 @@ import json
 import re
 from dataclasses import replace
 
-from ..module_utils._helm.binary import Helm
-from ..module_utils._helm.connection import CONNECTION_EXCLUSIVE, CONNECTION_OPTIONS, connect
-from ..module_utils._helm.manifests import documents
-from ..module_utils._helm.release import RELEASE_OPTIONS, Release, parse_json, read_release, status_of
-from ..module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import Helm
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.connection import (
+    CONNECTION_EXCLUSIVE,
+    CONNECTION_OPTIONS,
+    connect,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.manifests import documents
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release import (
+    RELEASE_OPTIONS,
+    Release,
+    parse_json,
+    read_release,
+    status_of,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
 
 SPEC = Spec(
     {

@@ -83,12 +83,23 @@ rc:
 import re
 from dataclasses import replace
 
-from ..module_utils._errors import CoreException
-from ..module_utils._helm.binary import FAILURE, Call, Helm, same_version
-from ..module_utils._helm.command import Word, expand, flags, operands_first
-from ..module_utils._helm.connection import CONNECTION_EXCLUSIVE, CONNECTION_OPTIONS, connect
-from ..module_utils._helm.plugins import Plugin, find_installed, is_named_after, list_plugins, read_plugin, set_aside
-from ..module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import FAILURE, Call, Helm, same_version
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import Word, expand, flags, operands_first
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.connection import (
+    CONNECTION_EXCLUSIVE,
+    CONNECTION_OPTIONS,
+    connect,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.plugins import (
+    Plugin,
+    find_installed,
+    is_named_after,
+    list_plugins,
+    read_plugin,
+    set_aside,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
 
 SPEC = Spec(
     {

@@ -128,12 +128,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..module_utils._errors import CoreException
-from ..module_utils._helm import downloads
-from ..module_utils._helm.binary import BINARY_OPTIONS, FAILURE, Call, Helm
-from ..module_utils._helm.command import Disguised, Word, flags, operands_first, shown, spaced
-from ..module_utils._module import Module, Result, Spec, execute
-from ..module_utils._secrets import MASK
+from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._helm import downloads
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import BINARY_OPTIONS, FAILURE, Call, Helm
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import (
+    Disguised,
+    Word,
+    flags,
+    operands_first,
+    shown,
+    spaced,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._secrets import MASK
 
 SPEC = Spec(
     {

@@ -102,10 +102,10 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from ..module_utils._data import dig
-from ..module_utils._helm.binary import BINARY_OPTIONS, Helm
-from ..module_utils._helm.command import Word, flags, operands_first
-from ..module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._data import dig
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import BINARY_OPTIONS, Helm
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import Word, flags, operands_first
+from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
 
 SPEC = Spec(
     {

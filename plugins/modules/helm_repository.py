@@ -112,14 +112,18 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from ..module_utils._data import Object, dig
-from ..module_utils._errors import CoreException
-from ..module_utils._helm.binary import Call, Helm
-from ..module_utils._helm.command import Disguised, flags, operands_first
-from ..module_utils._helm.connection import CONNECTION_EXCLUSIVE, CONNECTION_OPTIONS, connect
-from ..module_utils._module import Module, Result, Spec, execute
-from ..module_utils._secrets import MASK
-from ..module_utils._yaml import load_file
+from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, dig
+from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import Call, Helm
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import Disguised, flags, operands_first
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.connection import (
+    CONNECTION_EXCLUSIVE,
+    CONNECTION_OPTIONS,
+    connect,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._secrets import MASK
+from ansible_collections.kubernetes.core.plugins.module_utils._yaml import load_file
 
 SPEC = Spec(
     {

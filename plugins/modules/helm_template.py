@@ -93,11 +93,15 @@ rc:
   type: int
 """
 
-from ..module_utils._helm.binary import BINARY_OPTIONS, Helm
-from ..module_utils._helm.chart import SOURCE_OPTIONS
-from ..module_utils._helm.command import expand, flags, operands_first, spaced
-from ..module_utils._helm.values import VALUES_OPTIONS, chart_secrets, value_flags
-from ..module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import BINARY_OPTIONS, Helm
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart import SOURCE_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import expand, flags, operands_first, spaced
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.values import (
+    VALUES_OPTIONS,
+    chart_secrets,
+    value_flags,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
 
 SPEC = Spec(
     {

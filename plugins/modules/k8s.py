@@ -228,11 +228,16 @@ pruned:
   version_added: 6.7.0
 """
 
-from ..module_utils._module import Module, Result, Spec, execute
-from ..module_utils.args_common import DELETE_OPTS_ARG_SPEC, NAME_ARG_SPEC, RESOURCE_ARG_SPEC, WAIT_ARG_SPEC
-from ..module_utils.k8s._api import connect
-from ..module_utils.k8s._specs import CONNECTION_OPTIONS, STRICT_WAIT_OPTIONS
-from ..module_utils.k8s._task import run_task
+from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils.args_common import (
+    DELETE_OPTS_ARG_SPEC,
+    NAME_ARG_SPEC,
+    RESOURCE_ARG_SPEC,
+    WAIT_ARG_SPEC,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS, STRICT_WAIT_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._task import run_task
 
 SPEC = Spec(
     {

@@ -130,18 +130,18 @@ result:
 """
 
 
-from ..module_utils._data import Object, deep_merge
-from ..module_utils._errors import CoreException
-from ..module_utils._masking import LAST_APPLIED, mask_secret
-from ..module_utils._module import Module, Result, Spec, execute
-from ..module_utils.k8s._api import Api, connect, guarded
-from ..module_utils.k8s._config_data import build
-from ..module_utils.k8s._diff import labelled, recursive_diff
-from ..module_utils.k8s._failures import ApiError, explained
-from ..module_utils.k8s._hashes import kubectl_hashed_name
-from ..module_utils.k8s._hidden import hide_fields
-from ..module_utils.k8s._ref import CONFIG_MAPS, SECRETS, Ref
-from ..module_utils.k8s._specs import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, deep_merge
+from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._masking import LAST_APPLIED, mask_secret
+from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import Api, connect, guarded
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._config_data import build
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._diff import labelled, recursive_diff
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._failures import ApiError, explained
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._hashes import kubectl_hashed_name
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._hidden import hide_fields
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._ref import CONFIG_MAPS, SECRETS, Ref
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
 
 SPEC = Spec(
     {

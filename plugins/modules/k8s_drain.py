@@ -93,12 +93,12 @@ result:
   type: str
 """
 
-from ..module_utils._module import Module, Result, Spec, execute
-from ..module_utils.k8s._api import connect
-from ..module_utils.k8s._drain import DrainOptions, cordon, drain
-from ..module_utils.k8s._nodes import read_node
-from ..module_utils.k8s._specs import CONNECTION_OPTIONS
-from ..module_utils.k8s._wait import Wait, progress_of
+from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._drain import DrainOptions, cordon, drain
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._nodes import read_node
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._wait import Wait, progress_of
 
 SPEC = Spec(
     {

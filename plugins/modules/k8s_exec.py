@@ -125,15 +125,15 @@ import shlex
 import time
 from dataclasses import replace
 
-from ..module_utils._errors import CoreException
-from ..module_utils._module import COLLECTION, Module, Result, Spec, execute
-from ..module_utils.k8s._api import Api, connect
-from ..module_utils.k8s._containers import container_names
-from ..module_utils.k8s._exec import Container, Input, Process
-from ..module_utils.k8s._failures import ApiError, RequestError, explained
-from ..module_utils.k8s._ref import PODS, Ref
-from ..module_utils.k8s._specs import CONNECTION_OPTIONS
-from ..module_utils.k8s._websocket import DeadlinePassed
+from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._module import COLLECTION, Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._containers import container_names
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._exec import Container, Input, Process
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._failures import ApiError, RequestError, explained
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._ref import PODS, Ref
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._websocket import DeadlinePassed
 
 SPEC = Spec(
     {

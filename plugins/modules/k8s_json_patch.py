@@ -70,20 +70,20 @@ error:
   type: int
 """
 
-from ..module_utils._data import Object
-from ..module_utils._errors import CoreException
-from ..module_utils._module import Module, Result, Spec, execute
-from ..module_utils.args_common import NAME_ARG_SPEC, WAIT_ARG_SPEC
-from ..module_utils.k8s._api import Api, connect, resource_version
-from ..module_utils.k8s._diff import diff_objects
-from ..module_utils.k8s._failures import explained
-from ..module_utils.k8s._hidden import hide_fields
-from ..module_utils.k8s._ref import Ref
-from ..module_utils.k8s._request import JSON_PATCH
-from ..module_utils.k8s._specs import CONNECTION_OPTIONS
-from ..module_utils.k8s._subresources import require_subresource
-from ..module_utils.k8s._wait import Wait, complaint
-from ..module_utils.k8s._writes import exactly
+from ansible_collections.kubernetes.core.plugins.module_utils._data import Object
+from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC, WAIT_ARG_SPEC
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import Api, connect, resource_version
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._diff import diff_objects
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._failures import explained
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._hidden import hide_fields
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._ref import Ref
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._request import JSON_PATCH
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._subresources import require_subresource
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._wait import Wait, complaint
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._writes import exactly
 
 SPEC = Spec(
     {

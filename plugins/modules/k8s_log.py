@@ -94,12 +94,12 @@ log_lines:
   elements: str
 """
 
-from ..module_utils._errors import CoreException
-from ..module_utils._module import Module, Result, Spec, execute
-from ..module_utils.args_common import NAME_ARG_SPEC
-from ..module_utils.k8s._api import connect
-from ..module_utils.k8s._logs import find_source, first_pod, read_log
-from ..module_utils.k8s._specs import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._logs import find_source, first_pod, read_log
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
 
 SPEC = Spec(
     {

@@ -60,15 +60,15 @@ rollback_info:
   elements: dict
 """
 
-from ..module_utils._errors import CoreException
-from ..module_utils._module import Module, Result, Spec, execute
-from ..module_utils.args_common import NAME_ARG_SPEC
-from ..module_utils.k8s._api import connect
-from ..module_utils.k8s._diff import diff_objects, labelled
-from ..module_utils.k8s._find import Query, find
-from ..module_utils.k8s._ref import Ref
-from ..module_utils.k8s._revisions import WORKLOADS, roll_back
-from ..module_utils.k8s._specs import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._diff import diff_objects, labelled
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._find import Query, find
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._ref import Ref
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._revisions import WORKLOADS, roll_back
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
 
 SPEC = Spec(
     {

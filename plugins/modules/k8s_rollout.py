@@ -49,16 +49,20 @@ duration:
 
 import datetime
 
-from ..module_utils._data import Object, dig
-from ..module_utils._errors import CoreException
-from ..module_utils._module import Module, Result, Spec, execute
-from ..module_utils.k8s._api import connect
-from ..module_utils.k8s._diff import diff_objects
-from ..module_utils.k8s._failures import explained
-from ..module_utils.k8s._ref import Ref
-from ..module_utils.k8s._rollout import ROLLOUT_OPTIONS, await_rollout, read_workload
-from ..module_utils.k8s._specs import CONNECTION_OPTIONS
-from ..module_utils.k8s._writes import exactly
+from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, dig
+from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._diff import diff_objects
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._failures import explained
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._ref import Ref
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._rollout import (
+    ROLLOUT_OPTIONS,
+    await_rollout,
+    read_workload,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._writes import exactly
 
 SPEC = Spec(
     {

@@ -76,13 +76,17 @@ history:
       type: bool
 """
 
-from ..module_utils._data import Object, dig
-from ..module_utils._module import Module, Result, Spec, execute
-from ..module_utils.k8s._api import connect
-from ..module_utils.k8s._readiness import Goal
-from ..module_utils.k8s._revisions import CHANGE_CAUSE, Revision, history
-from ..module_utils.k8s._rollout import ROLLOUT_OPTIONS, await_rollout, read_workload
-from ..module_utils.k8s._specs import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, dig
+from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._readiness import Goal
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._revisions import CHANGE_CAUSE, Revision, history
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._rollout import (
+    ROLLOUT_OPTIONS,
+    await_rollout,
+    read_workload,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
 
 SPEC = Spec({**CONNECTION_OPTIONS, **ROLLOUT_OPTIONS})
 

@@ -66,12 +66,12 @@ duration:
   type: int
 """
 
-from ..module_utils._module import Module, Result, Spec, execute
-from ..module_utils.args_common import NAME_ARG_SPEC, RESOURCE_ARG_SPEC
-from ..module_utils.k8s._api import connect
-from ..module_utils.k8s._scale import Scaling, scale_all
-from ..module_utils.k8s._specs import CONNECTION_OPTIONS
-from ..module_utils.k8s._wait import Wait
+from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC, RESOURCE_ARG_SPEC
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._scale import Scaling, scale_all
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._wait import Wait
 
 SPEC = Spec(
     {

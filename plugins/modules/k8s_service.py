@@ -66,13 +66,13 @@ result:
   type: dict
 """
 
-from ..module_utils._data import deep_merge
-from ..module_utils._module import COLLECTION, Module, Result, Spec, execute
-from ..module_utils.args_common import COMMON_ARG_SPEC, RESOURCE_ARG_SPEC
-from ..module_utils.k8s._api import connect
-from ..module_utils.k8s._specs import CONNECTION_OPTIONS
-from ..module_utils.k8s._task import run_task
-from ..module_utils.k8s.resource import load_definitions
+from ansible_collections.kubernetes.core.plugins.module_utils._data import deep_merge
+from ansible_collections.kubernetes.core.plugins.module_utils._module import COLLECTION, Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils.args_common import COMMON_ARG_SPEC, RESOURCE_ARG_SPEC
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._task import run_task
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s.resource import load_definitions
 
 SPEC = Spec(
     {

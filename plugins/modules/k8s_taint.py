@@ -73,13 +73,13 @@ result:
   type: dict
 """
 
-from ..module_utils._data import Object, dig, without_none
-from ..module_utils._module import Module, Result, Spec, execute
-from ..module_utils.k8s._api import connect
-from ..module_utils.k8s._node_model import model_form
-from ..module_utils.k8s._nodes import change_spec, read_node
-from ..module_utils.k8s._specs import CONNECTION_OPTIONS
-from ..module_utils.k8s._taints import with_taints, without_taints
+from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, dig, without_none
+from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._node_model import model_form
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._nodes import change_spec, read_node
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._taints import with_taints, without_taints
 
 SPEC = Spec(
     {

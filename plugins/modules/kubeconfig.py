@@ -194,14 +194,14 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..module_utils._data import Object, same
-from ..module_utils._errors import CoreException
-from ..module_utils._files import locked
-from ..module_utils._kubeconfig_edit import SECTIONS, edited
-from ..module_utils._kubeconfig_file import read_kubeconfig, write_kubeconfig
-from ..module_utils._libraries import require
-from ..module_utils._module import Module, Result, Spec, execute
-from ..module_utils._secrets import kubeconfig_secrets, scrub
+from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, same
+from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._files import locked
+from ansible_collections.kubernetes.core.plugins.module_utils._kubeconfig_edit import SECTIONS, edited
+from ansible_collections.kubernetes.core.plugins.module_utils._kubeconfig_file import read_kubeconfig, write_kubeconfig
+from ansible_collections.kubernetes.core.plugins.module_utils._libraries import require
+from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._secrets import kubeconfig_secrets, scrub
 
 
 def _given_secrets(params: Mapping[str, Any]) -> Iterator[str]:

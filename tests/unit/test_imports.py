@@ -21,6 +21,7 @@ def imports(name):
     for node in ast.walk(ast.parse(FILES[name].read_text("utf-8"))):
         if isinstance(node, ast.ImportFrom):
             base = importlib.util.resolve_name("." * node.level + (node.module or ""), name.rpartition(".")[0])
+            base = base.removeprefix("ansible_collections.kubernetes.core.")
             yield from (f"{base}.{alias.name}" if f"{base}.{alias.name}" in FILES else base for alias in node.names)
 
 
