@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 from ._errors import CoreException
@@ -22,11 +23,8 @@ TOO_DEEP = f"nesting is deeper than the limit of {MAX_DEPTH} levels"
 
 _NODE_WEIGHT = 32
 _ESCAPE = re.compile(r"\\.")
-_STEPS = dict(zip(b"[{]}", (1, 1, -1, -1)))
-_NOT_STRUCTURE = bytes(set(range(256)) - {*_STEPS, ord('"')})
-_DOCUMENT_START = re.compile(rb"\n(?=---\s)")
-_ANCHOR, _ALIAS = re.compile(rb"&[\w-]"), re.compile(rb"\*[\w-]")
-_DEEP_LINES = (b" " * MAX_DEPTH, b"- " * (MAX_DEPTH // 2), b"? " * (MAX_DEPTH // 2))
+_DEPTH_STEPS = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
+_NOT_STRUCTURE = bytes(set(range(256)) - {*_DEPTH_STEPS, ord('"')})
 
 
 def read_file(path: str) -> bytes:
@@ -47,57 +45,54 @@ def check_json(text: str) -> None:
     """Measure the nesting from the brackets outside strings, before anything is built."""
     marks = _ESCAPE.sub("", text).encode(errors="replace").translate(None, _NOT_STRUCTURE)
     brackets = b"".join(marks.split(b'"')[::2])
-    if max(itertools.accumulate(map(_STEPS.__getitem__, brackets)), default=0) > MAX_DEPTH:
+    if max(itertools.accumulate(map(_DEPTH_STEPS.__getitem__, brackets)), default=0) > MAX_DEPTH:
         raise ValueError(TOO_DEEP)
 
 
-def likely_offenders(raw: bytes) -> bytes:
-    """Return the YAML documents that look as if they might be past a limit, at their own line numbers."""
+@dataclass
+class _Node:
+    """The size that a YAML value has with its aliases expanded."""
 
-    def is_likely(document: bytes) -> bool:
-        if _ANCHOR.search(document) and _ALIAS.search(document):
-            return True
-        return document.count(b"[") + document.count(b"{") > MAX_DEPTH or any(line in document for line in _DEEP_LINES)
-
-    # A directive stands before the start of its document, and would be parted from it.
-    if b"%YAML" in raw or b"%TAG" in raw:
-        return raw
-    return b"\n".join(text if is_likely(text) else b"\n" * text.count(b"\n") for text in _DOCUMENT_START.split(raw))
+    anchor: str | None
+    weight: int
+    # The levels of nesting in it: 0 for a scalar, 1 for a list of scalars.
+    height: int
 
 
 def check_events(events: Iterable[Any]) -> None:
     """Measure what the input would expand to from the parser's events, before anything is built."""
-    anchored: dict[str, tuple[int, int]] = {}  # weight and height
-    parents: list[list[Any]] = [[None, 0, 0]]  # anchor, weight, and the height of the highest child
-    aliased = 0
+    anchored: dict[str, _Node] = {}
+    open_collections: list[_Node] = []
+    aliased_weight = 0
     for event in events:
-        if isinstance(event, yaml.ScalarEvent):
-            anchor, weight, height = event.anchor, _NODE_WEIGHT + len(event.value), 0
-        elif isinstance(event, yaml.CollectionStartEvent):
+        if isinstance(event, yaml.CollectionStartEvent):
             anchored.pop(event.anchor or "", None)
-            parents.append([event.anchor, _NODE_WEIGHT, 0])
-            anchor, weight, height = None, 0, 0
+            open_collections.append(_Node(event.anchor, _NODE_WEIGHT, 1))
+            if len(open_collections) > MAX_DEPTH:
+                raise ValueError(TOO_DEEP + position(event.start_mark))
+            continue
+        if isinstance(event, yaml.ScalarEvent):
+            node = _Node(event.anchor, _NODE_WEIGHT + len(event.value), 0)
         elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, weight, height = parents.pop()
-            height += 1
+            node = open_collections.pop()
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchored:
                 raise ValueError(f"an alias refers to no complete value{position(event.start_mark)}")
-            anchor, (weight, height) = None, anchored[event.anchor]
-            aliased += weight
-            if aliased > MAX_ALIAS_WEIGHT:
+            node = anchored[event.anchor]
+            aliased_weight += node.weight
+            if aliased_weight > MAX_ALIAS_WEIGHT:
                 limit = f"aliases expand to more than the limit of {MAX_ALIAS_WEIGHT // 2**20} MiB"
                 raise ValueError(limit + position(event.start_mark))
+            if len(open_collections) + node.height > MAX_DEPTH:
+                raise ValueError(TOO_DEEP + position(event.start_mark))
         else:
             continue
-        if len(parents) - 1 + height > MAX_DEPTH:
-            raise ValueError(TOO_DEEP + position(event.start_mark))
-        if anchor:
-            anchored[anchor] = weight, height
-        parent = parents[-1]
-        parent[1] += weight
-        if height > parent[2]:
-            parent[2] = height
+        if node.anchor:
+            anchored[node.anchor] = node
+        if open_collections:
+            parent = open_collections[-1]
+            parent.weight += node.weight
+            parent.height = max(parent.height, node.height + 1)
 
 
 def position(mark: Any) -> str:

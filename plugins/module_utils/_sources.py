@@ -38,7 +38,9 @@ def manifest_files(directory: str, recursive: bool) -> list[str]:
 def load_source(source: str, recursive: bool = False) -> list[tuple[str, Any]]:
     """Return each document with the name of the file that it came from."""
     if is_url(source):
-        return [(source, document) for document in _yaml.load_all(_download(source), source)]
+        return [
+            (source, document) for document in _yaml.load_all(_download(source), source, _yaml.is_json_name(source))
+        ]
     files = manifest_files(source, recursive) if os.path.isdir(source) else [source]
     return [(file, document) for file in files for document in _yaml.load_file(file)]
 

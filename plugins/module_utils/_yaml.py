@@ -6,7 +6,7 @@ import codecs
 import functools
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from . import _limits
@@ -18,29 +18,37 @@ try:
 except ImportError:  # Reported by `require` on first use.
     pass
 
-# Below this size, checking all of the input takes no time to speak of.
-_QUICK_BYTES = 2**20
 _TAG = "tag:yaml.org,2002:"
 _JSON_SPACE = re.compile(r"[ \t\r\n]*")
+# The parts of PyYAML's messages that quote the input.
+_QUOTED_INPUT = re.compile(r""", but (found|got) .*|(?<=character) ['"].*['"]|(?<=handle) ['"].*| 0x\w\w""")
+
+Constructor = Callable[[Any, Any], Any]
+
+
+def is_json_name(name: str) -> bool:
+    return name.lower().endswith(".json")
 
 
 def load_file(path: str) -> list[Any]:
-    return load_all(_limits.read_file(path), path)
+    return load_all(_limits.read_file(path), path, as_json=is_json_name(path))
 
 
-def load_all(data: bytes | str, source: str) -> list[Any]:
-    """Return the documents that are not empty. `source` names the input in errors; `.json` at its end selects JSON.
+def load_all(data: bytes | str, label: str, as_json: bool = False, lenient_tags: bool = False) -> list[Any]:
+    """Return the documents that are not empty. With `lenient_tags`, an unknown tag is ignored, as Go ignores it.
 
-    Errors give a position and never quote the input, which may hold secrets.
+    An error gives the label and a position. It never quotes the input, which may hold secrets.
     """
-    _limits.check_size(data, source)
+    _limits.check_size(data, label)
     raw = data.encode(errors="surrogatepass") if isinstance(data, str) else data
     try:
-        documents = list(_json_documents(raw)) if source.lower().endswith(".json") else _yaml_documents(raw)
+        documents = list(_json_documents(raw)) if as_json else _yaml_documents(raw, lenient_tags)
     except RecursionError:
-        raise CoreException(f"{source}: {_limits.TOO_DEEP}") from None
+        raise CoreException(f"{label}: {_limits.TOO_DEEP}") from None
+    except UnicodeDecodeError as error:
+        raise CoreException(f"{label}: {_wrong_encoding(error.reason, error.start)}") from None
     except ValueError as error:
-        raise CoreException(f"{source}: {error}") from None
+        raise CoreException(f"{label}: {error}") from None
     return [document for document in documents if document is not None]
 
 
@@ -59,66 +67,139 @@ def _dumper() -> Any:
     return dumper
 
 
+def _wrong_encoding(reason: str, offset: int) -> str:
+    return f"{reason} at byte {offset}; the text must be UTF-8 or UTF-16"
+
+
 def _json_documents(raw: bytes) -> Iterator[Any]:
-    text, position, decoder = raw.decode(json.detect_encoding(raw)), 0, json.JSONDecoder()
+    text = raw.decode(json.detect_encoding(raw))
     _limits.check_json(text)
+    decoder = json.JSONDecoder()
+    position = 0
     while (space := _JSON_SPACE.match(text, position)) and space.end() < len(text):
         document, position = decoder.raw_decode(text, space.end())
         yield document
 
 
-def _yaml_documents(raw: bytes) -> list[Any]:
+def _yaml_documents(raw: bytes, lenient_tags: bool) -> list[Any]:
     require("pyyaml")
     # Files joined with `cat` keep their byte order marks, which the parser takes for text.
     raw = raw.replace(b"\n" + codecs.BOM_UTF8, b"\n")
     try:
         try:
-            return _parse(raw, _loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+            return _parse(raw, getattr(yaml, "CSafeLoader", yaml.SafeLoader), lenient_tags)
         except yaml.scanner.ScannerError as error:
             # JSON writes characters above U+FFFF as surrogate pairs, which only the slower parser accepts.
             if "Unicode character escape" not in str(error.problem):
                 raise
-            return _parse(raw, _loader(yaml.SafeLoader))
+            return _parse(raw, yaml.SafeLoader, lenient_tags)
     except yaml.MarkedYAMLError as error:
-        problem = f"{error.problem} {error.context or ''}".strip()
-        raise ValueError(problem + _limits.position(error.problem_mark)) from None
+        problem = _QUOTED_INPUT.sub("", str(error.problem))
+        raise ValueError(f"{problem} {error.context or ''}".strip() + _limits.position(error.problem_mark)) from None
     except yaml.reader.ReaderError as error:
-        raise ValueError(f"{error.reason} at byte {error.position}; the text must be UTF-8 or UTF-16") from None
+        raise ValueError(_wrong_encoding(error.reason, error.position)) from None
 
 
-def _parse(raw: bytes, loader: Any) -> list[Any]:
-    # Checking a large file takes seconds, for which a document near its end should not have to wait.
-    if len(raw) > _QUICK_BYTES and len(offenders := _limits.likely_offenders(raw)) < len(raw):
-        _limits.check_events(yaml.parse(offenders, loader))
+def _parse(raw: bytes, base: Any, lenient_tags: bool) -> list[Any]:
+    loader = _loader(base, lenient_tags)
     _limits.check_events(yaml.parse(raw, loader))
+    try:
+        loaded = list(yaml.load_all(raw, loader))
+    except yaml.composer.ComposerError:
+        loaded = list(yaml.load_all(raw, _with_repeated_anchors(loader)))
     # The round trip turns keys into strings and aliases into copies.
-    documents: list[Any] = json.loads(json.dumps(list(yaml.load_all(raw, loader)), default=_refuse))
+    documents: list[Any] = json.loads(json.dumps(loaded))
     return documents
 
 
-def _refuse(value: object) -> None:
-    raise ValueError(f"a value tagged as {type(value).__name__} has no form in JSON")
+@functools.cache
+def _loader(base: Any, lenient_tags: bool) -> Any:
+    class Loader(base):
+        yaml_implicit_resolvers = _resolvers(base)
+        yaml_constructors = _constructors(base, lenient_tags)
+
+        def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+            if not isinstance(node, yaml.MappingNode):
+                raise _refusal("a value does not fit its tag", node)
+            # In Python, the keys `true` and `1` would be one key.
+            for key, _ in node.value:
+                if key.tag == _TAG + "bool":
+                    key.value = json.dumps(self.yaml_constructors[key.tag](self, key))
+                    key.tag = _TAG + "str"
+            return super().construct_mapping(node, deep)
+
+    return Loader
 
 
 @functools.cache
-def _loader(base: Any) -> Any:
-    """Derive a loader that leaves `=`, timestamps and `22:30` as the text that was written."""
+def _with_repeated_anchors(loader: Any) -> Any:
+    """YAML and kubectl let an anchor be defined again. Only the slower of PyYAML's composers can be taught that."""
 
-    def resolver(tag: str, pattern: re.Pattern[str]) -> tuple[str, re.Pattern[str]]:
-        numeric = tag in (_TAG + "int", _TAG + "float")
-        return tag, re.compile("(?!.*:)" + pattern.pattern, pattern.flags) if numeric else pattern
+    class Composer(yaml.composer.Composer):
+        def compose_node(self: Any, parent: Any, index: Any) -> Any:
+            event = self.peek_event()
+            if not isinstance(event, yaml.AliasEvent):
+                self.anchors.pop(event.anchor, None)
+            elif event.anchor not in self.anchors:
+                raise _refusal("an alias refers to no value of its document", event)
+            return super().compose_node(parent, index)
 
-    def construct_mapping(loader: Any, node: Any, deep: bool = False) -> Any:
-        # In Python, the keys `true` and `1` would be one key.
-        for key in (pair[0] for pair in node.value if isinstance(node, yaml.MappingNode)):
-            if key.tag == _TAG + "bool":
-                key.tag, key.value = _TAG + "str", json.dumps(loader.construct_yaml_bool(key))
-        return base.construct_mapping(loader, node, deep)
+    class Loader(Composer, loader):
+        def __init__(self, stream: bytes) -> None:
+            loader.__init__(self, stream)
+            self.anchors = {}
 
-    resolvers = {
-        first: [resolver(*pair) for pair in pairs if pair[0] not in (_TAG + "timestamp", _TAG + "value")]
-        for first, pairs in base.yaml_implicit_resolvers.items()
-    }
-    constructors = {**base.yaml_constructors, _TAG + "timestamp": base.construct_yaml_str}
-    members = {"yaml_implicit_resolvers": resolvers, "yaml_constructors": constructors}
-    return type("Loader", (base,), {**members, "construct_mapping": construct_mapping})
+    return Loader
+
+
+def _resolvers(base: Any) -> dict[str, list[tuple[str, re.Pattern[str]]]]:
+    """Leave `=`, timestamps and `22:30` as the text that was written."""
+    resolvers: dict[str, list[tuple[str, re.Pattern[str]]]] = {}
+    for first_character, pairs in base.yaml_implicit_resolvers.items():
+        for tag, pattern in pairs:
+            if tag in (_TAG + "int", _TAG + "float"):
+                pattern = re.compile("(?!.*:)" + pattern.pattern, pattern.flags)
+            if tag not in (_TAG + "timestamp", _TAG + "value"):
+                resolvers.setdefault(first_character, []).append((tag, pattern))
+    return resolvers
+
+
+def _constructors(base: Any, lenient_tags: bool) -> dict[str | None, Constructor]:
+    constructors: dict[str | None, Constructor] = dict(base.yaml_constructors)
+    for name in ("bool", "int", "float"):
+        constructors[_TAG + name] = _checked(constructors[_TAG + name], name)
+    constructors[_TAG + "timestamp"] = base.construct_yaml_str
+    for name in ("binary", "set"):
+        constructors[_TAG + name] = _ignore_tag if lenient_tags else _refuse_tag_beyond_json
+    constructors[None] = _ignore_tag if lenient_tags else _refuse_unknown_tag
+    return constructors
+
+
+def _checked(construct: Constructor, type_name: str) -> Constructor:
+    def construct_or_refuse(loader: Any, node: Any) -> Any:
+        try:
+            return construct(loader, node)
+        except (ValueError, LookupError):
+            raise _refusal(f"a value is not a valid {type_name}; put it in quotes if it is text", node) from None
+
+    return construct_or_refuse
+
+
+def _ignore_tag(loader: Any, node: Any) -> Any:
+    if isinstance(node, yaml.MappingNode):
+        return loader.construct_mapping(node)
+    if isinstance(node, yaml.SequenceNode):
+        return loader.construct_sequence(node)
+    return node.value
+
+
+def _refuse_tag_beyond_json(loader: Any, node: Any) -> None:
+    raise _refusal("a value has a tag that has no form in JSON", node)
+
+
+def _refuse_unknown_tag(loader: Any, node: Any) -> None:
+    raise _refusal("could not determine a constructor for a tag; text that starts with ! needs quotes", node)
+
+
+def _refusal(problem: str, node: Any) -> Exception:
+    return ValueError(problem + _limits.position(node.start_mark))
