@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import importlib.util
 import re
 from pathlib import Path
@@ -15,9 +14,11 @@ from ._errors import CoreException
 _IMPORT_NAMES = {"pyyaml": "yaml", "kubernetes-validate": "kubernetes_validate"}
 
 
-@functools.cache
 def installed_version(library: str) -> str | None:
-    """Return the library's version, or None when it cannot be imported."""
+    """Return the library's version, or None when it cannot be imported.
+
+    The answer is not cached: under Mitogen one interpreter runs all tasks, and one of them may install the library.
+    """
     found = importlib.util.find_spec(_IMPORT_NAMES.get(library, library))
     if found is None or found.origin is None:
         return None

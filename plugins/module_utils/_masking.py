@@ -36,7 +36,8 @@ def without_secret_values(value: Any) -> Any:
 def _masked(own: Object, other: Object, side: str) -> Object:
     def mask(*path: str) -> str:
         counterpart = dig(other, *path)
-        return MASK if counterpart is None or counterpart == dig(own, *path) else f"{MASK} ({side})"
+        changed = counterpart is not None and counterpart != dig(own, *path)
+        return f"{MASK} ({side})" if changed else MASK
 
     masked: dict[str, Any] = dict(own)
     for field in ("data", "stringData", "binaryData"):

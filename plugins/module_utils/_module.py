@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import shutil
 import traceback
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -11,12 +13,8 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ._errors import CoreException
 from ._masking import without_secret_values
-from ._secrets import WHOLE_VALUE_MASK, connection_secrets, no_log_values, scrub
-
-try:
-    from ansible.module_utils.secrets import register_secrets
-except ImportError:  # Before ansible-core 2.22, no_log_values alone does this.
-    register_secrets = None
+from ._secrets import WHOLE_VALUE_MASK, connection_secrets, no_log_values, scrub, scrub_messages
+from ._signals import Interrupted, cleanup_before_signals
 
 COLLECTION = "kubernetes.core"
 
@@ -38,6 +36,9 @@ class Module(Protocol):
     def warn(self, warning: str) -> None: ...
 
     def deprecate(self, msg: str, *, version: str, collection_name: str) -> None: ...
+
+    def progress(self, text: str) -> None:
+        """Show a line at -v while the task runs, where that is possible."""
 
 
 @dataclass(frozen=True)
@@ -64,46 +65,71 @@ class Spec:
     def shown(self, params: Mapping[str, Any]) -> dict[str, Any]:
         return {name: WHOLE_VALUE_MASK if value and name in self.unshown else value for name, value in params.items()}
 
-
-def hide(module: AnsibleModule, secrets: Iterable[str]) -> None:
-    """Have Ansible treat these as it treats the values of `no_log` options."""
-    module.no_log_values.update(filter(None, secrets))
-    if register_secrets:
-        register_secrets(module.no_log_values)
+    def masked_arguments(self, params: Mapping[str, Any], secrets: Collection[str]) -> dict[str, Any]:
+        """Return the arguments as `invocation` may show them."""
+        masked: dict[str, Any] = scrub(self.shown(params), secrets, numbers=True)
+        return masked
 
 
-class DiscreetModule(AnsibleModule):
-    """Masks secrets from the start: the constructor already logs the arguments, and may fail showing them."""
+class MaskingModule(AnsibleModule):
+    """Masks every credential in messages, the log and `invocation`. In returned data, Ansible masks `no_log` values.
+
+    It does so from the start: the constructor already logs the arguments, and may fail showing them.
+    """
+
+    params: dict[str, Any]
+    _spec = Spec({})
+    _known_secrets: frozenset[str] = frozenset()
 
     def __init__(self, *args: Any, spec: Spec | None = None, **kwargs: Any) -> None:
-        self._spec = spec or Spec({})
+        if spec:
+            self._spec = spec
         super().__init__(*args, **kwargs)
-        self._scrubbed(None)
-
-    def _scrubbed(self, value: Any) -> Any:
-        hide(self, self._spec.secrets(getattr(self, "params", None) or {}))
-        return scrub(value, self.no_log_values)
-
-    def _with_invocation(self, result: Result) -> Result:
-        if not self._spec.unshown:
-            return result
-        return {**result, "invocation": {"module_args": self._spec.shown(self.params)}}
+        self._secrets()
 
     def log(self, msg: str, log_args: dict[str, Any] | None = None) -> None:
         if log_args and self._spec.unshown:
             log_args = self._spec.shown(log_args)
             msg = "Invoked with " + " ".join(f"{name}={value}" for name, value in log_args.items())
-        super().log(self._scrubbed(msg), self._scrubbed(log_args))
+        super().log(scrub(msg, self._secrets()), scrub(log_args, self._secrets()))
+
+    def warn(self, warning: str, **kwargs: Any) -> None:
+        super().warn(scrub(warning, self._secrets()), **kwargs)
+
+    def progress(self, text: str) -> None:
+        """Do nothing: a module in a process of its own cannot show anything before it ends."""
 
     def exit_json(self, **kwargs: Any) -> None:
-        super().exit_json(**self._with_invocation(kwargs))
+        result = scrub_messages(kwargs, self._secrets())
+        with self._params_masked():
+            super().exit_json(**result)
 
-    def fail_json(self, msg: str, **kwargs: Any) -> None:
-        super().fail_json(msg=self._scrubbed(msg), **self._with_invocation(kwargs))
+    def fail_json(self, msg: object, **kwargs: Any) -> None:
+        message = str(msg) if isinstance(msg, BaseException) else msg
+        result = scrub_messages({**kwargs, "failed": True, "msg": message}, self._secrets())
+        del result["failed"]
+        with self._params_masked():
+            super().fail_json(**result)
+
+    def _secrets(self) -> frozenset[str]:
+        """Return all that were ever among the arguments, which the module's own code may change."""
+        self._known_secrets |= self._spec.secrets(getattr(self, "params", {}))
+        self._known_secrets |= getattr(self, "no_log_values", set())
+        return self._known_secrets
+
+    @contextlib.contextmanager
+    def _params_masked(self) -> Iterator[None]:
+        """Ansible builds `invocation` from `params`, on the versions and with the settings that have one."""
+        params = getattr(self, "params", {})
+        self.params = self._spec.masked_arguments(params, self._secrets())
+        try:
+            yield
+        finally:
+            self.params = params
 
 
-def outcome(run: Callable[[Any], Result], module: Module, secrets: set[str]) -> Result:
-    """Run a module's function and return the task's result, scrubbed. A failure has `failed` and `msg`."""
+def outcome(run: Callable[[Any], Result], module: Module) -> Result:
+    """Run a module's function and return the task's result, not yet masked. A failure has `failed` and `msg`."""
     try:
         result = run(module)
     except CoreException as error:
@@ -112,15 +138,20 @@ def outcome(run: Callable[[Any], Result], module: Module, secrets: set[str]) -> 
         message = f"Unexpected failure in {COLLECTION}: {type(error).__name__}: {error}"
         result = {"changed": False, "failed": True, "msg": message, "exception": traceback.format_exc()}
     for warning in result.pop("warnings", ()):
-        module.warn(scrub(warning, secrets))
-    scrubbed: Result = scrub(result, secrets)
-    return scrubbed
+        module.warn(warning)
+    return result
 
 
 def execute(spec: Spec, run: Callable[[Any], Result]) -> None:
     """Be the `main` of a module on the ordinary path."""
-    module = DiscreetModule(spec.options, supports_check_mode=True, spec=spec, **spec.constraints)
-    result = outcome(run, module, spec.secrets(module.params))
+    module = MaskingModule(spec.options, supports_check_mode=True, spec=spec, **spec.constraints)
+    with cleanup_before_signals():
+        try:
+            result = outcome(run, module)
+        except Interrupted:
+            # Ansible removes it at exit, which a process that ends by a signal does not reach.
+            shutil.rmtree(module.tmpdir, ignore_errors=True)
+            raise
     if result.get("failed"):
         module.fail_json(**result)
     module.exit_json(**result)

@@ -5,12 +5,15 @@ AnsibleModule.run_command is not available inside the worker, nor to lookups and
 
 from __future__ import annotations
 
+import contextlib
 import os
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ._errors import CoreException
+
+_SECONDS_TO_STOP = 10
 
 
 @dataclass(frozen=True)
@@ -30,10 +33,29 @@ def run_program(
 ) -> Finished:
     """Run without a shell or a terminal. `environment` adds to this process's own."""
     env = {**os.environ, **(environment or {})}
+    pipe = subprocess.PIPE
     try:
-        done = subprocess.run(argv, input=stdin.encode(), capture_output=True, env=env, cwd=cwd, timeout=timeout)
+        given = stdin.encode()
+        process = subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=pipe, env=env, cwd=cwd)
     except (OSError, ValueError) as error:
         raise CoreException(f"Error executing command: {error}", rc=getattr(error, "errno", 1)) from error
+    try:
+        stdout, stderr = process.communicate(given, timeout)
     except subprocess.TimeoutExpired:
+        with process:
+            process.kill()
         raise CoreException(f"{argv[0]} did not finish within {timeout:g} seconds") from None
-    return Finished(done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace"))
+    except BaseException:
+        _ask_to_stop(process)
+        raise
+    return Finished(process.returncode, stdout.decode(errors="replace"), stderr.decode(errors="replace"))
+
+
+def _ask_to_stop(process: subprocess.Popen[bytes]) -> None:
+    """Send SIGTERM and wait a while. Helm then marks its release as failed; a killed helm leaves it pending for ever.
+
+    The pipes must stay open meanwhile, since helm first prints that it was cancelled.
+    """
+    process.terminate()
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(_SECONDS_TO_STOP)

@@ -1,4 +1,4 @@
-"""Finds the credentials among a task's arguments, and keeps them out of what it reports."""
+"""Finds the credentials among a task's arguments, and keeps them out of its messages."""
 
 from __future__ import annotations
 
@@ -13,24 +13,51 @@ MASK = "********"
 WHOLE_VALUE_MASK = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"
 
 _KUBECONFIG_KEYS = {
-    *("token", "password", "secret", "api_key", "access-token", "refresh-token", "id-token", "client-secret"),
-    *("client-key-data", "client-certificate-data", "certificate-authority-data"),
+    "access-token",
+    "api_key",
+    "certificate-authority-data",
+    "client-certificate-data",
+    "client-key-data",
+    "client-secret",
+    "id-token",
+    "password",
+    "refresh-token",
+    "secret",
+    "token",
 }
+_SECRET_VARIABLES = (
+    "K8S_AUTH_API_KEY",
+    "K8S_AUTH_PASSWORD",
+    "K8S_AUTH_PROXY_HEADERS_BASIC_AUTH",
+    "K8S_AUTH_PROXY_HEADERS_PROXY_BASIC_AUTH",
+)
+_URL_VARIABLES = (
+    "K8S_AUTH_HOST",
+    "K8S_AUTH_PROXY",
+    "ALL_PROXY",
+    "all_proxy",
+    "HTTP_PROXY",
+    "http_proxy",
+    "HTTPS_PROXY",
+    "https_proxy",
+)
 _SECRET_VARIABLE_NAME = re.compile("(SECRET|TOKEN|PASSWORD|PASSPHRASE|_KEY)$", re.IGNORECASE)
 _SECRET_FLAG = re.compile("--[a-z-]*(?:secret|token|password)(?:=(.+))?", re.DOTALL)
-_VARIABLES = ("API_KEY", "PASSWORD", "PROXY_HEADERS_PROXY_BASIC_AUTH", "PROXY_HEADERS_BASIC_AUTH")
 _URL_PASSWORD = re.compile(r"^[a-zA-Z][\w+.-]*://[^/:@\s]*:([^/\s]+)@")
+
+# The keys of a result that hold text for people. Every other key holds data, which a playbook may write back.
+_MESSAGE_KEYS = ("msg", "warnings", "command", "error", "exception")
 
 
 def kubeconfig_secrets(config: object) -> Iterator[str]:
     """Yield the credentials at any depth of a kubeconfig, or of a part of one."""
     if isinstance(config, Mapping):
-        if _SECRET_VARIABLE_NAME.search(str(config.get("name"))) and isinstance(config.get("value"), str):
-            yield config["value"]
+        if _SECRET_VARIABLE_NAME.search(str(config.get("name"))) and _is_text_or_number(config.get("value")):
+            yield str(config["value"])
         for key, value in config.items():
-            if isinstance(value, str) and key in _KUBECONFIG_KEYS:
-                yield value
-            elif isinstance(value, list) and key == "args":
+            if key in _KUBECONFIG_KEYS and _is_text_or_number(value):
+                yield str(value)
+            elif key == "args" and isinstance(value, list):
                 yield from _flag_secrets([str(word) for word in value])
             else:
                 yield from kubeconfig_secrets(value)
@@ -48,43 +75,61 @@ def _flag_secrets(words: list[str]) -> Iterator[str]:
 
 
 def url_password(url: object) -> set[str]:
-    found = _URL_PASSWORD.match(url) if isinstance(url, str) else None
-    return {found[1], unquote(found[1])} if found else set()
+    """Return the password in a URL, both as it is written and decoded."""
+    if isinstance(url, str) and (found := _URL_PASSWORD.match(url)):
+        return {found[1], unquote(found[1])}
+    return set()
 
 
 def connection_secrets(params: Mapping[str, Any]) -> Iterator[str]:
     """Yield the credentials that `no_log` cannot mark: inside a kubeconfig or a URL, or in the environment."""
     for name, value in params.items():
-        yield from kubeconfig_secrets(value) if name.startswith("kubeconfig") else url_password(value)
-    for name in _VARIABLES:
-        yield os.environ.get(f"K8S_AUTH_{name}", "")
-    for name in ("K8S_AUTH_PROXY", "K8S_AUTH_HOST", "HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"):
+        if name.startswith("kubeconfig"):
+            yield from kubeconfig_secrets(value)
+        else:
+            yield from url_password(value)
+    for name in _SECRET_VARIABLES:
+        yield os.environ.get(name, "")
+    for name in _URL_VARIABLES:
         yield from url_password(os.environ.get(name))
 
 
 def no_log_values(options: Mapping[str, Any], params: Mapping[str, Any]) -> Iterator[str]:
     """Yield the text given for the options of a spec that are marked `no_log`."""
     for name, option in options.items():
-        for value in (params.get(spelling) for spelling in (name, *option.get("aliases", ()))):
+        for spelling in (name, *option.get("aliases", ())):
+            value = params.get(spelling)
             if option.get("no_log"):
                 yield from strings_in(value)
             elif "options" in option:
-                for item in value if isinstance(value, list) else [value]:
-                    yield from no_log_values(option["options"], item) if isinstance(item, Mapping) else ()
+                for suboptions in _mappings_in(value):
+                    yield from no_log_values(option["options"], suboptions)
+
+
+def _mappings_in(value: object) -> list[Mapping[str, Any]]:
+    items = value if isinstance(value, list) else [value]
+    return [item for item in items if isinstance(item, Mapping)]
 
 
 def strings_in(value: object) -> Iterator[str]:
     """Yield the strings among the values, at any depth."""
     if isinstance(value, str):
         yield value
-    elif isinstance(value, (Mapping, list)):
-        for item in value.values() if isinstance(value, Mapping) else value:
+    elif isinstance(value, Mapping):
+        yield from strings_in(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
             yield from strings_in(item)
 
 
-def scrub(value: Any, secrets: Collection[str]) -> Any:
-    """Return the value with the secrets masked as ansible-core masks `no_log` values up to 2.21."""
+def scrub(value: Any, secrets: Collection[str], *, numbers: bool = False) -> Any:
+    """Return the value with the secrets masked in all its text.
+
+    With `numbers`, a number that contains a secret is masked too, as ansible-core masks `no_log` values up to 2.21.
+    """
     longest_first = sorted(filter(None, secrets), key=len, reverse=True)
+    if not longest_first:
+        return value
 
     def masked(item: Any) -> Any:
         if isinstance(item, str):
@@ -96,6 +141,35 @@ def scrub(value: Any, secrets: Collection[str]) -> Any:
             return {key: masked(inner) for key, inner in item.items()}
         elif isinstance(item, (list, tuple)):
             return [masked(inner) for inner in item]
+        elif numbers and _is_text_or_number(item) and any(secret in str(item) for secret in longest_first):
+            return WHOLE_VALUE_MASK
         return item
 
-    return masked(value) if longest_first else value
+    return masked(value)
+
+
+def scrub_messages(result: Mapping[str, Any], secrets: Collection[str]) -> dict[str, Any]:
+    """Return a task's result with the secrets masked in its messages. Its data stays as it is.
+
+    A password can be an ordinary word, so masking it in a returned object would corrupt that object.
+    """
+    keys = list(_MESSAGE_KEYS)
+    if result.get("failed") and "command" in result:
+        # The output of a helm command that failed repeats the message.
+        keys += ["stdout", "stderr"]
+    scrubbed = {key: scrub(value, secrets) if key in keys else value for key, value in result.items()}
+    if _lists_documents(result.get("result")):
+        entries = [scrub_messages(entry, secrets) for entry in result["result"]["results"]]
+        scrubbed["result"] = {**result["result"], "results": entries}
+    return scrubbed
+
+
+def _lists_documents(result: object) -> bool:
+    """Tell the entries of a task with several documents from an object that has a field named `results`."""
+    if not isinstance(result, dict) or "kind" in result or not isinstance(result.get("results"), list):
+        return False
+    return all(isinstance(entry, dict) for entry in result["results"])
+
+
+def _is_text_or_number(value: object) -> bool:
+    return isinstance(value, (str, int, float)) and not isinstance(value, bool)

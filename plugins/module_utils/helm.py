@@ -8,14 +8,14 @@ from typing import TypeVar
 
 from ._errors import CoreException
 from ._helm.binary import Helm
-from ._module import DiscreetModule
+from ._module import MaskingModule
 
 __all__ = ["AnsibleHelmModule"]
 
 _Answer = TypeVar("_Answer")
 
 
-class AnsibleHelmModule(DiscreetModule):
+class AnsibleHelmModule(MaskingModule):
     """An AnsibleModule that knows the helm named by its `binary_path` option, or else the one on PATH."""
 
     def get_helm_binary(self) -> str:

@@ -2,36 +2,34 @@
 
 from __future__ import annotations
 
-import os
-import shutil
-import tempfile
 from collections.abc import Mapping
 from types import ModuleType
 from typing import Any, ClassVar
 
 from ansible import constants
-from ansible.errors import AnsibleError
-from ansible.parsing.vault import is_encrypted_file
 from ansible.plugins.action import ActionBase
 from ansible.release import __version__ as core_version
 from ansible.utils.display import Display
 
 from ..module_utils._errors import CoreException
 from ..module_utils._module import COLLECTION, Result
-from ..module_utils._sources import is_url, manifest_files
 from ..module_utils.version import LooseVersion
-from ._eligibility import obstacle
+from ._controller_files import ControllerFiles
+from ._eligibility import is_local, reason_for_ordinary_path
+from ._file_options import KUBECONFIG, FileOptions, check_kubeconfig_type
 from ._preload import preload
 from ._templates import render_documents
 from ._worker import Declined, run_in_worker
 
-_TAKE_TEMPLATES = {
-    *(f"{prefix}k8s" for prefix in ("", "kubernetes.core.", "community.kubernetes.")),
-    *(
-        f"{prefix}{name}"
-        for prefix in ("", "community.okd.", "redhat.openshift.")
-        for name in ("k8s", "openshift_adm_groups_sync")
-    ),
+_ACTIONS_WITH_TEMPLATE = {
+    "k8s",
+    "kubernetes.core.k8s",
+    "community.kubernetes.k8s",
+    "community.okd.k8s",
+    "redhat.openshift.k8s",
+    "openshift_adm_groups_sync",
+    "community.okd.openshift_adm_groups_sync",
+    "redhat.openshift.openshift_adm_groups_sync",
 }
 _INVOCATION_IS_OPTIONAL = LooseVersion(core_version) >= LooseVersion("2.21")
 
@@ -42,9 +40,10 @@ class ModuleAction(ActionBase):
     # The module that may run inside the worker. The parent process imports it once, with the action.
     module: ModuleType
     libraries: ClassVar[tuple[str, ...]] = ("kubernetes", "pyyaml")
+    # The options that name files, which are searched for and decrypted when the connection is local.
+    file_options: ClassVar[FileOptions] = KUBECONFIG
 
     _supports_async = True
-    _private: str | None = None
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -52,120 +51,45 @@ class ModuleAction(ActionBase):
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
-        variables = task_vars or {}
-        args = dict(self._task.args)
+        files = ControllerFiles(self._loader, self._find_needle)
         try:
-            if args.get("template") is not None and not self._render_template(args, variables):
-                return {"changed": False}
-            self.prepare(args)
-            return self._run_module(args, variables)
+            result = self._prepare_and_run(dict(self._task.args), task_vars or {}, files)
         except CoreException as error:
-            return {"changed": False, "failed": True, "msg": str(error)}
-        finally:
-            # A background job still needs its files; they go with the rest of the run's.
-            if self._private and not self._task.async_val:
-                shutil.rmtree(self._private, ignore_errors=True)
-                self._private = None
+            result = {"changed": False, "failed": True, "msg": str(error)}
+        # A module that runs on, as a background job or after a timeout, keeps its files until the run ends.
+        if not self._task.async_val:
+            files.remove_copies()
+        return result
 
-    @property
-    def is_local(self) -> bool:
-        return bool(self._connection.transport == "local")
-
-    def prepare(self, args: dict[str, Any]) -> None:
-        """Turn the names of files on the controller into paths that the module can read."""
-        for name in ("kubeconfig", "kubeconfig_path"):
-            kubeconfig = args.get(name)
-            if kubeconfig is not None and not isinstance(kubeconfig, (str, Mapping)):
-                raise CoreException(
-                    "Error while reading kubeconfig parameter - "
-                    f"a string or dict expected, but got {type(kubeconfig)} instead"
-                )
-            if self.is_local and kubeconfig and isinstance(kubeconfig, str):
-                parts = filter(None, kubeconfig.split(os.pathsep))
-                args[name] = os.pathsep.join(self.decrypted(self.find("files", part)) for part in parts)
-        if self.is_local and args.get("src") and not is_url(str(args["src"])):
-            args["src"] = self._decrypted_source(self.find("files", str(args["src"])), bool(args.get("recursive")))
-        if self.is_local and args.get("local_path") and (args.get("state") or "to_pod") == "to_pod":
-            args["local_path"] = self._find_local_path(str(args["local_path"]))
-
-    def find(self, subdirectory: str, name: str) -> str:
-        try:
-            return str(self._find_needle(subdirectory, name))
-        except AnsibleError as error:
-            raise CoreException(error) from error
-
-    def decrypted(self, path: str) -> str:
-        """Return the path itself, or that of a private decrypted copy with the same base name."""
-        if not _is_vaulted(path):
-            return path
-        try:
-            plain = self._loader.get_real_file(path)
-        except AnsibleError as error:
-            raise CoreException(f"Could not decrypt {path}: {error}") from error
-        try:
-            return str(shutil.copy(plain, f"{tempfile.mkdtemp(dir=self.private_directory())}/{os.path.basename(path)}"))
-        finally:
-            self._loader.cleanup_tmp_file(plain)
-
-    def private_directory(self) -> str:
-        # Under the controller's own, which is removed even when this worker is killed.
-        self._private = self._private or tempfile.mkdtemp(dir=constants.DEFAULT_LOCAL_TMP)
-        return self._private
-
-    def _decrypted_source(self, path: str, recursive: bool) -> str:
-        if not os.path.isdir(path):
-            return self.decrypted(path)
-        files = manifest_files(path, recursive)
-        if not any(map(_is_vaulted, files)):
-            return path
-        mirror = tempfile.mkdtemp(dir=self.private_directory())
-        for file in files:
-            link = os.path.join(mirror, os.path.relpath(file, path))
-            os.makedirs(os.path.dirname(link), exist_ok=True)
-            os.symlink(self.decrypted(file), link)
-        return mirror
-
-    def _find_local_path(self, given: str) -> str:
-        if os.path.exists(given):
-            # The module runs in the playbook's directory, where the same name may be another file.
-            from_module = os.path.join(self._loader.get_basedir(), given)
-            if os.path.exists(from_module):
-                return given
-            found = os.path.abspath(given)
-        else:
-            try:
-                found = self.find("files", given)
-            except CoreException:
-                raise CoreException(f"{given} does not exist in local filesystem") from None
-        return os.path.join(found, "") if given.endswith("/") else found
-
-    def _render_template(self, args: dict[str, Any], variables: Mapping[str, Any]) -> bool:
-        """Replace `template` by its documents. Return whether there is anything for the module to do."""
-        if self._task.action not in _TAKE_TEMPLATES:
-            raise CoreException("'template' is only a supported parameter for the 'k8s' module.")
-        for rival in ("resource_definition", "definition", "inline", "src"):
-            if args.get(rival) is not None:
-                raise CoreException(f"parameters are mutually exclusive: template|{rival}")
-            args.pop(rival, None)
-
-        def locate(name: str) -> tuple[str, str]:
-            path = self.find("templates", name)
-            return path, self.decrypted(path)
-
-        args["definition"] = render_documents(args.pop("template"), self._templar, variables, locate)
-        # With prune, the module has to refuse an empty input.
-        return bool(args["definition"] or args.get("prune"))
-
-    def _run_module(self, args: dict[str, Any], variables: dict[str, Any]) -> Result:
+    def _prepare_and_run(self, args: dict[str, Any], variables: dict[str, Any], files: ControllerFiles) -> Result:
+        if args.get("template") is not None:
+            self._render_template(args, variables, files)
+            # With prune, the module has to refuse an empty input.
+            if not args["definition"] and not args.get("prune"):
+                return {"changed": False}
+        check_kubeconfig_type(args)
+        if is_local(self._connection):
+            for name, resolve in self.file_options.items():
+                if args.get(name):
+                    args[name] = resolve(files, args[name], args)
         try:
             return self._run_in_worker(args, variables)
         except Declined as reason:
             Display().vvv(f"{COLLECTION}: taking the ordinary path, because {reason}")
+        return self._run_as_process(args, variables)
+
+    def _render_template(self, args: dict[str, Any], variables: Mapping[str, Any], files: ControllerFiles) -> None:
+        """Replace `template` by a `definition` that lists its documents."""
+        if self._task.action not in _ACTIONS_WITH_TEMPLATE:
+            raise CoreException("'template' is only a supported parameter for the 'k8s' module.")
+        for other in ("resource_definition", "definition", "inline", "src"):
+            if args.pop(other, None) is not None:
+                raise CoreException(f"parameters are mutually exclusive: template|{other}")
+        args["definition"] = render_documents(args.pop("template"), self._templar, variables, files)
+
+    def _run_as_process(self, args: dict[str, Any], variables: dict[str, Any]) -> Result:
         wrap_async = self._task.async_val and not self._connection.has_native_async
         try:
-            # A module outlives its task's timeout. With its private files in this directory, they go with the task.
-            if self._task.timeout and not wrap_async and not self._connection._shell.tmpdir:
-                self._make_tmp_path()
             result: Result = self._execute_module(module_args=args, task_vars=variables, wrap_async=wrap_async)
             return result
         finally:
@@ -177,10 +101,13 @@ class ModuleAction(ActionBase):
             raise Declined("the module is another collection's")
         environment: dict[str, Any] = {}
         self._compute_environment_string(environment)
-        delegate = self._task.delegate_to
-        host_variables = variables.get("ansible_delegated_vars", {}).get(delegate, variables) if delegate else variables
-        libraries = (*self.libraries, "kubernetes-validate") if args.get("validate") is not None else self.libraries
-        reason = obstacle(self._task, self._connection, host_variables, self._templar.template, environment, libraries)
+        libraries = list(self.libraries)
+        if args.get("validate") is not None:
+            libraries.append("kubernetes-validate")
+        host_variables = variables.get("ansible_delegated_vars", {}).get(self._task.delegate_to, variables)
+        reason = reason_for_ordinary_path(
+            self._task, self._connection, host_variables, self._templar.template, environment, libraries
+        )
         if reason:
             raise Declined(reason)
         return run_in_worker(
@@ -189,9 +116,7 @@ class ModuleAction(ActionBase):
             args,
             environment={str(name): str(value) for name, value in environment.items()},
             directory=self._loader.get_basedir(),
-            tmpdir=self.private_directory,
-            with_invocation=not _INVOCATION_IS_OPTIONAL
-            or constants.config.get_config_value("INJECT_INVOCATION", variables=variables),
+            with_invocation=_wants_invocation(variables),
         )
 
     def _task_names_our_module(self) -> bool:
@@ -203,9 +128,7 @@ class ModuleAction(ActionBase):
         return bool(found.resolved_fqcn == ours)
 
 
-def _is_vaulted(path: str) -> bool:
-    # Reading from a pipe, such as a shell's process substitution, would use up its content.
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return False
-    with open(path, "rb") as file:
-        return bool(is_encrypted_file(file, count=64))
+def _wants_invocation(variables: Mapping[str, Any]) -> bool:
+    if not _INVOCATION_IS_OPTIONAL:
+        return True
+    return bool(constants.config.get_config_value("INJECT_INVOCATION", variables=variables))

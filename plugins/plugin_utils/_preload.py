@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import functools
 import ssl
 
@@ -13,7 +14,9 @@ from ..module_utils._libraries import has_at_least
 def preload(libraries: tuple[str, ...]) -> None:
     if not all(map(has_at_least, libraries)):
         return
-    _yaml.load_all("builds: the loader", "preload")
+    # The first document builds the YAML loader.
+    _yaml.load_all("{}", "an empty document")
     if "kubernetes" in libraries:
-        "imports the codec for host names".encode("idna")
-        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # The first one sets OpenSSL up.
+        # Host names are encoded with this codec, and the first context sets OpenSSL up.
+        codecs.lookup("idna")
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

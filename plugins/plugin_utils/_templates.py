@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from ansible import template as templating
@@ -14,25 +14,24 @@ from ansible.errors import AnsibleError
 from ..module_utils import _yaml
 from ..module_utils._errors import CoreException
 from ..module_utils._limits import check_size, read_file
+from ._controller_files import ControllerFiles
 
 _DELIMITERS = ("variable_start_string", "variable_end_string", "block_start_string", "block_end_string")
 _NEWLINES = {"\n": "\n", "\r": "\r", "\r\n": "\r\n", "\\n": "\n", "\\r": "\r", "\\r\\n": "\r\n"}
 _OMITTED = re.compile("__omit_place_holder__[0-9a-f]+")
 
 
-def render_documents(
-    option: object, templar: Any, variables: Mapping[str, Any], locate: Callable[[str], tuple[str, str]]
-) -> list[Any]:
-    """`locate` turns a template's name into its path, and the path of its decrypted content."""
+def render_documents(option: object, templar: Any, variables: Mapping[str, Any], files: ControllerFiles) -> list[Any]:
+    entries = option if isinstance(option, list) else [option]
     documents = []
-    for entry in map(_as_mapping, option if isinstance(option, list) else [option]):
+    for entry in map(_as_mapping, entries):
         overrides = _overrides(entry)
-        path, readable = locate(entry["path"])
-        # An included file is looked for beside the template, then where the template module looks.
-        roots = variables.get("ansible_search_path") or []
-        search = [os.path.dirname(path), *(place for root in roots for place in (f"{root}/templates", root))]
+        path = files.find(entry["path"], "templates")
+        text = _text(path, files.decrypted(path))
+        # `ansible_managed`, `template_path` and the like. The playbook's own variables of those names win.
+        available = {**templating.generate_ansible_template_vars(entry["path"], path), **variables}
         try:
-            output = _render(templar, _text(path, readable), overrides, search, variables)
+            output = _render(templar, text, overrides, _include_directories(path, variables), available)
         except AnsibleError as error:
             raise CoreException(f"Failed to render template {path}: {error}") from error
         try:
@@ -42,9 +41,17 @@ def render_documents(
     return documents
 
 
+def _include_directories(path: str, variables: Mapping[str, Any]) -> list[str]:
+    """An included file is looked for beside the template, then where the template module looks."""
+    directories = [os.path.dirname(path)]
+    for root in variables.get("ansible_search_path") or ():
+        directories += [os.path.join(root, "templates"), root]
+    return directories
+
+
 def _as_mapping(entry: object) -> Mapping[str, Any]:
     if isinstance(entry, str):
-        return {"path": entry}
+        entry = {"path": entry}
     if not isinstance(entry, Mapping):
         raise CoreException(
             f"Error while reading template file - a string or dict for template expected, but got {type(entry)} instead"

@@ -4,16 +4,25 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator, Mapping
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
 from types import ModuleType
 from typing import Any
 
+from ansible import constants
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.utils.display import Display
 
 from ..module_utils._module import Result, Spec, outcome
-from ..module_utils._secrets import scrub
+from ..module_utils._secrets import no_log_values, scrub, scrub_messages
+from ..module_utils._signals import cleanup_before_signals
 from ._plain import as_plain_data
+
+try:
+    from ansible.module_utils.secrets import register_secrets
+except ImportError:  # Before ansible-core 2.22.
+    register_secrets = None
 
 
 class Declined(Exception):
@@ -23,28 +32,34 @@ class Declined(Exception):
 class WorkerModule:
     """Stands in for AnsibleModule."""
 
-    def __init__(self, task: Any, params: dict[str, Any], secrets: set[str], tmpdir: Callable[[], str]) -> None:
+    def __init__(self, task: Any, params: dict[str, Any], secrets: set[str]) -> None:
         self.params = params
         self.check_mode = bool(task.check_mode)
         self._diff = bool(task.diff)
-        self.warnings: dict[str, None] = {}
+        self.warnings: list[str] = []
         self.deprecations: list[dict[str, str]] = []
         self._no_log = bool(task.no_log)
         self._secrets = secrets
-        self._tmpdir = tmpdir
+        self._tmpdir: str | None = None
 
     @property
     def tmpdir(self) -> str:
-        return self._tmpdir()
+        if self._tmpdir is None:
+            # Inside the controller's own, which is removed even when this worker is killed.
+            self._tmpdir = tempfile.mkdtemp(dir=constants.DEFAULT_LOCAL_TMP)
+        return self._tmpdir
+
+    def close(self) -> None:
+        if self._tmpdir is not None:
+            shutil.rmtree(self._tmpdir, ignore_errors=True)
 
     def warn(self, warning: str) -> None:
-        self.warnings[scrub(warning, self._secrets)] = None
+        self.warnings.append(scrub(warning, self._secrets))
 
     def deprecate(self, msg: str, *, version: str, collection_name: str) -> None:
         self.deprecations.append({"msg": msg, "version": version, "collection_name": collection_name})
 
     def progress(self, text: str) -> None:
-        """Show a line at -v while the task runs, which a module in another process cannot do."""
         if not self._no_log:
             Display().v(scrub(text, self._secrets))
 
@@ -56,18 +71,24 @@ def run_in_worker(
     *,
     environment: Mapping[str, str],
     directory: str,
-    tmpdir: Callable[[], str],
     with_invocation: bool,
 ) -> Result:
-    with _surroundings(environment, directory):
-        params = _validated(module.SPEC, args)
-        secrets = module.SPEC.secrets(params)
-        stand_in = WorkerModule(task, params, secrets, tmpdir)
-        result = outcome(module.run, stand_in, secrets)
+    spec: Spec = module.SPEC
+    with _environment_and_directory(environment, directory):
+        params = _validated(spec, args)
+        secrets = spec.secrets(params)
+        no_log = set(no_log_values(spec.options, params)) - {""}
+        if register_secrets:
+            register_secrets(no_log)
+        with cleanup_before_signals(), contextlib.closing(WorkerModule(task, params, secrets)) as stand_in:
+            result = scrub_messages(outcome(module.run, stand_in), secrets)
     if with_invocation:
-        result["invocation"] = {"module_args": scrub(module.SPEC.shown(params), secrets)}
+        result["invocation"] = {"module_args": spec.masked_arguments(params, secrets)}
+    # Up to 2.21 Ansible masks `no_log` values in the result itself. Later versions mask them in what they display.
+    if not register_secrets:
+        result = scrub(result, no_log, numbers=True)
     if stand_in.warnings:
-        result["warnings"] = list(stand_in.warnings)
+        result["warnings"] = list(dict.fromkeys(stand_in.warnings))
     if stand_in.deprecations:
         result["deprecations"] = stand_in.deprecations
     for stream in ("stdout", "stderr"):
@@ -81,7 +102,7 @@ def _validated(spec: Spec, args: Mapping[str, Any]) -> dict[str, Any]:
         plain = as_plain_data(args)
     except (TypeError, ValueError, RecursionError):
         raise Declined("its arguments are not plain data") from None
-    # Ansible words these two complaints itself.
+    # On the ordinary path, Ansible words its own warning about two names, and its own error for invalid arguments.
     for name, option in spec.options.items():
         if sum(spelling in plain for spelling in (name, *option.get("aliases", ()))) > 1:
             raise Declined(f"{name} is given under two names")
@@ -93,7 +114,7 @@ def _validated(spec: Spec, args: Mapping[str, Any]) -> dict[str, Any]:
 
 
 @contextlib.contextmanager
-def _surroundings(environment: Mapping[str, str], directory: str) -> Iterator[None]:
+def _environment_and_directory(environment: Mapping[str, str], directory: str) -> Iterator[None]:
     """Enter the task's environment and directory, and leave them again: the items of a loop share a worker."""
     previous = {name: os.environ.get(name) for name in environment}
     start = os.getcwd()

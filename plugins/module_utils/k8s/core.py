@@ -5,18 +5,39 @@ from __future__ import annotations
 import traceback
 from typing import Any
 
+from ansible.module_utils.basic import AnsibleModule
+
 from .. import _libraries
 from .._errors import CoreException
-from .._module import DiscreetModule, hide
-from .._secrets import connection_secrets
+from .._module import MaskingModule
+
+
+def requires(dependency: str, minimum: str | None = None, reason: str | None = None) -> None:
+    """Raise CoreException unless the Python library is installed, in at least that version."""
+    _libraries.require(dependency, minimum, reason)
+
+
+def has_at_least(dependency: str, minimum: str | None = None) -> bool:
+    return _libraries.has_at_least(dependency, minimum)
+
+
+def _with_masking(module_class: Any) -> Any:
+    """Add our masking to the caller's own subclass of AnsibleModule. Anything else, such as a mock, stays as it is."""
+    if not isinstance(module_class, type) or not issubclass(module_class, AnsibleModule):
+        return module_class
+    if issubclass(module_class, MaskingModule):
+        return module_class
+    if module_class is AnsibleModule:
+        return MaskingModule
+    # The caller's class comes first, so that masking also covers what its methods add to a result.
+    return type(module_class.__name__, (module_class, MaskingModule), {})
 
 
 class AnsibleK8SModule:
     def __init__(
-        self, module_class: Any = DiscreetModule, check_k8s: bool = True, check_pyyaml: bool = True, **kwargs: Any
+        self, module_class: Any = MaskingModule, check_k8s: bool = True, check_pyyaml: bool = True, **kwargs: Any
     ) -> None:
-        self._module = module_class(**kwargs)
-        hide(self._module, connection_secrets(self.params))
+        self._module = _with_masking(module_class)(**kwargs)
         if check_k8s:
             self.requires("kubernetes")
         if check_pyyaml:
@@ -61,18 +82,21 @@ class AnsibleK8SModule:
     def debug(self, *args: Any, **kwargs: Any) -> Any:
         return self._module.debug(*args, **kwargs)
 
+    def progress(self, text: str) -> None:
+        """Do nothing: a module in a process of its own cannot show anything before it ends."""
+
     def fail_from_exception(self, exception: BaseException) -> Any:
         trace = "".join(traceback.format_exception(type(exception), exception, exception.__traceback__))
         return self.fail_json(msg=str(exception), exception=trace)
 
     def requires(self, dependency: str, minimum: str | None = None, reason: str | None = None) -> None:
         try:
-            _libraries.require(dependency, minimum, reason)
+            requires(dependency, minimum, reason)
         except CoreException as error:
             self.fail_json(msg=str(error))
 
     def has_at_least(self, dependency: str, minimum: str | None = None, warn: bool = False) -> bool:
-        enough = _libraries.has_at_least(dependency, minimum)
+        enough = has_at_least(dependency, minimum)
         if warn and not enough:
             self.warn(f"{dependency}<{minimum} is not supported or tested. Some features may not work.")
         return enough

@@ -1,0 +1,64 @@
+"""Finds the files that a task names on the controller, and decrypts the vaulted ones."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from typing import Any
+
+from ansible import constants
+from ansible.errors import AnsibleError
+from ansible.parsing.vault import is_encrypted_file
+
+from ..module_utils._errors import CoreException
+
+
+class ControllerFiles:
+    def __init__(self, loader: Any, find_needle: Callable[[str, str], str]) -> None:
+        self._loader = loader
+        self._find_needle = find_needle
+        self._directories: list[str] = []
+
+    @property
+    def playbook_directory(self) -> str:
+        return str(self._loader.get_basedir())
+
+    def find(self, name: str, subdirectory: str = "files") -> str:
+        """Search as Ansible does: in the role, then beside the task's file and the playbook."""
+        try:
+            return str(self._find_needle(subdirectory, name))
+        except AnsibleError as error:
+            raise CoreException(error) from error
+
+    def decrypted(self, path: str) -> str:
+        """Return the path itself, or that of a private decrypted copy with the same base name."""
+        if not is_vaulted(path):
+            return path
+        try:
+            plain = self._loader.get_real_file(path)
+        except AnsibleError as error:
+            raise CoreException(f"Could not decrypt {path}: {error}") from error
+        try:
+            return str(shutil.copy(plain, os.path.join(self.new_directory(), os.path.basename(path))))
+        finally:
+            self._loader.cleanup_tmp_file(plain)
+
+    def new_directory(self) -> str:
+        """Make a private directory inside the controller's own, which is removed when the run ends."""
+        directory: str = tempfile.mkdtemp(dir=constants.DEFAULT_LOCAL_TMP)
+        self._directories.append(directory)
+        return directory
+
+    def remove_copies(self) -> None:
+        for directory in self._directories:
+            shutil.rmtree(directory, ignore_errors=True)
+
+
+def is_vaulted(path: str) -> bool:
+    # Reading from a pipe, such as a shell's process substitution, would use up its content.
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return False
+    with open(path, "rb") as file:
+        return bool(is_encrypted_file(file, count=64))

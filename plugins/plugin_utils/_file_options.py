@@ -1,0 +1,73 @@
+"""How each sort of option that names files becomes paths that a module on the controller can read."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ..module_utils._errors import CoreException
+from ..module_utils._sources import is_url, manifest_files
+from ._controller_files import ControllerFiles, is_vaulted
+
+Arguments = Mapping[str, Any]
+# For each option, a function of its value, which is never empty, and of all arguments. It returns the value to pass on.
+FileOptions = Mapping[str, Callable[[ControllerFiles, Any, Arguments], Any]]
+
+
+def kubeconfig_paths(files: ControllerFiles, kubeconfig: object, args: Arguments) -> object:
+    if not isinstance(kubeconfig, str):
+        return kubeconfig
+    names = filter(None, kubeconfig.split(os.pathsep))
+    return os.pathsep.join(files.decrypted(files.find(name)) for name in names)
+
+
+KUBECONFIG: FileOptions = {"kubeconfig": kubeconfig_paths, "kubeconfig_path": kubeconfig_paths}
+
+
+def check_kubeconfig_type(args: Arguments) -> None:
+    for name in KUBECONFIG:
+        kubeconfig = args.get(name)
+        if kubeconfig is not None and not isinstance(kubeconfig, (str, Mapping)):
+            raise CoreException(
+                "Error while reading kubeconfig parameter - "
+                f"a string or dict expected, but got {type(kubeconfig)} instead"
+            )
+
+
+def manifest_source(files: ControllerFiles, src: object, args: Arguments) -> object:
+    """Resolve a URL, a file or a directory of manifests."""
+    if is_url(str(src)):
+        return src
+    path = files.find(str(src))
+    if not os.path.isdir(path):
+        return files.decrypted(path)
+    manifests = manifest_files(path, bool(args.get("recursive")))
+    if not any(map(is_vaulted, manifests)):
+        return path
+    # The module gets a directory of the same shape, with links to the decrypted and the plain files.
+    mirror = files.new_directory()
+    for manifest in manifests:
+        link = os.path.join(mirror, os.path.relpath(manifest, path))
+        os.makedirs(os.path.dirname(link), exist_ok=True)
+        os.symlink(files.decrypted(manifest), link)
+    return mirror
+
+
+def upload_source(files: ControllerFiles, local_path: object, args: Arguments) -> object:
+    """Resolve the source of a copy to a pod, which is not decrypted. A copy's destination stays as it is."""
+    if args.get("state") == "from_pod":
+        return local_path
+    given = str(local_path)
+    if os.path.exists(given):
+        # The module runs in the playbook's directory, and needs the full path unless it finds the name there.
+        if os.path.exists(os.path.join(files.playbook_directory, given)):
+            return given
+        found = os.path.abspath(given)
+    else:
+        try:
+            found = files.find(given)
+        except CoreException:
+            raise CoreException(f"{given} does not exist in local filesystem") from None
+    # A slash at the end asks for the content of a directory.
+    return os.path.join(found, "") if given.endswith("/") else found
