@@ -26,7 +26,7 @@ class _Member:
 class Archive:
     def __init__(self) -> None:
         self._members: list[_Member] = []
-        # It writes nothing, but knows a second name for a file as a hard link.
+        # Used only to describe files. It remembers them, and so describes a second name for one as a hard link.
         self._describer = tarfile.TarFile(fileobj=io.BytesIO(), mode="w")
 
     def add_content(self, name: str, content: bytes) -> None:
@@ -43,7 +43,9 @@ class Archive:
             raise CoreException(f"{path} not readable")
         if name:
             self._add(info, path)
-        for child in sorted(os.listdir(path)) if info.isdir() else ():
+        if not info.isdir():
+            return
+        for child in sorted(os.listdir(path)):
             self.add_path(os.path.join(path, child), posixpath.join(name, child))
 
     def _add(self, info: tarfile.TarInfo, source: str | bytes) -> None:
@@ -51,8 +53,8 @@ class Archive:
 
     @property
     def size(self) -> int:
-        used = sum(len(member.header) + member.size + -member.size % tarfile.BLOCKSIZE for member in self._members)
-        return used + len(_END) + -(used + len(_END)) % tarfile.RECORDSIZE
+        members = sum(len(member.header) + _padded(member.size, tarfile.BLOCKSIZE) for member in self._members)
+        return _padded(members + len(_END), tarfile.RECORDSIZE)
 
     def chunks(self) -> Iterator[bytes]:
         sent = 0
@@ -76,4 +78,9 @@ def _chunks_of(member: _Member) -> Iterator[bytes]:
                     raise OSError(f"{member.source} became shorter while it was being read")
                 remaining -= len(chunk)
                 yield chunk
-    yield bytes(-member.size % tarfile.BLOCKSIZE)
+    yield bytes(_padded(member.size, tarfile.BLOCKSIZE) - member.size)
+
+
+def _padded(size: int, unit: int) -> int:
+    """Round up to a multiple of the unit."""
+    return (size + unit - 1) // unit * unit

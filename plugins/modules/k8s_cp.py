@@ -9,10 +9,11 @@ short_description: Copy files and directories to or from a container of a pod
 description:
   - Streams a file or a directory in either direction, in constant memory.
   - Nothing is compared, so a copy always counts as a change. Check mode makes the checks and writes nothing.
-  - Copying to a pod keeps symbolic links, and needs C(tar) in the container.
+  - Copying to a pod keeps symbolic links, and needs C(tar) in the container. Before Kubernetes 1.30, it also needs
+    C(/bin/sh) and C(head).
   - Copying from a pod brings directories and regular files, without their modes and owners, and replaces local files
     only when everything has arrived. A link inside a directory arrives as a copy of its target if that is in the
-    directory too, and is otherwise left out with a warning.
+    directory too, and is otherwise left out with a warning. A mounted ConfigMap or Secret arrives as its keys.
   - Copying a directory from a pod needs C(/bin/sh). Without C(tar) and C(find), it takes a request for each file,
     and follows every link.
 author: kubernetes.core contributors (!UNKNOWN)
@@ -144,11 +145,12 @@ def run(module: Module) -> Result:
 
 
 def _check_arguments(params: Result) -> None:
-    # An empty path, as an unset variable gives, would mean the whole working directory.
-    for name in ("remote_path", "local_path"):
+    # An unset variable often gives an empty text. As a path, that would mean the whole working directory.
+    for name in ("pod", "remote_path", "local_path"):
         if params[name] == "":
             raise CoreException(f"{name} is empty")
-    if params["local_path"] is None and (params["content"] is None or params["state"] == "from_pod"):
+    has_content = params["state"] == "to_pod" and params["content"] is not None
+    if params["local_path"] is None and not has_content:
         raise CoreException("local_path or content must have a value")
     if params["state"] == "to_pod" and params["copy_timeout"] <= 0:
         raise CoreException(f"copy_timeout must be a positive number of seconds, not {params['copy_timeout']}")
@@ -191,14 +193,17 @@ def _pack(local: str | None, content: str, remote: str, into_directory: bool) ->
     """Return the archive, and the container's directory in which to unpack it."""
     archive = Archive()
     directory, name = split_destination(remote)
+    # Such as / or .., which are directories even where the container has no `test` to say so.
+    into_directory = into_directory or not name
     if local is None:
         if into_directory:
             raise CoreException("When content is specified, remote path should not be an existing directory")
         archive.add_content(name, content.encode(errors="surrogateescape"))
         return directory, archive
     if into_directory:
-        base = os.path.basename(local)
-        directory, name = remote, "" if base in (".", "..") else base
+        directory, name = remote, os.path.basename(local)
+        if name in (".", ".."):
+            name = ""
     archive.add_path(local, name)
     return directory, archive
 
