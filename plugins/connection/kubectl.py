@@ -130,9 +130,10 @@ from ansible.utils.display import Display
 
 from ..module_utils._errors import CoreException
 from ..module_utils._files import write_private
+from ..module_utils._kubeconfig.files import Kubeconfig, default_paths, join_paths, split_paths
 from ..module_utils._secrets import MASK, kubeconfig_secrets
 from ..module_utils._staging import staged_file
-from ..plugin_utils._kubectl_login import default_paths, login_overlay
+from ..plugin_utils._kubectl_login import login_overlay
 from ..plugin_utils._plain import as_plain_data
 
 CONNECTION_TRANSPORT = "kubectl"
@@ -169,6 +170,13 @@ class Connection(ConnectionBase):
         if not self.transport_cmd:
             raise AnsibleError(f"{self.transport} command not found in PATH")
 
+    def get_option(self, option: str, hostvars: Any = None) -> Any:
+        # Commands run as the container's own user. Told of another, Ansible would put its files in `~that_user`,
+        # which the container's shell cannot expand unless that user exists there.
+        if option == "remote_user":
+            return None
+        return super().get_option(option, hostvars=hostvars)
+
     def _connect(self) -> Connection:
         self._connected = True
         return self
@@ -204,7 +212,7 @@ class Connection(ConnectionBase):
     def _run(
         self, script: str, stdout: IO[bytes] | int = subprocess.PIPE, **stdin: Any
     ) -> subprocess.CompletedProcess[bytes]:
-        local = self._own("local_env_vars") or {}
+        local = self._transport_option("local_env_vars") or {}
         environment = {**os.environ, **{str(name): str(value) for name, value in local.items()}}
         # Under the controller's own directory, which is removed even when this worker is killed.
         with tempfile.TemporaryDirectory(dir=constants.DEFAULT_LOCAL_TMP) as private:
@@ -215,19 +223,19 @@ class Connection(ConnectionBase):
             except (CoreException, OSError, ValueError, TypeError) as error:
                 raise AnsibleError(f"cannot run {self.transport}: {error}") from None
 
-    def _own(self, suffix: str) -> Any:
+    def _transport_option(self, suffix: str) -> Any:
         return self.get_option(f"{self.transport}_{suffix}")
 
     def _command_line(self, private: str, environment: dict[str, str]) -> list[str]:
         """Return all that comes before `--`. Files for it go to `private`, and variables to `environment`."""
-        pod = str(self._own("pod") or self._play_context.remote_addr)
+        pod = str(self._transport_option("pod") or self._play_context.remote_addr)
         if pod.startswith("-"):
             raise CoreException(f"invalid name for a pod: {pod!r}")
         given = {flag: self.get_option(name) for name, flag in self.connection_options.items()}
         flags = {flag: value for flag, value in given.items() if value is not None and value != ""}
         container = ["-c", str(flags.pop("-c"))] if "-c" in flags else []
         # Left among the extra arguments, this flag would make kubectl ignore the private kubeconfig.
-        kubeconfig, extra = _split_off("--kubeconfig", shlex.split(str(self._own("extra_args") or "")))
+        kubeconfig, extra = _split_off("--kubeconfig", shlex.split(str(self._transport_option("extra_args") or "")))
         flags["--kubeconfig"] = _kubeconfig_flag(kubeconfig or flags.get("--kubeconfig"), flags, private, environment)
         words = []
         for flag, value in flags.items():
@@ -240,17 +248,21 @@ class Connection(ConnectionBase):
 
 def _kubeconfig_flag(given: object, flags: Mapping[str, Any], private: str, environment: dict[str, str]) -> str | None:
     """Return the value for --kubeconfig, or None where KUBECONFIG is to be used, which alone can list several files."""
-    path = _private_config(private, given) if isinstance(given, Mapping) else os.path.expanduser(str(given or ""))
+    if isinstance(given, Mapping):
+        given = _private_config(private, given)
+    path = os.path.expanduser(str(given or ""))
     login = {key: str(flags[f"--{key}"]) for key in ("token", "password") if f"--{key}" in flags}
-    if not login and (os.pathsep not in path or os.path.exists(path)):
+    is_list = os.pathsep in path and not os.path.exists(path)
+    if not login and not is_list:
         return path or None
-    paths = list(map(os.path.expanduser, path.split(os.pathsep))) if path else default_paths(environment)
+    paths = split_paths(path) if path else default_paths(environment)
     # A missing file of a list is passed over, and kubectl would then go to its default address.
     if path and not any(map(os.path.exists, paths)):
         raise CoreException(f"the kubeconfig {path} does not exist")
     if login:
-        paths.insert(0, _private_config(private, login_overlay(paths, login, "--server" in flags)))
-    environment["KUBECONFIG"] = os.pathsep.join(paths)
+        overlay = login_overlay(Kubeconfig.load(paths), login, has_server="--server" in flags)
+        paths.insert(0, _private_config(private, overlay))
+    environment["KUBECONFIG"] = join_paths(paths)
     return None
 
 
@@ -284,8 +296,8 @@ def _check(done: subprocess.CompletedProcess[bytes]) -> None:
 
 
 @contextlib.contextmanager
-def _transfer(complaint: str) -> Iterator[None]:
+def _transfer(prefix: str) -> Iterator[None]:
     try:
         yield
     except (CoreException, OSError) as error:
-        raise AnsibleError(f"{complaint}:\n{error}") from None
+        raise AnsibleError(f"{prefix}:\n{error}") from None

@@ -76,6 +76,7 @@ from ansible.utils.display import Display
 
 from ..module_utils._data import Object, dig
 from ..module_utils._errors import CoreException
+from ..module_utils._kubeconfig.files import join_paths, split_paths
 from ..module_utils._masking import LAST_APPLIED
 from ..module_utils._module import Spec
 from ..module_utils._secrets import scrub
@@ -86,7 +87,7 @@ from ..module_utils.k8s._readiness import condition
 from ..module_utils.k8s._ref import PODS
 from ..module_utils.k8s._settings import Settings, resolve_settings
 from ..module_utils.k8s._specs import CONNECTION_OPTIONS
-from ..plugin_utils._kubectl_variables import as_data, connection_variables, pinned
+from ..plugin_utils._kubectl_variables import as_data, connection_variables, with_fixed_context
 from ..plugin_utils._plain import as_plain_data
 
 _GROUP = "pods"
@@ -106,7 +107,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         self._refuse_unknown(source)
         options = _connection_options(source, os.path.dirname(os.path.abspath(path)))
         try:
-            options = pinned(options)
+            options = with_fixed_context(options)
             settings = resolve_settings(options, warn=Display().warning)
             pods = self._cached_pods(path, settings, options, use_cache=cache)
         except CoreException as error:
@@ -126,8 +127,8 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
     def _cached_pods(self, path: str, settings: Settings, options: Object, use_cache: bool) -> list[Object]:
         if not self.get_option("cache"):
             return self._list(settings)
-        question = [settings.host, settings.default_namespace, options["context"], *map(self._words, _FILTERS)]
-        key = f"{self.get_cache_key(path)}_{hashlib.sha256(json.dumps(question).encode()).hexdigest()[:12]}"
+        query = [settings.host, settings.default_namespace, options["context"], *map(self._words, _FILTERS)]
+        key = f"{self.get_cache_key(path)}_{hashlib.sha256(json.dumps(query).encode()).hexdigest()[:12]}"
         pods: list[Object] | None = self._cache.get(key) if use_cache else None
         if pods is None:
             pods = self._cache[key] = self._list(settings)
@@ -171,8 +172,8 @@ def _connection_options(source: Mapping[str, Any], directory: str) -> Object:
         given = (source.get(spelling) for spelling in (name, *option.get("aliases", ())))
         value = as_plain_data(next((value for value in given if value is not None), None))
         if name in _PATHS and value and isinstance(value, str):
-            parts = value.split(os.pathsep) if name == "kubeconfig" else [value]
-            value = os.pathsep.join(os.path.join(directory, os.path.expanduser(part)) for part in parts if part)
+            paths = split_paths(value) if name == "kubeconfig" else [os.path.expanduser(value)]
+            value = join_paths(os.path.join(directory, path) for path in paths)
         options[name] = value
     return options
 
@@ -186,7 +187,7 @@ def _summary(pod: Object) -> Object:
         "pod_name": metadata["name"],
         "pod_namespace": metadata["namespace"],
         "pod_labels": metadata.get("labels") or {},
-        # That one repeats the whole pod, with the values of its environment.
+        # The last-applied annotation repeats the whole pod, with the values of its environment.
         "pod_annotations": {
             key: text for key, text in (metadata.get("annotations") or {}).items() if key != LAST_APPLIED
         },

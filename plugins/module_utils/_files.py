@@ -1,10 +1,11 @@
-"""Files that hold secrets."""
+"""Writes files privately, and replaces them in one step."""
 
 from __future__ import annotations
 
 import contextlib
 import fcntl
 import os
+import shutil
 import stat
 import tempfile
 from collections.abc import Iterator
@@ -29,17 +30,36 @@ def locked(path: str) -> Iterator[None]:
         os.close(descriptor)
 
 
-def replace_content(path: str, data: bytes) -> None:
-    """Write all or nothing. A new file gets mode 0600; an existing one keeps its mode, owner and symbolic links."""
-    if os.path.exists(path) and not os.path.isfile(path):  # Such as /dev/null, which must stay what it is.
-        with open(path, "wb") as device:
-            device.write(data)
+def replace_file(staged: str | os.PathLike[str], target: str | os.PathLike[str]) -> None:
+    """Put the staged file in the target's place, in one step where that is possible. The mode and owner are kept.
+
+    A device, a mount point, another owner's file, and a file in a read-only directory can only be written in place.
+    """
+    is_special = os.path.exists(target) and not os.path.isfile(target)
+    if not is_special and _renamed(staged, target):
         return
-    target = os.path.realpath(path)
-    with tempfile.TemporaryDirectory(prefix=".", dir=os.path.dirname(target)) as staging:
-        staged = write_private(staging, data)
-        with contextlib.suppress(FileNotFoundError):
+    with open(staged, "rb") as source, open(target, "wb") as sink:
+        shutil.copyfileobj(source, sink)
+
+
+def _renamed(staged: str | os.PathLike[str], target: str | os.PathLike[str]) -> bool:
+    try:
+        if os.path.exists(target):
             existing = os.stat(target)
             os.chown(staged, existing.st_uid, existing.st_gid)
             os.chmod(staged, stat.S_IMODE(existing.st_mode))
         os.replace(staged, target)
+    except OSError:
+        return False
+    return True
+
+
+def replace_content(path: str, data: bytes) -> None:
+    """Replace the file that the path leads to, through any symbolic links. A new file gets mode 0600."""
+    is_special = os.path.exists(path) and not os.path.isfile(path)
+    target = path if is_special else os.path.realpath(path)
+    directory = os.path.dirname(target)
+    # Renaming is one step only within a file system.
+    stage_beside = not is_special and os.access(directory, os.W_OK)
+    with tempfile.TemporaryDirectory(prefix=".", dir=directory if stage_beside else None) as staging:
+        replace_file(write_private(staging, data), target)

@@ -9,6 +9,8 @@ short_description: Run a command in a container of a pod
 description:
   - Starts a program in a running container, without a shell or a terminal, and returns its output and exit code.
   - The task fails if the exit code is not 0.
+  - A quiet command's connection is kept open with pings. The task fails if the server answers none for 60 seconds.
+  - It needs the verbs C(get) and C(create) on C(pods/exec).
   - In check mode the command is not run. Set C(check_mode=false) on a task whose command only reads.
 author: kubernetes.core contributors (!UNKNOWN)
 extends_documentation_fragment:
@@ -23,7 +25,10 @@ options:
     type: str
     required: true
   container:
-    description: The container to run in. By default, the first in the pod's spec.
+    description:
+      - The container to run in. By default, the first in the pod's spec.
+      - Unlike kubectl, the module does not follow the annotation C(kubectl.kubernetes.io/default-container). It warns
+        when that names another container.
     type: str
   command:
     description:
@@ -128,7 +133,10 @@ from dataclasses import replace
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._module import COLLECTION, Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import Api, connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._containers import container_names
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._containers import (
+    annotated_container,
+    container_names,
+)
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._exec import Container, Input, Process
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._failures import ApiError, RequestError, explained
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._ref import PODS, Ref
@@ -152,6 +160,7 @@ SPEC = Spec(
 )
 
 _NO_EXIT_CODE = 255
+_PIPE_CAPACITY = 2**16
 
 
 def run(module: Module) -> Result:
@@ -171,7 +180,12 @@ def run(module: Module) -> Result:
     failed = f"Failed to execute on pod {params['pod']} due to "
     with explained(failed):
         container = Container(api, pod, params["container"] or _first_container(api, pod, deadline), deadline)
-        with container.start(container.shielded(argv) if stdin else argv, stdin) as process:
+        if stdin:
+            argv = list(container.shielded(argv))
+        if stdin and stdin.size > _PIPE_CAPACITY:
+            # A ping waits behind the input, which a command may rightly leave unread for a long time.
+            container = replace(container, silence_limit=math.inf)
+        with container.start(argv, stdin) as process:
             return _await(module, process, failed)
 
 
@@ -193,9 +207,16 @@ def _deadline(timeout: float | None) -> float:
 
 def _first_container(api: Api, pod: Ref, deadline: float) -> str | None:
     try:
-        return next(iter(container_names(replace(api, deadline=deadline).read(pod))), None)
+        live = replace(api, deadline=deadline).read(pod)
     except ApiError:  # Running a command takes no right to read the pod.
         return None
+    first, annotated = next(iter(container_names(live)), None), annotated_container(live)
+    if annotated and annotated != first:
+        api.warn(
+            f"The command runs in {first}, the first container of the pod {pod.name}, though the pod's annotation "
+            f"makes {annotated} the default for kubectl. Set 'container: {annotated}' to run it there."
+        )
+    return first
 
 
 def _await(module: Module, process: Process, failed: str) -> Result:
@@ -204,14 +225,14 @@ def _await(module: Module, process: Process, failed: str) -> Result:
         for piece in process.output():
             stdout += piece
         rc = process.wait()
-        complaint = "non-zero return code" if rc else None
+        problem = "non-zero return code" if rc else None
     except DeadlinePassed:
         rc = _NO_EXIT_CODE
-        complaint = f"{failed}: timed out after {module.params['timeout']:g}s. The command may still be running."
+        problem = f"{failed}: timed out after {module.params['timeout']:g}s. The command may still be running."
     except RequestError as error:
-        rc, complaint = _NO_EXIT_CODE, f"{failed}: {error}"
+        rc, problem = _NO_EXIT_CODE, f"{failed}: {error}"
     result = _result(module, rc, stdout, process.stderr)
-    return {**result, "failed": True, "msg": complaint} if complaint else result
+    return {**result, "failed": True, "msg": problem} if problem else result
 
 
 def _result(module: Module, rc: int, stdout: bytes | bytearray, stderr: str) -> Result:

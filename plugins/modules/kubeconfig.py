@@ -10,7 +10,7 @@ description:
   - Adds, changes and removes the clusters, users and contexts of a kubeconfig file. No cluster is contacted.
   - The file is replaced in one step, under a lock, so tasks that edit it at the same time lose none of their changes.
     A new file gets the mode C(0600). An existing one keeps its mode, owner, symbolic links and unknown keys, but not
-    its comments.
+    its comments. A file that can be written but not replaced, such as another owner's, is written in place.
   - Entries are not validated. Keys other than those listed here are written as given.
 author: kubernetes.core contributors (!UNKNOWN)
 requirements:
@@ -25,6 +25,8 @@ options:
     description:
       - The file to write, by default O(path). Its directory must exist.
       - What another file held before is replaced, not merged.
+      - If O(path) does not exist and this file has entries that the task does not name, the task fails, because a
+        mistyped O(path) would erase them. To start from nothing on purpose, set O(path=/dev/null).
     type: str
   clusters:
     description: Changes to the clusters. New entries go to the end.
@@ -40,7 +42,10 @@ options:
         type: str
         default: merge
         choices:
-          merge: Lay the given settings over the existing ones, at every depth. Lists are replaced.
+          merge:
+            - Lay the given settings over the existing ones, at every depth. Lists are replaced.
+            - A setting removes those that kubectl refuses beside it. For example, C(certificate-authority) removes
+              C(certificate-authority-data), and C(token) removes C(username) and C(password).
           replace: Put the given entry in its place.
           keep: Leave it as it is.
           remove: Delete it.
@@ -197,8 +202,13 @@ from typing import Any
 from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, same
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._files import locked
-from ansible_collections.kubernetes.core.plugins.module_utils._kubeconfig_edit import SECTIONS, edited
-from ansible_collections.kubernetes.core.plugins.module_utils._kubeconfig_file import read_kubeconfig, write_kubeconfig
+from ansible_collections.kubernetes.core.plugins.module_utils._kubeconfig.edit import (
+    SECTIONS,
+    conflicting_keys,
+    edited,
+    unmentioned_entries,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._kubeconfig.files import read_kubeconfig, write_kubeconfig
 from ansible_collections.kubernetes.core.plugins.module_utils._libraries import require
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils._secrets import kubeconfig_secrets, scrub
@@ -207,9 +217,12 @@ from ansible_collections.kubernetes.core.plugins.module_utils._secrets import ku
 def _given_secrets(params: Mapping[str, Any]) -> Iterator[str]:
     """Arguments that failed validation may have any name, and may still be text."""
     for name, value in params.items():
-        for item in value if isinstance(value, list) else [value]:
-            unparsed = name in SECTIONS and isinstance(item, str)
-            yield from [item] if unparsed else kubeconfig_secrets({name: item})
+        items = value if isinstance(value, list) else [value]
+        for item in items:
+            if name in SECTIONS and isinstance(item, str):
+                yield item
+            else:
+                yield from kubeconfig_secrets({name: item})
 
 
 # The entries have no suboptions here, because any key must pass through.
@@ -231,11 +244,14 @@ def run(module: Module) -> Result:
     if not params["path"]:
         raise CoreException("path is empty")
     path, dest = os.path.expanduser(params["path"]), os.path.expanduser(params["dest"] or params["path"])
+    lock = contextlib.nullcontext() if module.check_mode else locked(dest)
     try:
-        with contextlib.nullcontext() if module.check_mode else locked(dest):
+        with lock:
             config, changed = _update(path, dest, params, module.check_mode)
     except OSError as error:
         raise CoreException(f"Failed to write kubeconfig: {error}") from error
+    for conflict in conflicting_keys(config, params):
+        module.warn(f"{conflict}, which kubectl refuses. Give only one of them.")
     return {
         "changed": changed,
         "kubeconfig": scrub(config, set(kubeconfig_secrets(config))),
@@ -250,17 +266,28 @@ def _update(path: str, dest: str, changes: Mapping[str, Any], check_mode: bool) 
         if not isinstance(existing.get(section) or [], list):
             raise CoreException(f"Failed to load existing kubeconfig: {section} in {path} is not a list")
     config = edited(existing, changes)
-    changed = not same(config, existing if dest == path else _load(dest, "Failed to read destination file"))
+    previous = existing if dest == path else _load(dest, "Failed to read destination file")
+    if not os.path.exists(path):
+        _refuse_to_erase(path, dest, list(unmentioned_entries(previous, changes)))
+    changed = not same(config, previous)
     if changed and not check_mode:
         write_kubeconfig(dest, config)
     return config, changed
 
 
-def _load(path: str, complaint: str) -> Object:
+def _refuse_to_erase(path: str, dest: str, entries: list[str]) -> None:
+    if entries:
+        raise CoreException(
+            f"Failed to load existing kubeconfig: {path} does not exist, so writing {dest} would erase its "
+            f"{', '.join(entries)}. Correct path, or set it to /dev/null to start from an empty kubeconfig."
+        )
+
+
+def _load(path: str, prefix: str) -> Object:
     try:
         return read_kubeconfig(path)
     except CoreException as error:
-        raise CoreException(f"{complaint}: {error}") from error
+        raise CoreException(f"{prefix}: {error}") from error
 
 
 def main() -> None:

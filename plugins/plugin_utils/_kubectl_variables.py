@@ -10,9 +10,9 @@ from typing import Any
 from ansible import template
 
 from ..module_utils._data import Object
+from ..module_utils._kubeconfig.files import Kubeconfig, default_paths, split_paths
 from ..module_utils._secrets import url_password
 from ..module_utils.k8s._settings import Settings, given_options, is_complete
-from ._kubectl_login import default_paths, existing_configs
 from ._plain import is_vaulted_text
 
 _VARIABLES = {
@@ -30,16 +30,15 @@ _SECRET_VARIABLES = {"api_key": "ansible_kubectl_api_key", "password": "ansible_
 _mark_template = getattr(template, "trust_as_template", None)
 
 
-def pinned(given: Object) -> Object:
+def with_fixed_context(given: Object) -> Object:
     """Add the environment, and settle the kubeconfig and context, on which the modules and kubectl may disagree."""
     options = given_options(given)
     if is_complete(options):
         return {**options, "kubeconfig": os.devnull, "context": None}
     if options["context"] or isinstance(options["kubeconfig"], Mapping):
         return options
-    paths = str(options["kubeconfig"]).split(os.pathsep) if options["kubeconfig"] else default_paths(os.environ)
-    current = (config.get("current-context") for file, config in existing_configs(paths))
-    return {**options, "context": next(filter(None, current), None)}
+    paths = split_paths(str(options["kubeconfig"])) if options["kubeconfig"] else default_paths(os.environ)
+    return {**options, "context": Kubeconfig.load(paths).first_current_context}
 
 
 def connection_variables(options: Object, source: Mapping[str, Any], settings: Settings) -> Object:
@@ -50,10 +49,11 @@ def connection_variables(options: Object, source: Mapping[str, Any], settings: S
         variables["ansible_kubectl_host"] = as_data(settings.host)
     if isinstance(options["kubeconfig"], Mapping):
         variables["ansible_kubectl_kubeconfig"] = _deferred(source, "kubeconfig")
-    variables.update({var: _deferred(source, name) for name, var in _SECRET_VARIABLES.items() if source.get(name)})
+    for name, variable in _SECRET_VARIABLES.items():
+        if source.get(name):
+            variables[variable] = _deferred(source, name)
     if options["proxy"] and settings.proxy:
-        proxy = _deferred(source, "proxy") if source.get("proxy") else _expression("lookup('env', 'K8S_AUTH_PROXY')")
-        proxy = proxy if url_password(settings.proxy) else as_data(settings.proxy)
+        proxy = _proxy_value(source, settings.proxy)
         variables["ansible_kubectl_local_env_vars"] = {"HTTPS_PROXY": proxy, "HTTP_PROXY": proxy}
     impersonation = [f"--as={options['impersonate_user']}"] if options["impersonate_user"] else []
     impersonation += [f"--as-group={group}" for group in options["impersonate_groups"] or []]
@@ -71,6 +71,15 @@ def as_data(value: Any) -> Any:
     return wrap_var(value)
 
 
+def _proxy_value(source: Mapping[str, Any], proxy: str) -> object:
+    """A URL with a password is not stored, but read again from where it was given."""
+    if not url_password(proxy):
+        return as_data(proxy)
+    if source.get("proxy"):
+        return _deferred(source, "proxy")
+    return _expression("lookup('env', 'K8S_AUTH_PROXY')")
+
+
 def _deferred(source: Mapping[str, Any], name: str) -> object:
     """Return a value that a listing of the inventory does not show: the vaulted one, or how to read the plain one."""
     if _is_vaulted(source[name]):
@@ -79,8 +88,10 @@ def _deferred(source: Mapping[str, Any], name: str) -> object:
 
 
 def _is_vaulted(value: object) -> bool:
-    if isinstance(value, (Mapping, list)):
-        return any(map(_is_vaulted, value.values() if isinstance(value, Mapping) else value))
+    if isinstance(value, Mapping):
+        return any(map(_is_vaulted, value.values()))
+    if isinstance(value, list):
+        return any(map(_is_vaulted, value))
     return is_vaulted_text(value)
 
 

@@ -21,9 +21,9 @@ def annotated_container(pod: Object) -> str | None:
 
 def container_for_copy(pod: Object, named: str | None) -> str:
     """A copy never guesses between containers: its files would silently land in the wrong one."""
-    helpers = dig(pod, "status", "initContainerStatuses") or []
+    init_statuses = dig(pod, "status", "initContainerStatuses") or []
     if not named:
-        unfinished = [status["name"] for status in helpers if dig(status, "state", "terminated", "exitCode") != 0]
+        unfinished = [status["name"] for status in init_statuses if not _has_succeeded(status)]
         candidates = container_names(pod) + unfinished
         chosen = candidates[0] if len(candidates) == 1 else annotated_container(pod)
         if not chosen:
@@ -37,6 +37,10 @@ def container_for_copy(pod: Object, named: str | None) -> str:
                 raise CoreException(f"Pod container {named} is not started")
             return named
     # A pod that awaits a node has no statuses yet.
-    raise CoreException(
-        f"Pod container {named} is not started" if named in container_names(pod) else f"Pod has no container {named}"
-    )
+    if named in container_names(pod):
+        raise CoreException(f"Pod container {named} is not started")
+    raise CoreException(f"Pod has no container {named}")
+
+
+def _has_succeeded(status: Object) -> bool:
+    return bool(dig(status, "state", "terminated", "exitCode") == 0)

@@ -11,7 +11,9 @@ from typing import Any
 from urllib.parse import unquote, urlencode, urlsplit
 
 from .._data import dig
-from ._credentials import Credentials, Proof
+from .._errors import CoreException
+from .._libraries import installed_version
+from ._credentials import Credential, CredentialCache
 from ._discovery import Resource
 from ._failures import RequestError
 from ._settings import Settings
@@ -24,15 +26,15 @@ _IDENTITY_HEADERS = ("authorization", "user-agent")
 def configuration_of(transport: Transport) -> Any:
     from kubernetes.client import Configuration
 
-    settings, proof = transport.settings, transport.proof()
-    holder = proof if proof.certificate else settings
+    settings, credential = transport.settings, transport.credential()
+    holder = credential if credential.certificate else settings
     configuration = Configuration()
     configuration.host = settings.host
     configuration.verify_ssl = settings.verify
     configuration.tls_server_name = settings.server_name
     configuration.username, configuration.password = settings.username, settings.password
     configuration.proxy, configuration.proxy_headers = settings.proxy, dict(settings.proxy_headers) or None
-    configuration.api_key = {"authorization": proof.authorization} if proof.authorization else {}
+    configuration.api_key = {"authorization": credential.authorization} if credential.authorization else {}
     for name, pem in (("ssl_ca_cert", settings.authority), ("cert_file", holder.certificate), ("key_file", holder.key)):
         setattr(configuration, name, pem and pem.as_file(transport.scratch))
     return configuration
@@ -40,21 +42,21 @@ def configuration_of(transport: Transport) -> Any:
 
 def settings_of(configuration: Any) -> Settings:
     """Read a configuration that a caller has made itself."""
-    authority, certificate, key = (
-        Pem(path) if path else None
-        for path in (configuration.ssl_ca_cert, configuration.cert_file, configuration.key_file)
-    )
     return Settings(
         host=configuration.host,
-        credentials=Credentials(lambda: Proof(dig(configuration.auth_settings(), "BearerToken", "value"))),
+        credentials=CredentialCache(lambda: Credential(dig(configuration.auth_settings(), "BearerToken", "value"))),
         verify=configuration.verify_ssl,
-        authority=authority,
-        certificate=certificate,
-        key=key,
+        authority=_pem(configuration.ssl_ca_cert),
+        certificate=_pem(configuration.cert_file),
+        key=_pem(configuration.key_file),
         server_name=getattr(configuration, "tls_server_name", None),
         proxy=configuration.proxy,
         proxy_headers=configuration.proxy_headers or {},
     )
+
+
+def _pem(path: str | None) -> Pem | None:
+    return Pem(path) if path else None
 
 
 def dynamic_client(transport: Transport, configuration: Any, cache_directory: str) -> Any:
@@ -62,12 +64,18 @@ def dynamic_client(transport: Transport, configuration: Any, cache_directory: st
     from kubernetes.dynamic import DynamicClient
 
     api_client = ApiClient(configuration)
+    # Otherwise the package would send requests itself, without impersonation, and so as another user.
+    if not hasattr(getattr(api_client, "rest_client", None), "pool_manager"):
+        raise CoreException(
+            f"version {installed_version('kubernetes')} of the kubernetes package is not supported for DynamicClient: "
+            "its ApiClient has no rest_client.pool_manager"
+        )
     api_client.rest_client.pool_manager = _RoutedPool(transport)
     return DynamicClient(api_client, cache_file=os.path.join(cache_directory, "discovery.json"))
 
 
 class _RoutedPool:
-    """Stands in for the package's urllib3 pool, the one seam that all its versions have."""
+    """Stands in for the package's urllib3 pool, the one place to intercept requests that all its versions have."""
 
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
@@ -83,14 +91,16 @@ class _RoutedPool:
         **ignored: object,
     ) -> Any:
         target = url.removeprefix(self._transport.settings.host)
-        path, query = urlsplit(target)[2:4]
+        parts = urlsplit(target)
+        path = parts.path
         if {".", ".."} & set(unquote(path).split("/")):
             raise RequestError(f"invalid name in {path}: a name may not be '.' or '..'")
-        query = "&".join(filter(None, (query, urlencode(fields or {}))))
+        query = "&".join(filter(None, (parts.query, urlencode(fields or {}))))
+        target = f"{path}?{query}" if query else path
         endless = any(f"{flag}=true" in query.lower() for flag in ("watch", "follow"))
         message = Message(
             method,
-            f"{path}?{query}" if query else path,
+            self._transport.settings.host + target,
             {name: value for name, value in (headers or {}).items() if name.lower() not in _IDENTITY_HEADERS},
             body.encode() if isinstance(body, str) else body,
             repeatable=method in ("GET", "HEAD"),

@@ -12,18 +12,23 @@ from ._api import Api
 from ._failures import ApiError, NetworkError, RequestError
 from ._ref import Ref
 from ._request import Request
-from ._websocket import WebSocket
+from ._websocket import SILENCE_LIMIT, WebSocket
 
 # Only version 5, from Kubernetes 1.30, can end the input. Version 4 is used wherever it suffices: the API server
 # passes it through, so the status is known to follow the last byte of output, and a break cannot look like success.
 _PLAIN, _WITH_END_OF_INPUT = "v4.channel.k8s.io", "v5.channel.k8s.io"
-_STDIN, _STDOUT, _STDERR, _STATUS, _END_OF = b"\0", b"\1", b"\2", b"\3", b"\xff"
+# A message begins with the number of its channel. One on the last channel closes the channel that it names.
+_STDIN, _STDOUT, _STDERR, _STATUS, _CLOSE_CHANNEL = b"\0", b"\1", b"\2", b"\3", b"\xff"
 _MESSAGE_SIZE = 2**17
 _COUNTED_INPUT = ("/bin/sh", "-c", 'size=$1; shift; head -c "$size" | "$@"', "sh")
 # containerd silently drops the rest of the input once no process holds the output open, as happens at once with
 # `sh -c 'cat >file'` and `dd of=file`. And the status of a program that leaves much input unread may never be sent.
 # This shell holds the output open, and reads what is left.
 _SHIELD = '(exec "$@"); rc=$?; { cat || while read -r rest; do :; done; } >/dev/null 2>&1; exit $rc'
+_NEEDS_GET = (
+    "Commands run over a websocket, which needs the verb get on pods/exec as well as create. "
+    "kubectl can do with create alone"
+)
 
 
 class NotRun(RequestError):
@@ -70,9 +75,6 @@ class Process:
     def stderr(self) -> str:
         return self._stderr.decode(errors="replace")
 
-    def give_up_at(self, deadline: float) -> None:
-        self._websocket.deadline = min(self._websocket.deadline, deadline)
-
     def read(self) -> bytes:
         """Return the next piece of standard output, or nothing once the program has ended."""
         while self._rc is None:
@@ -108,6 +110,8 @@ class Container:
     deadline: float = math.inf
     # Whether its commands may be started again when it is unknown if the first attempt got through.
     repeatable: bool = False
+    # How long the server may leave a ping unanswered.
+    silence_limit: float = SILENCE_LIMIT
 
     def run(self, argv: Sequence[str], stdin: Input | None = None) -> Finished:
         with self.start(argv, stdin) as process:
@@ -122,7 +126,8 @@ class Container:
 
     def shielded(self, argv: Sequence[str]) -> Sequence[str]:
         """Return a command that is safe to give input, whatever it does with its streams, if there is a shell."""
-        return ["/bin/sh", "-c", _SHIELD, "sh", *argv] if self.succeeds(["/bin/sh", "-c", ":"]) else argv
+        has_shell = self.succeeds(["/bin/sh", "-c", ":"])
+        return ["/bin/sh", "-c", _SHIELD, "sh", *argv] if has_shell else argv
 
     def start(self, argv: Sequence[str], stdin: Input | None = None) -> Process:
         if stdin is None:
@@ -136,16 +141,19 @@ class Container:
         # Asked beforehand, because a missing head leaves the input unread.
         if not self.succeeds(["/bin/sh", "-c", ": | head -c 1"]):
             raise CannotEndInput("before Kubernetes 1.30, stdin needs /bin/sh and head in the container")
-        return self.start_with_endless_input([*_COUNTED_INPUT, str(stdin.size), *argv], stdin.chunks)
-
-    def start_with_endless_input(self, argv: Sequence[str], chunks: Iterable[bytes]) -> Process:
-        return self._start(argv, _PLAIN, _as_messages(chunks))
+        return self._start([*_COUNTED_INPUT, str(stdin.size), *argv], _PLAIN, _as_messages(stdin.chunks))
 
     def _start(self, argv: Sequence[str], protocol: str, outgoing: Iterable[bytes] | None) -> Process:
         streams = {"stdin": outgoing is not None, "stdout": True, "stderr": True}
         query = {"container": self.name, "command": list(argv), **streams}
         request = Request("GET", self.pod.sub("exec").object_path(), query, repeatable=self.repeatable)
-        return Process(WebSocket.open(self.api, request, protocol, self.deadline), outgoing or ())
+        try:
+            websocket = WebSocket.open(self.api, request, protocol, self.deadline, self.silence_limit)
+        except ApiError as error:
+            if error.status == 403 and 'cannot get resource "pods/exec"' in error.message:
+                error.args = (f"{error}. {_NEEDS_GET}",)
+            raise
+        return Process(websocket, outgoing or ())
 
 
 def _as_messages(chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -162,7 +170,7 @@ def _as_messages(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 def _ended(messages: Iterable[bytes]) -> Iterator[bytes]:
     yield from messages
-    yield _END_OF + _STDIN
+    yield _CLOSE_CHANNEL + _STDIN
 
 
 def _exit_code(report: bytes) -> int:

@@ -10,18 +10,46 @@ from urllib.parse import unquote, urlsplit
 
 from .._libraries import has_at_least
 from ._credentials import basic
+from ._request import origin
 
 
 def choose_proxy(host: str, given: str | None, no_proxy: str | None, from_kubeconfig: str | None) -> str | None:
-    chosen = given or from_kubeconfig
-    # The installed kubernetes package decides, so that a playbook keeps the route that it has with the reference.
-    if has_at_least("kubernetes", "34"):
-        if not chosen or (given and no_proxy is None):
-            no_proxy = no_proxy or _variable("no_proxy")
-        chosen = chosen or _variable(f"{urlsplit(host).scheme}_proxy") or _variable("all_proxy")
-    if not chosen or bypasses(host, no_proxy or ""):
+    """Which variables count depends on the installed kubernetes package, so that a playbook keeps its route."""
+    if given:
+        proxy: str | None = given
+        if no_proxy is None and has_at_least("kubernetes", "34"):
+            no_proxy = _variable("no_proxy")
+    elif from_kubeconfig:
+        proxy = from_kubeconfig
+    else:
+        proxy = _from_environment(host)
+        no_proxy = no_proxy or _variable("no_proxy")
+    if not proxy or bypasses(host, no_proxy or ""):
         return None
-    return chosen if "://" in chosen else f"http://{chosen}"
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _from_environment(host: str) -> str | None:
+    url = urlsplit(host)
+    for_scheme = _variable(f"{url.scheme}_proxy")
+    for_all = _variable("all_proxy")
+    if not for_scheme and not for_all:
+        return None
+    if has_at_least("kubernetes", "37"):
+        return for_scheme or for_all
+    if has_at_least("kubernetes", "34"):
+        return for_scheme
+    if has_at_least("kubernetes"):
+        return None
+    # Without the package, kubectl's rules hold.
+    return None if _is_loopback(url.hostname or "") else for_scheme
+
+
+def unused_proxy_variable(host: str, no_proxy: str | None) -> str | None:
+    """For a host that is reached directly, return a variable through which the user may expect to reach it."""
+    if bypasses(host, no_proxy or _variable("no_proxy") or ""):
+        return None
+    return next((name.upper() for name in ("https_proxy", "http_proxy", "all_proxy") if _variable(name)), None)
 
 
 def proxy_headers(proxy: str, options: Mapping[str, Any]) -> dict[str, str]:
@@ -38,14 +66,23 @@ def proxy_headers(proxy: str, options: Mapping[str, Any]) -> dict[str, str]:
 
 
 def bypasses(host: str, no_proxy: str) -> bool:
-    """Match `*`, networks, and names or their parent domains, with or without the port."""
-    url = urlsplit(host.lower())
-    names = (url.hostname or "", f"{url.hostname}:{url.port}")
-    for rule in no_proxy.lower().replace(",", " ").split():
-        domain = rule.lstrip("*.")
-        if not domain or _in_network(names[0], rule) or any(f".{name}".endswith(f".{domain}") for name in names):
-            return True
-    return False
+    server = origin(host)
+    return any(_matches(rule, server.host, server.port) for rule in no_proxy.lower().replace(",", " ").split())
+
+
+def _matches(rule: str, name: str, port: int | None) -> bool:
+    """A rule is `*`, a network, an address, or a name with its subdomains. The last two may have a port."""
+    if _in_network(name, rule):
+        return True
+    pattern = rule.removesuffix(f":{port}")
+    if _in_network(name, pattern.strip("[]")):
+        return True
+    domain = pattern.lstrip("*.")
+    return not domain or f".{name}".endswith(f".{domain}")
+
+
+def _is_loopback(name: str) -> bool:
+    return name == "localhost" or _in_network(name, "127.0.0.0/8") or _in_network(name, "::1")
 
 
 def _in_network(address: str, network: str) -> bool:
@@ -56,4 +93,8 @@ def _in_network(address: str, network: str) -> bool:
 
 
 def _variable(name: str) -> str | None:
-    return os.environ.get(name) or os.environ.get(name.upper())
+    """Where both spellings are set, Python's libraries take the lower case, and kubectl the upper."""
+    lower, upper = os.environ.get(name), os.environ.get(name.upper())
+    if lower and upper and not has_at_least("kubernetes"):
+        return upper
+    return lower or upper

@@ -6,8 +6,8 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
-from urllib.parse import quote, urlencode
+from typing import Any, NamedTuple
+from urllib.parse import quote, urlencode, urlsplit
 
 from .._data import safe_as_yaml
 from ._failures import RequestError
@@ -18,6 +18,7 @@ MERGE_PATCH = "application/merge-patch+json"
 STRATEGIC_PATCH = "application/strategic-merge-patch+json"
 APPLY_PATCH = "application/apply-patch+yaml"
 
+_DEFAULT_PORTS = {"http": 80, "https": 443}
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
@@ -38,9 +39,24 @@ class Request:
     @property
     def target(self) -> str:
         path = "".join(f"/{_segment(segment)}" for segment in self.path)
-        query = {key: str(value).lower() if isinstance(value, bool) else value for key, value in self.query.items()}
-        encoded = urlencode({key: value for key, value in query.items() if value is not None}, doseq=True)
+        query = {key: _query_value(value) for key, value in self.query.items() if value is not None}
+        encoded = urlencode(query, doseq=True)
         return f"{path}?{encoded}" if encoded else path
+
+
+class Origin(NamedTuple):
+    scheme: str
+    host: str
+    port: int | None
+
+
+def origin(url: str) -> Origin:
+    parts = urlsplit(url)
+    return Origin(parts.scheme, parts.hostname or "", parts.port or _DEFAULT_PORTS.get(parts.scheme))
+
+
+def _query_value(value: Any) -> Any:
+    return str(value).lower() if isinstance(value, bool) else value
 
 
 def _segment(name: str) -> str:

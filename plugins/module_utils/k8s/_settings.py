@@ -10,12 +10,24 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+from ansible.module_utils.parsing.convert_bool import boolean
+
 from .._data import Object
 from .._errors import CoreException
+from .._kubeconfig.context import Context, in_cluster_context, select_context
+from .._kubeconfig.files import Entry, Kubeconfig, default_paths, join_paths, split_paths
 from .._libraries import has_at_least, require
-from ._credentials import Credentials, Proof, basic, bearer, kubeconfig_source
-from ._kubeconfig import Context, in_cluster_context, load_context
-from ._proxy import choose_proxy, proxy_headers
+from ._credentials import (
+    Credential,
+    CredentialCache,
+    from_login,
+    from_optional_plugin,
+    from_plugin,
+    from_provider,
+    from_token,
+    from_token_file,
+)
+from ._proxy import choose_proxy, proxy_headers, unused_proxy_variable
 from ._specs import CONNECTION_OPTIONS
 from ._tls import Pem
 
@@ -28,16 +40,20 @@ Warn = Callable[[str], None]
 @dataclass(frozen=True, repr=False)
 class Settings:
     host: str
-    credentials: Credentials
+    credentials: CredentialCache
     verify: bool = True
     authority: Pem | None = None
     certificate: Pem | None = None
     key: Pem | None = None
     server_name: str | None = None
+    # Whether a certificate for the host's own name will do too.
+    server_name_is_optional: bool = False
     username: str | None = None
     password: str | None = None
     proxy: str | None = None
     proxy_headers: Mapping[str, str] = field(default_factory=dict)
+    # A variable such as HTTP_PROXY that is set but does not apply, for the message of a failed connection.
+    unused_proxy_variable: str | None = None
     impersonation: tuple[tuple[str, str], ...] = ()
     request_timeout: float = DEFAULT_REQUEST_TIMEOUT
     # The namespace of objects that name none. Only use_context_namespace sets it.
@@ -66,21 +82,53 @@ def is_complete(options: Object) -> bool:
 
 def _option(name: str, sources: tuple[Mapping[str, Any], ...]) -> Any:
     spellings = (name, *CONNECTION_OPTIONS[name].get("aliases", ()))
-    candidates = [source.get(spelling) for source in sources for spelling in spellings]
+    for source in sources:
+        for spelling in spellings:
+            value = _converted(name, source.get(spelling))
+            if value is not None:
+                return value
+    return _from_environment(name, spellings)
+
+
+def _from_environment(name: str, spellings: tuple[str, ...]) -> Any:
+    option = CONNECTION_OPTIONS[name]
+    if name == "use_context_namespace":
+        return None
     if name == "proxy_headers":
-        parts = CONNECTION_OPTIONS[name]["options"]
-        candidates.append({part: os.environ.get(f"K8S_AUTH_PROXY_HEADERS_{part.upper()}") for part in parts})
-    elif name != "use_context_namespace":
-        candidates += [os.environ.get(f"K8S_AUTH_{spelling.upper()}") or None for spelling in spellings]
-    value = next((candidate for candidate in candidates if candidate is not None), None)
+        return {part: os.environ.get(f"K8S_AUTH_PROXY_HEADERS_{part.upper()}") for part in option["options"]}
+    for spelling in spellings:
+        text = os.environ.get(f"K8S_AUTH_{spelling.upper()}")
+        if text and option["type"] == "bool":
+            # Fewer words than Ansible knows: a variable that says `off` does not switch verification off.
+            return text.lower() not in ("0", "false", "no")
+        if text:
+            return _converted(name, text)
+    return None
+
+
+def _converted(name: str, value: Any) -> Any:
+    """Lookups, inventories and variables give text where a module's options have been converted already."""
     if not isinstance(value, str):
         return value
     kind = CONNECTION_OPTIONS[name]["type"]
     if kind == "bool":
-        return value.lower() not in ("0", "false", "no")
+        return _as_boolean(name, value)
     if kind == "list":
         return [item.strip() for item in value.split(",") if item.strip()]
-    return os.path.expanduser(value) if kind == "path" else value
+    if kind == "path":
+        return os.path.expanduser(value)
+    return value
+
+
+def _as_boolean(name: str, text: str) -> bool | None:
+    if not text.strip():
+        return None
+    try:
+        return bool(boolean(text))
+    except TypeError:
+        if name == "validate_certs":
+            return True  # Only a clear "no" switches verification off.
+        raise CoreException(f"{name} must be true or false, not {text!r}") from None
 
 
 def _check_library(options: Object, warn: Warn) -> None:
@@ -97,40 +145,62 @@ def _check_library(options: Object, warn: Warn) -> None:
 def _context(options: Object) -> Context:
     if is_complete(options):
         return Context()
-    if options["kubeconfig"] and not isinstance(options["kubeconfig"], (str, Mapping, os.PathLike)):
+    if not options["kubeconfig"] and not options["context"] and (own := in_cluster_context()):
+        return own
+    return select_context(_kubeconfig(options["kubeconfig"], options["context"]), options["context"])
+
+
+def _kubeconfig(given: object, context: str | None) -> Kubeconfig:
+    if isinstance(given, Mapping) and (given or context):
+        return Kubeconfig.from_mapping(given)
+    if given and not isinstance(given, (str, os.PathLike)):
         raise CoreException("kubeconfig must be a path or a mapping")
-    if options["kubeconfig"] or options["context"]:
-        given = options["kubeconfig"]
-        return load_context(given if isinstance(given, Mapping) else str(given or ""), options["context"])
-    return in_cluster_context() or load_context(None, None)
+    paths = split_paths(str(given)) if given else default_paths(os.environ)
+    kubeconfig = Kubeconfig.load(paths)
+    if kubeconfig.is_empty:
+        raise CoreException(f"Invalid kube-config file. No configuration found in {join_paths(paths)}.")
+    return kubeconfig
 
 
 def _settings(options: Object, context: Context, warn: Warn) -> Settings:
     cluster, user = context.cluster, context.user
     host = _address(options["host"] or cluster.values["server"])
-    certificate = Pem(options["client_cert"]) if options["client_cert"] else Pem.of(user, "client-certificate")
+    certificate = _pem(options["client_cert"], user, "client-certificate")
     if options["api_key"] and certificate and not options["client_cert"]:
         warn("The kubeconfig's client certificate is presented along with api_key, and the server prefers it.")
-    username, password = (options[name] or user.values.get(name) for name in ("username", "password"))
+    username = options["username"] or user.values.get("username")
+    password = options["password"] or user.values.get("password")
     login = f"{username}:{password}" if username and password and not certificate else None
-    verify = options["validate_certs"]
     proxy = choose_proxy(host, options["proxy"], options["no_proxy"], cluster.values.get("proxy-url"))
     return Settings(
         host=host,
-        credentials=Credentials(_proof_source(options, context, login)),
-        verify=str(cluster.values.get("insecure-skip-tls-verify")).lower() != "true" if verify is None else verify,
-        authority=Pem(options["ca_cert"]) if options["ca_cert"] else Pem.of(cluster, "certificate-authority"),
+        credentials=_credentials(options, context, host, login, certificate, warn),
+        verify=_verify(options["validate_certs"], cluster),
+        authority=_pem(options["ca_cert"], cluster, "certificate-authority"),
         certificate=certificate,
-        key=Pem(options["client_key"]) if options["client_key"] else Pem.of(user, "client-key"),
+        key=_pem(options["client_key"], user, "client-key"),
         server_name=cluster.values.get("tls-server-name"),
+        # With another host, client-go drops the kubeconfig's name and the kubernetes package keeps it.
+        server_name_is_optional=bool(options["host"]),
         username=username,
         password=password,
         proxy=proxy,
         proxy_headers=proxy_headers(proxy, options["proxy_headers"]) if proxy else {},
+        unused_proxy_variable=None if proxy else unused_proxy_variable(host, options["no_proxy"]),
         impersonation=tuple(_impersonation(options, user.values)),
         request_timeout=_request_timeout(options["request_timeout"]),
         default_namespace=(context.namespace or "default") if options["use_context_namespace"] else None,
     )
+
+
+def _pem(path: str | None, entry: Entry, key: str) -> Pem | None:
+    return Pem(path) if path else Pem.from_entry(entry, key)
+
+
+def _verify(given: bool | None, cluster: Entry) -> bool:
+    if given is not None:
+        return given
+    return str(cluster.values.get("insecure-skip-tls-verify")).lower() != "true"
 
 
 def _address(host: object) -> str:
@@ -141,21 +211,48 @@ def _address(host: object) -> str:
     return url._replace(netloc=url.netloc.rpartition("@")[2]).geturl()
 
 
-def _proof_source(options: Object, context: Context, login: str | None) -> Callable[[], Proof]:
-    if options["api_key"]:
-        return lambda: Proof(bearer(options["api_key"]))
-    return kubeconfig_source(context, bool(options["persist_config"])) or (lambda: Proof(login and basic(login)))
+def _credentials(
+    options: Object, context: Context, host: str, login: str | None, certificate: Pem | None, warn: Warn
+) -> CredentialCache:
+    user = context.user
+    if token := options["api_key"] or user.values.get("token"):
+        return CredentialCache(lambda: from_token(token))
+    if token_file := user.path("tokenFile"):
+        return CredentialCache(lambda: from_token_file(token_file))
+    if user.values.get("exec"):
+        return _plugin_credentials(context, host, login, certificate, warn)
+    if user.values.get("auth-provider"):
+        return CredentialCache(lambda: from_provider(user, bool(options["persist_config"])))
+    return CredentialCache(lambda: from_login(login))
+
+
+def _plugin_credentials(
+    context: Context, host: str, login: str | None, certificate: Pem | None, warn: Warn
+) -> CredentialCache:
+    """client-go runs no plugin beside a certificate or a login, nor for plain HTTP. The kubernetes package always does.
+
+    So in those cases a plugin cannot fail a request that would succeed without it, and still serves one that needs it.
+    """
+    uses_tls = host.startswith("https:")
+    if certificate and uses_tls:
+        return CredentialCache(lambda: from_plugin(context), initial=Credential())
+    if login or not uses_tls:
+        return CredentialCache(lambda: from_optional_plugin(context, from_login(login), warn))
+    return CredentialCache(lambda: from_plugin(context))
 
 
 def _impersonation(options: Object, user: Object) -> Iterator[tuple[str, str]]:
     if options["impersonate_user"]:
         user = {"as": options["impersonate_user"]}
-    single = (("Impersonate-User", user.get("as")), ("Impersonate-Uid", user.get("as-uid")))
-    yield from ((header, str(value)) for header, value in single if value)
+    if user.get("as"):
+        yield "Impersonate-User", str(user["as"])
+    if user.get("as-uid"):
+        yield "Impersonate-Uid", str(user["as-uid"])
     for group in options["impersonate_groups"] or user.get("as-groups") or []:
         yield "Impersonate-Group", str(group)
     for key, values in (user.get("as-user-extra") or {}).items():
-        yield from ((f"Impersonate-Extra-{quote(key, safe='')}", str(value)) for value in values)
+        for value in values:
+            yield f"Impersonate-Extra-{quote(key, safe='')}", str(value)
 
 
 def _request_timeout(given: object) -> float:

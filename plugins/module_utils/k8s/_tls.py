@@ -9,13 +9,17 @@ import ssl
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from .._errors import CoreException
 from .._files import write_private
-from ._kubeconfig import Entry
+from .._kubeconfig.files import Entry
 
 # Returns a private directory, or None for the system's temporary one.
 Scratch = Callable[[], "str | None"]
+
+# The ssl module has a name for it only from Python 3.10.
+_VERIFY_X509_PARTIAL_CHAIN = 0x80000
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Pem:
     data: bytes = field(default=b"", repr=False)
 
     @classmethod
-    def of(cls, entry: Entry, key: str) -> Pem | None:
+    def from_entry(cls, entry: Entry, key: str) -> Pem | None:
         if entry.values.get(f"{key}-data"):
             try:
                 return cls(data=base64.b64decode(str(entry.values[f"{key}-data"])))
@@ -55,36 +59,76 @@ class Pem:
                 yield file.name
 
 
-def tls_context(
-    verify: bool, authority: Pem | None, certificate: Pem | None, key: Pem | None, scratch: Scratch
-) -> ssl.SSLContext:
-    # Not create_default_context: from Python 3.13 its strict checks refuse the authorities of many older clusters.
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.minimum_version = ssl.TLSVersion.TLSv1_2
-    if not verify:
-        context.check_hostname = False
-        context.verify_mode = ssl.CERT_NONE
-    elif authority:
-        with _loading(f"certificate verify failed: cannot load the certificate authority ({authority})"):
-            context.load_verify_locations(authority.path, cadata=authority.data.decode("ascii", "ignore") or None)
-    else:
-        import certifi  # Versions of the kubernetes package trust either this list or the system's.
+class _NamedContext(ssl.SSLContext):
+    """Knows whose certificate to expect: for an IP address, urllib3 1.26 passes no name on, and OpenSSL refuses."""
 
-        context.load_default_certs()
-        context.load_verify_locations(certifi.where())
-    if certificate:
-        key = key or certificate
-        with contextlib.ExitStack() as stack:
-            stack.enter_context(_loading(f"cannot load the client certificate ({certificate}) and its key ({key})"))
-            files = [stack.enter_context(pem.briefly_as_file(scratch)) for pem in (certificate, key)]
-            # Without a password, OpenSSL would ask for one on the terminal.
-            context.load_cert_chain(files[0], files[1], password="")
+    peer_name: str | None = None
+
+    def wrap_socket(self, *args: Any, **kwargs: Any) -> ssl.SSLSocket:
+        kwargs["server_hostname"] = kwargs.get("server_hostname") or self.peer_name
+        return super().wrap_socket(*args, **kwargs)
+
+    def wrap_bio(self, *args: Any, **kwargs: Any) -> ssl.SSLObject:
+        kwargs["server_hostname"] = kwargs.get("server_hostname") or self.peer_name
+        return super().wrap_bio(*args, **kwargs)
+
+
+def server_context(name: str | None, verify: bool, authority: Pem | None) -> ssl.SSLContext:
+    """Trust the cluster's authority alone, or the public ones if it has none."""
+    context = _new_context(name, verify)
+    if verify and authority:
+        _trust(context, authority)
+    elif verify:
+        _trust_public_authorities(context)
     return context
 
 
+def proxy_context(name: str | None, verify: bool, authority: Pem | None) -> ssl.SSLContext:
+    """An https:// proxy may have its certificate from the cluster's authority, or from a public one."""
+    context = server_context(name, verify, authority)
+    if verify and authority:
+        _trust_public_authorities(context)
+    return context
+
+
+def load_client_certificate(context: ssl.SSLContext, certificate: Pem, key: Pem | None, scratch: Scratch) -> None:
+    key = key or certificate
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(_loading(f"cannot load the client certificate ({certificate}) and its key ({key})"))
+        certificate_file = stack.enter_context(certificate.briefly_as_file(scratch))
+        key_file = stack.enter_context(key.briefly_as_file(scratch))
+        # Without a password, OpenSSL would ask for one on the terminal.
+        context.load_cert_chain(certificate_file, key_file, password="")
+
+
+def _new_context(name: str | None, verify: bool) -> ssl.SSLContext:
+    # Not create_default_context: from Python 3.13 its strict checks refuse the authorities of many older clusters.
+    context = _NamedContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.peer_name = name
+    context.minimum_version = ssl.TLSVersion.TLSv1_2
+    # As in Go, any given certificate ends a chain, whether or not it is a root.
+    context.verify_flags |= _VERIFY_X509_PARTIAL_CHAIN
+    if not verify:
+        context.check_hostname = False
+        context.verify_mode = ssl.CERT_NONE
+    return context
+
+
+def _trust(context: ssl.SSLContext, authority: Pem) -> None:
+    with _loading(f"certificate verify failed: cannot load the certificate authority ({authority})"):
+        context.load_verify_locations(authority.path, cadata=authority.data.decode("ascii", "ignore") or None)
+
+
+def _trust_public_authorities(context: ssl.SSLContext) -> None:
+    import certifi  # Versions of the kubernetes package trust either this list or the system's.
+
+    context.load_default_certs()
+    context.load_verify_locations(certifi.where())
+
+
 @contextlib.contextmanager
-def _loading(complaint: str) -> Iterator[None]:
+def _loading(prefix: str) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError) as error:
-        raise CoreException(f"{complaint}: {error}") from error
+        raise CoreException(f"{prefix}: {error}") from error

@@ -1,4 +1,4 @@
-"""The only place that sends HTTP to the API server: identity, timeouts, retries and warnings."""
+"""The only place that sends HTTP to the API server: identity, timeouts, retries, redirects and warnings."""
 
 from __future__ import annotations
 
@@ -10,31 +10,32 @@ import re
 import ssl
 import threading
 import time
-import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import urlsplit
 
 from .._errors import CoreException
-from ._credentials import Proof
+from . import _redirects
+from ._credentials import Credential
 from ._failures import ApiError, NetworkError, RequestError
+from ._pool import MAX_CONCURRENCY as MAX_CONCURRENCY
+from ._pool import is_forwarded, new_pool, without_urllib3_warnings
 from ._request import Request, encode_body, header_value
 from ._settings import Settings, Warn
-from ._tls import Pem, Scratch, tls_context
+from ._tls import Pem, Scratch
 
 try:
     import urllib3
-    from urllib3._collections import HTTPHeaderDict  # Exported at the top only from urllib3 2.
 except ImportError:  # It comes with the kubernetes package, whose absence is reported first.
     pass
 
 # The server names the first field manager after this, and apply conflicts name that manager.
 USER_AGENT = "OpenAPI-Generator/kubernetes.core/python"
-MAX_CONCURRENCY = 64
 
-_INVITED_RETRIES = 10
-_UNINVITED_RETRIES = 4
+# How often a request is sent again when the answer has a Retry-After header, and when it has none.
+_RETRY_AFTER_ATTEMPTS = 10
+_BACKOFF_ATTEMPTS = 4
 _LONGEST_PAUSE = 60
 # A request that starts just before a deadline still gets time to be answered.
 _SHORTEST_TIMEOUT = 3
@@ -46,7 +47,7 @@ class Message:
     """A request as it goes over the wire, without the identity."""
 
     method: str
-    target: str
+    url: str
     headers: Mapping[str, str] = field(default_factory=dict)
     body: bytes | None = None
     repeatable: bool = True
@@ -59,6 +60,7 @@ class Message:
 @dataclass(frozen=True)
 class Answer:
     response: Any
+    # Whether an earlier attempt may have been carried out.
     resent: bool
 
 
@@ -66,32 +68,25 @@ class Transport:
     def __init__(self, settings: Settings, scratch: Scratch) -> None:
         self.settings = settings
         self.scratch = scratch
-        self._pools: dict[Pem | None, Any] = {}
+        self._server_name = settings.server_name
+        self._pools: dict[tuple[Pem | None, str | None], Any] = {}
         self._lock = threading.Lock()
 
-    def proof(self) -> Proof:
-        with _connecting():
+    def credential(self) -> Credential:
+        with _as_request_error():
             return self.settings.credentials.current()
 
-    def identity_headers(self, proof: Proof) -> list[tuple[str, str]]:
-        authorization = [("Authorization", proof.authorization)] if proof.authorization else []
-        headers = [("User-Agent", USER_AGENT), *authorization, *self.settings.impersonation]
-        return [(name, header_value(name, value)) for name, value in headers]
-
-    def tls_context(self, proof: Proof) -> ssl.SSLContext:
-        settings = self.settings
-        holder = proof if proof.certificate else settings
-        with _connecting():
-            return tls_context(settings.verify, settings.authority, holder.certificate, holder.key, self.scratch)
+    def url(self, request: Request) -> str:
+        return self.settings.host + request.target
 
     def send(self, request: Request, warn: Warn, deadline: float = math.inf) -> bytes:
         """Return the body of a successful answer."""
-        body: bytes = self._checked(request, warn, deadline, stream=False).data
+        body: bytes = self.respond(self._message(request, stream=False), warn, deadline).data
         return body
 
     def lines(self, request: Request, warn: Warn, deadline: float) -> Iterator[bytes]:
-        """Yield the lines of a successful answer as they arrive."""
-        response = self._checked(request, warn, deadline, stream=True)
+        """Yield the lines of a successful answer as they arrive. Silence up to the deadline is a NetworkError."""
+        response = self.respond(self._message(request, stream=True), warn, deadline)
         try:
             pending = b""
             for chunk in response.stream():
@@ -103,23 +98,61 @@ class Transport:
             response.close()
             response.release_conn()
 
+    def respond(self, message: Message, warn: Warn, deadline: float, wanted: range = range(200, 300)) -> Any:
+        """Return a response with a wanted status, and raise any other."""
+        answer = self.exchange(message, deadline)
+        response = answer.response
+        for warning in _warnings(response):
+            warn(warning)
+        if response.status in wanted:
+            return response
+        refusal = ApiError(response.status, response.reason or "", self._body(response).decode(errors="replace"))
+        refusal.resent = answer.resent
+        raise refusal
+
     def exchange(self, message: Message, deadline: float = math.inf) -> Answer:
-        """Send until there is an answer that a retry would not improve, whatever its status."""
-        resent = renewed = False
+        """Return the answer at the end of any redirects, whatever its status."""
+        resent = False
+        for _ in range(_redirects.LIMIT + 1):
+            answer = self._send_with_retries(message, deadline, resent)
+            response, resent = answer.response, answer.resent
+            if response.status not in _redirects.STATUSES or not response.headers.get("Location"):
+                return answer
+            response.drain_conn()
+            message = _redirected(message, response.status, response.headers["Location"])
+        raise _redirects.too_many_redirects(message.url)
+
+    def _message(self, request: Request, stream: bool) -> Message:
+        headers = {"Accept": request.accept}
+        if request.body is not None:
+            headers["Content-Type"] = request.content_type
+        return Message(
+            request.method,
+            self.url(request),
+            headers,
+            body=encode_body(request.body),
+            repeatable=request.repeatable,
+            resent_body=encode_body(request.resent_body),
+            stream=stream,
+            endless=stream,
+        )
+
+    def _send_with_retries(self, message: Message, deadline: float, resent: bool) -> Answer:
+        """Send until there is an answer that a retry would not improve."""
+        renewed = False
         attempt = 0
         while True:
-            proof = self.proof()
+            credential = self.credential()
             try:
-                response = self._attempt(message, proof, resent, deadline)
+                response = self._send_once(message, credential, resent, deadline)
             except _network_errors() as error:
-                unsent = isinstance(error, (urllib3.exceptions.NewConnectionError, urllib3.exceptions.ProxyError))
-                broken = isinstance(error, urllib3.exceptions.ProtocolError) or _is_tls_eof(error)
-                pause = _backoff(attempt) if unsent or (broken and message.repeatable) else None
-                if not _sleep(pause, deadline):
-                    raise self._network_failure(error, unsent or message.method == "GET") from error
+                unsent = _is_unsent(error)
+                may_retry = unsent or (_is_broken(error) and message.repeatable)
+                if not may_retry or not _sleep(_backoff(attempt), deadline):
+                    raise self._network_failure(error, harmless=unsent or message.method == "GET") from error
                 resent = resent or not unsent
             else:
-                if response.status == 401 and message.repeatable and not renewed and self._renew(proof):
+                if not renewed and self._renew_credential(message, response, credential):
                     renewed = True
                 elif not _sleep(_pause_after(response, message, attempt), deadline):
                     return Answer(response, resent)
@@ -127,48 +160,42 @@ class Transport:
                 response.drain_conn()
             attempt += 1
 
-    def _renew(self, refused: Proof) -> bool:
-        with _connecting():
-            return self.settings.credentials.renew(refused)
+    def _renew_credential(self, message: Message, response: Any, used: Credential) -> bool:
+        """Return whether the server did not recognise the credential, and there is another to send the request with."""
+        taken_as_anonymous = response.status == 403 and b"system:anonymous" in self._body(response)
+        if response.status != 401 and not taken_as_anonymous:
+            return False
+        # The GET that starts a command is not repeatable, but this answer shows that nothing was started.
+        if not message.repeatable and message.method != "GET":
+            return False
+        with _as_request_error():
+            return self.settings.credentials.renew(used)
 
-    def _checked(self, request: Request, warn: Warn, deadline: float, stream: bool) -> Any:
-        headers = {"Accept": request.accept, **({} if request.body is None else {"Content-Type": request.content_type})}
-        body, resent_body = encode_body(request.body), encode_body(request.resent_body)
-        message = Message(
-            request.method, request.target, headers, body, request.repeatable, resent_body, stream, stream
-        )
-        return self.respond(message, warn, deadline)
-
-    def respond(self, message: Message, warn: Warn, deadline: float, wanted: range = range(200, 300)) -> Any:
-        """Return a response with a wanted status, and raise any other."""
-        answer = self.exchange(message, deadline)
-        response = answer.response
-        for header in response.headers.getlist("Warning"):
-            for quoted in _WARNING.findall(header.encode("latin-1").decode(errors="replace")):
-                warn(re.sub(r"\\(.)", r"\1", quoted))
-        if response.status in wanted:
-            return response
+    def _send_once(self, message: Message, credential: Credential, resent: bool, deadline: float) -> Any:
+        server_name = self._server_name
         try:
-            refusal = ApiError(response.status, response.reason or "", response.data.decode(errors="replace"))
-        except _network_errors() as error:
-            raise self._network_failure(error) from error
-        refusal.resent = answer.resent
-        raise refusal
+            return self._open(self._pool(credential, server_name), message, credential, resent, deadline)
+        except urllib3.exceptions.SSLError as error:
+            if not (server_name and self.settings.server_name_is_optional and _is_untrusted(error)):
+                raise
+        self._server_name = None
+        return self._open(self._pool(credential, None), message, credential, resent, deadline)
 
-    def _attempt(self, message: Message, proof: Proof, resent: bool, deadline: float) -> Any:
-        headers = HTTPHeaderDict(message.headers)
-        for name, value in self.identity_headers(proof):
-            headers.add(name, value)
-        host = self.settings.host
-        forwarded = (self.settings.proxy or "").startswith("http") and host.startswith("http:")
-        remaining = max(deadline - time.monotonic(), _SHORTEST_TIMEOUT)
-        timeout = remaining if message.endless else min(remaining, self.settings.request_timeout)
-        with _quietly(not self.settings.verify):
-            return self._pool(proof).urlopen(
+    def _open(self, pool: Any, message: Message, credential: Credential, resent: bool, deadline: float) -> Any:
+        settings = self.settings
+        timeout = max(deadline - time.monotonic(), _SHORTEST_TIMEOUT)
+        if not message.endless:
+            timeout = min(timeout, settings.request_timeout)
+        target = message.url if is_forwarded(settings) else _without_origin(message.url)
+        body = message.resent_body if resent and message.resent_body else message.body
+        # urllib3 would print a warning for each request that is not verified, though the user has asked for that.
+        quiet = contextlib.nullcontext() if settings.verify else without_urllib3_warnings()
+        with quiet:
+            return pool.urlopen(
                 message.method,
-                (host if forwarded else urlsplit(host).path) + message.target,
-                body=(resent and message.resent_body) or message.body,
-                headers=headers,
+                target,
+                body=body,
+                headers=self._headers(message, credential),
                 timeout=timeout if timeout < math.inf else None,
                 preload_content=not message.stream,
                 retries=False,
@@ -176,66 +203,85 @@ class Transport:
                 assert_same_host=False,
             )
 
-    def _pool(self, proof: Proof) -> Any:
-        with self._lock:
-            if proof.certificate not in self._pools:
-                self._pools[proof.certificate] = self._manager(proof).connection_from_url(self.settings.host)
-            return self._pools[proof.certificate]
+    def _headers(self, message: Message, credential: Credential) -> Any:
+        identity = [("User-Agent", USER_AGENT), *self.settings.impersonation]
+        if credential.authorization:
+            identity.append(("Authorization", credential.authorization))
+        # Impersonate-Group repeats. In urllib3 1.26, the mapping that allows this is public only as part of a response.
+        headers = urllib3.HTTPResponse(headers=dict(message.headers)).headers
+        for name, value in identity:
+            headers.add(name, header_value(name, value))
+        return headers
 
-    def _manager(self, proof: Proof) -> Any:
-        settings = self.settings
-        options: dict[str, Any] = {"maxsize": MAX_CONCURRENCY}
-        if settings.host.startswith("https:"):
-            options["ssl_context"] = self.tls_context(proof)
-            options["cert_reqs"] = "CERT_REQUIRED" if settings.verify else "CERT_NONE"
-            options["server_hostname"] = settings.server_name
-        if not settings.proxy:
-            return urllib3.PoolManager(**options)
-        if settings.proxy.startswith("socks"):
-            return _socks_manager(settings.proxy, options)
-        headers = {name: header_value(name, value) for name, value in settings.proxy_headers.items()}
-        return urllib3.ProxyManager(settings.proxy, proxy_headers=headers, **options)
+    def _pool(self, credential: Credential, server_name: str | None) -> Any:
+        key = credential.certificate, server_name
+        with self._lock, _as_request_error():
+            if key not in self._pools:
+                self._pools[key] = new_pool(self.settings, credential, server_name, self.scratch)
+            return self._pools[key]
+
+    def _body(self, response: Any) -> bytes:
+        try:
+            return response.data or b""
+        except _network_errors() as error:
+            raise self._network_failure(error) from error
 
     def _network_failure(self, error: Exception, harmless: bool = True) -> RequestError:
         text = re.sub(r"<[\w.]+ object at \w+>[:,] |HTTPS?Connection(Pool)?\(.*?\): ", "", str(error))
         message = f"Request to {self.settings.host} failed: {text}"
-        if isinstance(error, urllib3.exceptions.SSLError) and not _is_tls_eof(error):
+        variable = self.settings.unused_proxy_variable
+        if variable and not isinstance(error, urllib3.exceptions.ReadTimeoutError):
+            message += f". {variable} is set, but is not used for this server: to go through it, set the proxy option"
+        if isinstance(error, urllib3.exceptions.SSLError) and not _is_broken(error):
             return RequestError(message)
         return NetworkError(message if harmless else f"{message}. The server may have carried it out")
 
 
-def _socks_manager(proxy: str, options: dict[str, Any]) -> Any:
-    try:
-        with _quietly(True):
-            from urllib3.contrib.socks import SOCKSProxyManager
-    except ImportError:
-        raise RequestError("a SOCKS proxy needs the Python library PySocks") from None
-    return SOCKSProxyManager(proxy, **options)
+def _redirected(message: Message, status: int, location: str) -> Message:
+    target = _redirects.redirect_target(message.url, location)
+    if status == _redirects.SEE_OTHER and message.method != "GET":
+        # The write has been carried out, and its result is to be read at the target.
+        headers = {name: value for name, value in message.headers.items() if name.lower() != "content-type"}
+        return Message("GET", target, headers, stream=message.stream)
+    _redirects.require_same_restrictions(message.url, target)
+    return replace(message, url=target)
+
+
+def _without_origin(url: str) -> str:
+    parts = urlsplit(url)
+    path = parts.path or "/"
+    return f"{path}?{parts.query}" if parts.query else path
+
+
+def _warnings(response: Any) -> Iterator[str]:
+    for header in response.headers.getlist("Warning"):
+        for quoted in _WARNING.findall(header.encode("latin-1").decode(errors="replace")):
+            yield re.sub(r"\\(.)", r"\1", quoted)
 
 
 def _network_errors() -> tuple[type[Exception], ...]:
     return urllib3.exceptions.HTTPError, http.client.HTTPException, OSError
 
 
-def _is_tls_eof(error: Exception) -> bool:
-    return any(isinstance(cause, ssl.SSLEOFError) for cause in error.args)
+def _is_unsent(error: Exception) -> bool:
+    return isinstance(error, (urllib3.exceptions.NewConnectionError, urllib3.exceptions.ProxyError))
+
+
+def _is_broken(error: Exception) -> bool:
+    tls_ended_early = any(isinstance(cause, ssl.SSLEOFError) for cause in error.args)
+    return tls_ended_early or isinstance(error, urllib3.exceptions.ProtocolError)
+
+
+def _is_untrusted(error: Exception) -> bool:
+    return any(isinstance(cause, ssl.SSLCertVerificationError) for cause in error.args)
 
 
 @contextlib.contextmanager
-def _connecting() -> Iterator[None]:
+def _as_request_error() -> Iterator[None]:
     try:
         yield
     except CoreException as error:
         raise RequestError(error) from error
-
-
-@contextlib.contextmanager
-def _quietly(wanted: bool) -> Iterator[None]:
-    """Keep urllib3 from printing a warning about what the user has asked for."""
-    with warnings.catch_warnings() if wanted else contextlib.nullcontext():
-        if wanted:
-            warnings.simplefilter("ignore", urllib3.exceptions.HTTPWarning)
-        yield
 
 
 def _pause_after(response: Any, message: Message, attempt: int) -> float | None:
@@ -245,17 +291,18 @@ def _pause_after(response: Any, message: Message, attempt: int) -> float | None:
     # A disruption budget refuses an eviction with 429 too, but whether to wait for it is the user's choice.
     if response.status == 429 and not message.stream and b'"DisruptionBudget"' in response.data:
         return None
-    invitation = response.headers.get("Retry-After", "")
-    if invitation.isdecimal():
-        return min(int(invitation), _LONGEST_PAUSE) if attempt < _INVITED_RETRIES else None
+    retry_after = response.headers.get("Retry-After", "")
+    if retry_after.isdecimal():
+        return min(int(retry_after), _LONGEST_PAUSE) if attempt < _RETRY_AFTER_ATTEMPTS else None
     return _backoff(attempt) if response.status in (429, 502, 503, 504) else None
 
 
 def _backoff(attempt: int) -> float | None:
-    return 0.1 * 2.0**attempt * random.uniform(1, 1.5) if attempt < _UNINVITED_RETRIES else None
+    return 0.1 * 2.0**attempt * random.uniform(1, 1.5) if attempt < _BACKOFF_ATTEMPTS else None
 
 
 def _sleep(pause: float | None, deadline: float) -> bool:
+    """Return False, without sleeping, if there is to be no further attempt."""
     if pause is None or time.monotonic() + pause > deadline:
         return False
     time.sleep(pause)

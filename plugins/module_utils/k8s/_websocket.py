@@ -1,154 +1,104 @@
 """A websocket to the API server.
 
-The transport makes the handshake, so it has the identity, proxy, TLS settings and retries of every other request.
-The websocket-client library would open a connection of its own, and cannot send and receive at the same time.
+The transport makes the handshake, so it has the identity, proxy, TLS settings, redirects and retries of every other
+request. The socket is then taken over from urllib3.
 """
 
 from __future__ import annotations
 
 import base64
+import contextlib
+import hashlib
 import math
 import os
 import selectors
 import socket
 import ssl
-import struct
 import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ._api import Api
 from ._failures import ApiError, NetworkError, RequestError
+from ._frames import BINARY, CLOSE, PING, PONG, Decoder, encode_frame
 from ._request import Request
 from ._transport import Message
 
-_BINARY, _CLOSE, _PING, _PONG = 0x2, 0x8, 0x9, 0xA
-_FINAL = _MASKED = 0x80
-# Masking keeps a script in a browser from choosing the bytes on the wire. This key leaves them as they are, at no cost.
-_MASK_KEY = bytes(4)
+# As in client-go. The pings also keep a load balancer from closing the connection of a quiet command.
+PING_INTERVAL = 5.0
+SILENCE_LIMIT = 60.0
+
+_SWITCHING_PROTOCOLS = range(101, 102)
+_ACCEPT_SUFFIX = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+_NORMAL_CLOSURE = (1000).to_bytes(2, "big")
 _READ_SIZE = 2**16
-_LONGEST_POLL = 3600
 _WOULD_BLOCK = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 
 
 class DeadlinePassed(RequestError):
-    """The conversation was still going on."""
-
-
-def encode_frame(opcode: int, payload: bytes) -> bytes:
-    size = len(payload)
-    if size < 126:
-        header = struct.pack("!BB", _FINAL | opcode, _MASKED | size)
-    elif size < 2**16:
-        header = struct.pack("!BBH", _FINAL | opcode, _MASKED | 126, size)
-    else:
-        header = struct.pack("!BBQ", _FINAL | opcode, _MASKED | 127, size)
-    return header + _MASK_KEY + payload
-
-
-class Decoder:
-    """Turns a server's bytes, however they are cut up, into the opcode and payload of whole messages."""
-
-    def __init__(self) -> None:
-        self._buffer = bytearray()
-        self._fragments: list[bytes] = []
-
-    def feed(self, data: bytes) -> Iterator[tuple[int, bytes]]:
-        self._buffer += data
-        while frame := self._take_frame():
-            flags, payload = frame
-            if flags & 0x0F >= _CLOSE:
-                yield flags & 0x0F, payload
-                continue
-            self._fragments.append(payload)
-            if flags & _FINAL:
-                message, self._fragments = b"".join(self._fragments), []
-                yield _BINARY, message
-
-    def _take_frame(self) -> tuple[int, bytes] | None:
-        buffer = self._buffer
-        if len(buffer) < 2:
-            return None
-        start = {126: 4, 127: 10}.get(buffer[1], 2)
-        end = start + (int.from_bytes(buffer[2:start], "big") if start > 2 else buffer[1])
-        if len(buffer) < end:
-            return None
-        frame = buffer[0], bytes(buffer[start:end])
-        del buffer[:end]
-        return frame
-
-
-def _handshake(api: Api, message: Message, deadline: float) -> Any:
-    transport, switching = api.transport, range(101, 102)
-    proof = transport.proof()
-    try:
-        return transport.respond(message, api.warn, deadline, switching)
-    except ApiError as error:
-        # The transport renews credentials only for a repeatable request, but after a 401 nothing has been run.
-        if error.status != 401 or message.repeatable or not transport.settings.credentials.renew(proof):
-            raise
-    return transport.respond(message, api.warn, deadline, switching)
+    """The deadline came before the server closed the connection."""
 
 
 class WebSocket:
-    def __init__(self, response: Any, deadline: float) -> None:
+    def __init__(self, response: Any, deadline: float, silence_limit: float) -> None:
         self.deadline = deadline
+        self._silence_limit = silence_limit
         self._response = response
         self._socket = response.connection.sock
         self._socket.settimeout(0)
-        self._unsent = memoryview(b"")
         self._writable = True
+        # The rest of the frame that is being sent, and the control frames to send after it.
+        self._unsent = memoryview(b"")
+        self._sending_data = False
+        self._control_frames: dict[int, bytes] = {}
+        self._next_ping = time.monotonic() + PING_INTERVAL
+        self._unanswered_since = math.inf
 
     @classmethod
-    def open(cls, api: Api, request: Request, protocol: str, deadline: float) -> WebSocket:
+    def open(cls, api: Api, request: Request, protocol: str, deadline: float, silence_limit: float) -> WebSocket:
+        key = base64.b64encode(os.urandom(16)).decode()
         headers = {
             "Connection": "Upgrade",
             "Upgrade": "websocket",
             "Sec-WebSocket-Version": "13",
-            "Sec-WebSocket-Key": base64.b64encode(os.urandom(16)).decode(),
+            "Sec-WebSocket-Key": key,
             "Sec-WebSocket-Protocol": protocol,
         }
-        message = Message("GET", request.target, headers, repeatable=request.repeatable, stream=True)
-        # For a stream, a deadline replaces request_timeout, so only a nearer one is passed on.
-        nearer = deadline - time.monotonic() < api.transport.settings.request_timeout
-        response = _handshake(api, message, deadline if nearer else math.inf)
-        if response.headers.get("Sec-WebSocket-Protocol") != protocol:
+        message = Message("GET", api.transport.url(request), headers, repeatable=request.repeatable, stream=True)
+        response = api.transport.respond(message, api.warn, deadline, _SWITCHING_PROTOCOLS)
+        try:
+            _check_handshake(response.headers, key, protocol)
+        except RequestError:
             response.close()
-            raise ApiError(400, "Bad Request", f"the server did not agree to the protocol {protocol}")
-        return cls(response, deadline)
+            raise
+        return cls(response, deadline, silence_limit)
 
     def close(self) -> None:
+        if self._writable and not self._unsent:
+            with contextlib.suppress(OSError):
+                self._socket.send(_frame(CLOSE, _NORMAL_CLOSURE))
+        self._writable = False
         self._response.close()
         self._response.release_conn()
 
     def converse(self, outgoing: Iterable[bytes]) -> Iterator[bytes]:
         """Send the messages while yielding the server's, until it closes the connection."""
-        frames = (encode_frame(_BINARY, message) for message in outgoing)
-        decoder, pong = Decoder(), b""
-        data = self._read_ahead()
+        messages, decoder = iter(outgoing), Decoder()
         while time.monotonic() < self.deadline:
-            for opcode, payload in decoder.feed(data):
-                if opcode == _CLOSE:
-                    return
-                if opcode == _PING:
-                    pong = encode_frame(_PONG, payload)
-                elif opcode == _BINARY:
-                    yield payload
-            if self._writable and not self._unsent:
-                self._unsent, pong = memoryview(pong or next(frames, b"")), b""
-            # What has arrived goes first: the server may not read on until it is rid of it.
+            # What has arrived goes first: the server may not read on until it has been able to write.
             data = self._receive()
+            for opcode, payload in decoder.feed(data):
+                if opcode == CLOSE:
+                    return
+                if opcode == PING:
+                    self._control_frames[PONG] = payload
+                elif opcode == BINARY:
+                    yield payload
             if not data:
-                self._wait_and_send(min(self.deadline - time.monotonic(), _LONGEST_POLL))
+                self._keep_alive()
+                self._prepare_frame(messages)
+                self._wait_and_send()
         raise DeadlinePassed("the deadline has passed")
-
-    def _read_ahead(self) -> bytes:
-        """Return the start of the frames, if it was read into http.client's buffer along with the headers."""
-        try:
-            data: bytes = self._response._fp.fp.read1(-1) or b""
-        except OSError:  # Nothing has arrived, or `_receive` is about to fail too.
-            return b""
-        return data
 
     def _receive(self) -> bytes:
         try:
@@ -159,22 +109,67 @@ class WebSocket:
             raise NetworkError(f"the connection broke: {error}") from error
         if not data:
             raise NetworkError("the connection broke: it was closed from the other side")
+        self._next_ping = time.monotonic() + PING_INTERVAL
+        self._unanswered_since = math.inf
         return data
 
-    def _wait_and_send(self, seconds: float) -> None:
-        with selectors.DefaultSelector() as selector:
-            selector.register(self._socket, selectors.EVENT_READ | (selectors.EVENT_WRITE if self._unsent else 0))
-            ready = selector.select(seconds)
-        if not (self._unsent and ready and ready[0][1] & selectors.EVENT_WRITE):
+    def _keep_alive(self) -> None:
+        now = time.monotonic()
+        if now - self._unanswered_since >= self._silence_limit:
+            raise NetworkError(f"the connection broke: the server has not answered for {self._silence_limit:g} seconds")
+        if now >= self._next_ping:
+            self._control_frames[PING] = b""
+            self._next_ping = now + PING_INTERVAL
+            self._unanswered_since = min(self._unanswered_since, now)
+
+    def _prepare_frame(self, messages: Iterator[bytes]) -> None:
+        if self._unsent or not self._writable:
             return
+        self._sending_data = not self._control_frames
+        if self._control_frames:
+            self._unsent = memoryview(_frame(*self._control_frames.popitem()))
+        elif (message := next(messages, None)) is not None:
+            self._unsent = memoryview(_frame(BINARY, message))
+
+    def _wait_and_send(self) -> None:
+        events = selectors.EVENT_READ
+        if self._unsent:
+            events |= selectors.EVENT_WRITE
+        with selectors.DefaultSelector() as selector:
+            selector.register(self._socket, events)
+            ready = selector.select(min(self.deadline, self._next_ping) - time.monotonic())
+        if any(happened & selectors.EVENT_WRITE for _, happened in ready):
+            self._send()
+
+    def _send(self) -> None:
         try:
-            # Inside a proxy's own TLS, urllib3 loses what it cannot send at once.
+            # Inside a proxy's own TLS, urllib3 loses what it cannot send at once, so the send has to block.
             if not isinstance(self._socket, socket.socket):
-                self._socket.settimeout(max(seconds, 0))
-            self._unsent = self._unsent[self._socket.send(self._unsent) :]
+                limit = min(self.deadline - time.monotonic(), self._silence_limit)
+                self._socket.settimeout(max(limit, 0) if limit < math.inf else None)
+            sent = self._socket.send(self._unsent)
         except _WOULD_BLOCK:
-            pass
+            return
         except OSError:  # The server has stopped listening, and may have said why.
             self._unsent, self._writable = memoryview(b""), False
+            return
         finally:
             self._socket.settimeout(0)
+        self._unsent = self._unsent[sent:]
+        # On a slow link a ping waits behind the data, so a server that takes data counts as answering.
+        if self._sending_data:
+            self._unanswered_since = math.inf
+
+
+def _frame(opcode: int, payload: bytes) -> bytes:
+    return encode_frame(opcode, payload, mask_key=os.urandom(4))
+
+
+def _check_handshake(headers: Any, key: str, protocol: str) -> None:
+    digest = hashlib.sha1(f"{key}{_ACCEPT_SUFFIX}".encode(), usedforsecurity=False).digest()
+    if headers.get("Upgrade", "").lower() != "websocket" or "upgrade" not in headers.get("Connection", "").lower():
+        raise RequestError("the server did not upgrade the connection to a websocket")
+    if headers.get("Sec-WebSocket-Accept") != base64.b64encode(digest).decode():
+        raise RequestError("the server's Sec-WebSocket-Accept header does not match the websocket request")
+    if headers.get("Sec-WebSocket-Protocol") != protocol:
+        raise ApiError(400, "Bad Request", f"the server did not agree to the protocol {protocol}")

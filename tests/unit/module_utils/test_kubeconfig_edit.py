@@ -2,7 +2,7 @@ import copy
 
 import pytest
 
-from ansible_collections.kubernetes.core.plugins.module_utils._kubeconfig_edit import edited
+from ansible_collections.kubernetes.core.plugins.module_utils._kubeconfig.edit import edited
 
 OLD = {"name": "a", "user": {"token": "t", "exec": {"command": "c", "args": ["1", "2"]}}, "note": "mine"}
 GIVEN = {"name": "a", "user": {"exec": {"args": ["3"]}}}

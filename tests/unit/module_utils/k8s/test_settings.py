@@ -2,7 +2,7 @@ import pytest
 
 from ansible_collections.kubernetes.core.plugins.module_utils import _libraries
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s import _kubeconfig
+from ansible_collections.kubernetes.core.plugins.module_utils._kubeconfig import context
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._proxy import bypasses
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._settings import resolve_settings
 
@@ -41,7 +41,7 @@ def test_first_entry_and_last_current_context_win(tmp_path):
 def test_service_account_of_a_pod(monkeypatch, tmp_path):
     for name in ("token", "ca.crt", "namespace"):
         (tmp_path / name).write_text(f"the-{name}\n")
-    monkeypatch.setattr(_kubeconfig, "_SERVICE_ACCOUNT", str(tmp_path))
+    monkeypatch.setattr(context, "_SERVICE_ACCOUNT", str(tmp_path))
     monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "2001:db8::1")
     monkeypatch.setenv("KUBERNETES_SERVICE_PORT", "443")
     settings = resolve({"use_context_namespace": True})
