@@ -109,16 +109,17 @@ def test_put_and_fetch(play, in_pod, kube, tmp_path):
     assert f"failed to fetch file /none to {tmp_path}/kept:" in unread["msg"]
 
 
-def test_a_module_is_piped_in(play, kube, in_pod):
+def test_a_module_runs_whatever_the_remote_user(play, kube, in_pod):
     # The container borrows this machine's Python.
     directories = sorted({"/usr", sys.base_prefix})
     mounts = [{"name": f"v{n}", "mountPath": path, "readOnly": True} for n, path in enumerate(directories)]
     volumes = [{"name": mount["name"], "hostPath": {"path": mount["mountPath"]}} for mount in mounts]
-    start(kube, pod("python", container(volumeMounts=mounts), volumes=volumes))
+    home = {"name": "HOME", "value": "/tmp"}
+    start(kube, pod("python", container(volumeMounts=mounts, workingDir="/tmp", env=[home]), volumes=volumes))
     shell(kube, "ln -s usr/lib usr/lib64 /", name="python")
     step = in_pod(task("ansible.builtin.copy", content="é", dest="/tmp/copied"), pod="python")
-    step["vars"] |= {"ansible_python_interpreter": f"{sys.base_prefix}/bin/python3", "ansible_remote_tmp": "/tmp"}
-    assert play.one(step)["changed"]
+    step["vars"] |= {"ansible_python_interpreter": f"{sys.base_prefix}/bin/python3"}
+    assert play.one(step, remote_user="nobody-in-the-container")["changed"]
     assert shell(kube, "cat /tmp/copied", name="python") == "é"
 
 

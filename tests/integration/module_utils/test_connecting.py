@@ -12,6 +12,8 @@ from urllib.parse import urlsplit
 import pytest
 import yaml
 
+from tests.support.by_name import by_name
+from tests.support.gateway import Server, gateway, write_chain
 from tests.support.objects import config_map
 from tests.support.playbook import FAILS, task, warnings_of
 
@@ -65,26 +67,28 @@ def test_the_identity_asked_for_is_the_one_used(play, cluster, admin, server, co
         name: cluster.directory / file
         for name, file in (("ca_cert", "ca.crt"), ("client_cert", "admin.crt"), ("client_key", "admin.key"))
     }
-    cases = [
-        ("one", who_am_i(kubeconfig=config({"token": one}))),
-        ("two", who_am_i(kubeconfig=config({"token": one}), api_key=two)),
-        ("two", who_am_i(kubeconfig=config({"exec": {"command": "false"}}), api_key=two)),
-        ("two", who_am_i(kubeconfig=config({"tokenFile": "token"}))),
-        ("one", who_am_i(host=f"{server}/", api_key=one, ca_cert=files["ca_cert"], context="ignored")),
-        ("admin", who_am_i(host=server, **files)),
-        (
-            "two",
-            who_am_i()
-            | {"environment": {"K8S_AUTH_HOST": server, "K8S_AUTH_API_KEY": two, "K8S_AUTH_VERIFY_SSL": "No"}},
-        ),
-        ("jo", who_am_i(kubeconfig=config({**admin["users"][0]["user"], "as": "jo"}))),
-        ("Zoë", who_am_i(impersonate_user="Zoë", impersonate_groups=["a, b", "c"])),
-        ("admin", who_am_i(api_key=one)),
-    ]
-    results = play(*(step for _, step in cases))
-    assert [user(result) for result in results] == [name for name, _ in cases]
-    assert results[-2]["result"]["status"]["userInfo"]["groups"][:2] == ["a, b", "c"]
-    assert "the server prefers it" in warnings_of(results[-1]) and "InsecureRequestWarning" not in play.output
+    admin_user = admin["users"][0]["user"]
+    variables = {"K8S_AUTH_HOST": server, "K8S_AUTH_API_KEY": two, "K8S_AUTH_VERIFY_SSL": "No"}
+    cases = {
+        "token": ("one", who_am_i(kubeconfig=config({"token": one}))),
+        "key_over_token": ("two", who_am_i(kubeconfig=config({"token": one}), api_key=two)),
+        "key_over_plugin": ("two", who_am_i(kubeconfig=config({"exec": {"command": "false"}}), api_key=two)),
+        "token_file": ("two", who_am_i(kubeconfig=config({"tokenFile": "token"}))),
+        "key_alone": ("one", who_am_i(host=f"{server}/", api_key=one, ca_cert=files["ca_cert"], context="ignored")),
+        "certificate_alone": ("admin", who_am_i(host=server, **files)),
+        "variables": ("two", who_am_i() | {"environment": variables}),
+        "kubeconfig_as": ("jo", who_am_i(kubeconfig=config({**admin_user, "as": "jo", "as-uid": 42}))),
+        "impersonated": ("Zoë", who_am_i(impersonate_user="Zoë", impersonate_groups=["a, b", "c"])),
+        "key_beside_certificate": ("admin", who_am_i(api_key=one)),
+    }
+    results = by_name(play, **{case: step for case, (_, step) in cases.items()})
+    assert {case: user(result) for case, result in vars(results).items()} == {
+        case: name for case, (name, _) in cases.items()
+    }
+    assert results.kubeconfig_as["result"]["status"]["userInfo"]["uid"] == "42"
+    assert results.impersonated["result"]["status"]["userInfo"]["groups"][:2] == ["a, b", "c"]
+    assert "the server prefers it" in warnings_of(results.key_beside_certificate)
+    assert "InsecureRequestWarning" not in play.output
 
 
 def test_refusals_name_their_cause(play, cluster, server, config, token):
@@ -176,6 +180,82 @@ def test_credential_plugin_with_a_certificate_or_a_failure(play, cluster, config
     assert user(certified) == "admin"
     assert failing["msg"].endswith("the credential plugin sh failed with exit code 1: login expired")
     assert "no-such-plugin" in missing["msg"] and "Install it." in missing["msg"]
+
+
+def test_a_plugin_cannot_fail_a_request_that_needs_none(play, cluster, admin, config, plugin, token, tmp_path):
+    failing = {"exec": {"command": "sh", "args": ["-c", "echo ran >>runs; exit 1"]}}
+    write_chain(tmp_path)
+    unknown = {"client-certificate": "leaf.crt", "client-key": "leaf.key"}
+    with gateway("buffer", cluster.kubeconfig, tmp_path) as plain:
+        results = by_name(
+            play,
+            certified=who_am_i(kubeconfig=config({**admin["users"][0]["user"], **failing})),
+            plain_http=who_am_i(kubeconfig=config(failing), host=plain.url),
+            certificate_refused=who_am_i(kubeconfig=config({**unknown, **plugin({"token": token("one")})})),
+        )
+    assert user(results.certified) == "admin"
+    assert (tmp_path / "runs").read_text() == "ran\n", "only the task over plain HTTP tries the plugin"
+    assert "credential plugin sh failed" in warnings_of(results.plain_http)
+    assert user(results.certificate_refused) == "one"
+
+
+def test_a_plugin_gets_null_as_empty_and_is_not_rerun_for_an_unset_expiry(play, config, token, tmp_path):
+    status = {"token": token("one"), "expirationTimestamp": "0001-01-01T00:00:00Z"}
+    (tmp_path / "answer").write_text(json.dumps({"status": status}))
+    script = 'echo "[$PROFILE]" >>runs; cat answer'
+    plugin = {"command": "sh", "args": ["-c", script], "env": [{"name": "PROFILE", "value": None}]}
+    play.one(who_am_i(kubeconfig=config({"exec": plugin})))
+    assert (tmp_path / "runs").read_text() == "[]\n"
+
+
+def test_a_plugins_prompt_is_shown_while_it_waits(play, config, token, tmp_path):
+    (tmp_path / "answer").write_text(json.dumps({"status": {"token": token("one")}}))
+    script = "printf 'Enter code ABCD' >&2; for i in $(seq 300); do cat entered 2>/dev/null && break; sleep 0.1; done"
+    step = who_am_i(kubeconfig=config({"exec": {"command": "sh", "args": ["-c", script]}}))
+    with play.start(play.write({"tasks": [step]})) as running:
+        next(line for line in running.stdout if "Enter code ABCD" in line)
+        (tmp_path / "answer").rename(tmp_path / "entered")
+        output = running.stdout.read()
+    assert running.returncode == 0, output
+
+
+class Issuer(http.server.BaseHTTPRequestHandler):
+    """An OpenID provider that exchanges any refresh token for `server.token`."""
+
+    def answer(self):
+        self.rfile.read(int(self.headers.get("Content-Length") or 0))
+        tokens = {"access_token": "unused", "id_token": self.server.token, "refresh_token": "second"}
+        body = json.dumps({"token_endpoint": f"{self.server.url}/token", **tokens}).encode()
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    do_GET = do_POST = answer
+
+    def log_message(self, *_):
+        pass
+
+
+def test_a_refreshed_token_is_saved_only_with_persist_config(play, config, token, tmp_path):
+    expired = ".".join(base64.urlsafe_b64encode(part).decode() for part in (b"{ }", b'{"exp":1}', b"sig"))
+    with Server(Issuer) as issuer:
+        issuer.token = token("one")
+        settings = {"id-token": expired, "refresh-token": "first", "idp-issuer-url": issuer.url}
+        provider = {"name": "oidc", "config": {**settings, "client-id": "c", "client-secret": "unchecked"}}
+        original = json.dumps(config({"auth-provider": provider}))
+        for name in ("kept", "saved"):
+            (tmp_path / name).write_text(original)
+        results = by_name(
+            play,
+            kept=who_am_i(kubeconfig="kept"),
+            saved=who_am_i(kubeconfig="saved", persist_config=True),
+            env={"OAUTHLIB_INSECURE_TRANSPORT": "1"},
+        )
+    saved = yaml.safe_load((tmp_path / "saved").read_text())["users"][0]["user"]["auth-provider"]["config"]
+    assert user(results.kept) == "one"
+    assert (tmp_path / "kept").read_text() == original
+    assert (saved["id-token"], saved["refresh-token"]) == (issuer.token, "second")
 
 
 def test_oidc_provider(play, config, token):

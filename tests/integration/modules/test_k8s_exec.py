@@ -56,6 +56,8 @@ def test_output_and_exit_code(play, run, kube):
     )
     assert (split["stdout"], split["rc"], split["return_code"], split["changed"]) == ("a b|c d|$HOME|", 0, 0, True)
     assert (first["stdout"], named["stdout_lines"]) == ("proxy\n", ["app"])
+    assert "Set 'container: app' to run it there" in warnings_of(first)
+    assert not warnings_of(named)
     assert (failing["rc"], failing["stdout"], failing["stderr_lines"]) == (3, "out\n", ["err"])
     assert (overruled["rc"], overruled["failed"]) == (3, False)
     assert words["stdout"] == "|-n|a&command=b #?|é\n|7|"
@@ -75,7 +77,7 @@ def test_text_binary_and_input(play, run):
         run("sleep 0.5; exit 4", stdin="{{ 'x' * 3000000 }}", timeout=60) | FAILS,
     )
     assert wide["stdout"] == "€" * 400_000
-    assert not warnings_of(wide)
+    assert "base64" not in warnings_of(wide)
     assert lossy["stdout"] == "caf\ufffd\0"
     assert "base64" in warnings_of(lossy)
     assert decoded(exact) == b"caf\xe9\0"
@@ -160,6 +162,22 @@ def test_the_identity_asked_for_is_used(play, run, kube, cluster):
     assert powerless not in play.output
 
 
+def test_a_role_that_suffices_for_kubectl_is_told_what_it_lacks(play, run, kube, cluster):
+    token = token_of(kube, "creator", "create pods/exec")
+    result = play.one(run("true", kubeconfig=config_with_user(cluster, token=token)) | FAILS)
+    assert "needs the verb get on pods/exec" in result["msg"]
+
+
+@pytest.mark.slow
+def test_a_command_may_be_quiet_for_longer_than_the_silence_limit(play, run):
+    assert play.one(run("sleep 70; echo done"))["stdout"] == "done\n"
+
+
+@pytest.mark.slow
+def test_a_command_may_leave_its_input_unread_for_longer_than_the_silence_limit(play, run):
+    assert play.one(run("sleep 70; wc -c", stdin="{{ 'x' * 20000000 }}"))["stdout"] == "20000000\n"
+
+
 def test_network_faults(play, run, kube, proxy):
     proxy.rules += [
         Rule(429, path="command=busy", times=2, retry_after=0),
@@ -212,7 +230,6 @@ def test_through_a_proxy(play, run, cluster, scheme):
             counted, distrusted = play(
                 run("wc -c", stdin="{{ 'x' * 9000000 }}", proxy_headers={"proxy_basic_auth": "me:pw"}, **route),
                 run("true", container="app", ca_cert=str(cluster.directory / "admin.crt")) | FAILS,
-                env={"SSL_CERT_FILE": cluster.directory / "ca.crt"},
             )
         finally:
             tunnel.shutdown()

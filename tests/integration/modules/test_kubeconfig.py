@@ -4,7 +4,8 @@ import subprocess
 
 import yaml
 
-from tests.support.playbook import CHECK, FAILS, task
+from tests.support.by_name import by_name
+from tests.support.playbook import CHECK, FAILS, task, warnings_of
 
 EXISTING = """\
 apiVersion: v1
@@ -99,6 +100,36 @@ def test_failures_lose_and_leak_nothing(play, tmp_path):
     assert shown["kubeconfig"]["users"][0]["user"] == {"token": "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER", "as": "someone"}
     assert {name: (tmp_path / name).read_text("utf-8") for name in files} == files
     assert not [secret for secret in ("stored", "given", "plugin") if f"{secret}-secret" in play.output]
+
+
+def test_a_missing_path_erases_nothing(play, tmp_path):
+    for name in ("precious", "unwanted"):
+        (tmp_path / name).write_text(EXISTING, "utf-8")
+    results = by_name(
+        play,
+        mistyped=edit("missing", dest="precious", clusters=[CLUSTER]) | FAILS,
+        generated=edit("missing", dest="new", clusters=[CLUSTER]),
+        generated_again=edit("missing", dest="new", clusters=[CLUSTER]),
+        on_purpose=edit("/dev/null", dest="unwanted", clusters=[CLUSTER]),
+    )
+    assert "missing does not exist, so writing precious would erase its user old, context y" in results.mistyped["msg"]
+    assert (tmp_path / "precious").read_text("utf-8") == EXISTING
+    assert not results.generated_again["changed"]
+    assert (tmp_path / "unwanted").read_text() == (tmp_path / "new").read_text()
+
+
+def test_kubectl_can_use_a_file_whose_certificates_were_swapped(play, cluster, kube, tmp_path):
+    path = tmp_path / "config"
+    path.write_bytes(cluster.kubeconfig.read_bytes())
+    authority = {"certificate-authority": str(cluster.directory / "ca.crt")}
+    pair = {"client-certificate": cluster.directory / "admin.crt", "client-key": cluster.directory / "admin.key"}
+    results = by_name(
+        play,
+        swapped=edit(path, clusters=[{"name": "test", "cluster": authority}], users=[{"name": "admin", "user": pair}]),
+        both=edit("other", clusters=[{"name": "c", "cluster": {**authority, "insecure-skip-tls-verify": True}}]),
+    )
+    assert kube("get", "namespace", "default", "--output=name", f"--kubeconfig={path}") == "namespace/default\n"
+    assert "sets both certificate-authority and insecure-skip-tls-verify" in warnings_of(results.both)
 
 
 def test_forks_lose_no_update(play, tmp_path):

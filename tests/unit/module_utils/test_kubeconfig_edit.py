@@ -44,3 +44,29 @@ def test_preferences_and_current_context_change_only_when_given():
     assert config.items() <= edited(config, {"preferences": {}, "current_context": None}).items()
     changed = edited(config, {"preferences": {"x": 1}, "current_context": "b"})
     assert (changed["preferences"], changed["current-context"]) == ({"x": 1}, "b")
+
+
+@pytest.mark.parametrize(
+    ("kind", "old", "new"),
+    [
+        ("cluster", {"certificate-authority-data": "b2xk"}, {"certificate-authority": "/ca"}),
+        ("cluster", {"certificate-authority": "/ca"}, {"insecure-skip-tls-verify": True}),
+        ("cluster", {"insecure-skip-tls-verify": True}, {"certificate-authority-data": "bmV3"}),
+        ("user", {"client-certificate": "/c"}, {"client-certificate-data": "bmV3"}),
+        ("user", {"client-key-data": "b2xk"}, {"client-key": "/k"}),
+        ("user", {"username": "u", "password": "p"}, {"token": "t"}),
+        ("user", {"tokenFile": "/t"}, {"username": "u", "password": "p"}),
+        ("user", {"auth-provider": {"name": "gcp"}}, {"exec": {"command": "c"}}),
+    ],
+)
+def test_a_new_key_removes_those_that_it_rules_out(kind, old, new):
+    config = {f"{kind}s": [{"name": "a", kind: {**old, "other": "kept"}}]}
+    changed = edited(config, {f"{kind}s": [{"name": "a", kind: new}]})
+    assert changed[f"{kind}s"][0][kind] == {**new, "other": "kept"}
+
+
+@pytest.mark.parametrize("new", [{"insecure-skip-tls-verify": False}, {"certificate-authority": ""}])
+def test_a_key_that_is_off_or_empty_rules_nothing_out(new):
+    old = {"certificate-authority-data": "b2xk"}
+    changed = edited({"clusters": [{"name": "a", "cluster": old}]}, {"clusters": [{"name": "a", "cluster": new}]})
+    assert changed["clusters"][0]["cluster"] == {**old, **new}

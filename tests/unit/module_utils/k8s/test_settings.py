@@ -1,9 +1,11 @@
+import os
+
 import pytest
 
 from ansible_collections.kubernetes.core.plugins.module_utils import _libraries
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._kubeconfig import context
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._proxy import bypasses
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._proxy import bypasses, choose_proxy
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._settings import resolve_settings
 
 LOGIN = {"host": "https://cluster.test", "api_key": "t"}
@@ -49,12 +51,54 @@ def test_service_account_of_a_pod(monkeypatch, tmp_path):
     assert settings.credentials.current().authorization == "Bearer the-token"
 
 
-@pytest.mark.parametrize(("client", "proxy"), [("33.1.0", None), ("37.0.3", "http://proxy.test")])
-def test_proxy_variables_count_as_for_the_installed_client(monkeypatch, mocker, client, proxy):
-    mocker.patch.object(_libraries, "installed_version", return_value=client)
-    monkeypatch.setenv("https_proxy", "proxy.test")
-    monkeypatch.setenv("no_proxy", "direct.test")
-    assert resolve(LOGIN).proxy == proxy and resolve({**LOGIN, "host": "https://a.direct.test"}).proxy is None
+@pytest.fixture
+def route(mocker):
+    """Return the proxy that is chosen with this version of the kubernetes package and only these variables."""
+
+    def choose(client, host="https://cluster.test", **variables):
+        mocker.patch.object(_libraries, "installed_version", return_value=client)
+        mocker.patch.dict(os.environ, variables, clear=True)
+        return choose_proxy(host, None, None, None)
+
+    return choose
+
+
+@pytest.mark.parametrize(
+    ("variable", "clients"),
+    [
+        ("HTTPS_PROXY", [None, "34.1.0", "36.0.3", "37.0.3"]),
+        ("https_proxy", [None, "34.1.0", "36.0.3", "37.0.3"]),
+        ("ALL_PROXY", ["37.0.3"]),
+        ("HTTP_PROXY", []),
+    ],
+)
+def test_proxy_variables_count_as_for_the_installed_client(route, variable, clients):
+    every_client = [None, "33.1.0", "34.1.0", "36.0.3", "37.0.3"]
+    assert [client for client in every_client if route(client, **{variable: "proxy.test"})] == clients
+
+
+def test_no_proxy_variable_overrules_the_others(route):
+    assert route("37.0.3", HTTPS_PROXY="proxy.test", NO_PROXY="cluster.test:443") is None
+
+
+def test_without_a_client_loopback_is_direct_as_in_kubectl(route):
+    assert route(None, "https://127.0.0.1:6443", HTTPS_PROXY="proxy.test") is None
+
+
+@pytest.mark.parametrize(("word", "expected"), [("off", False), ("n", False), ("False", False), ("on", True)])
+def test_a_keyword_takes_ansibles_words_for_booleans(word, expected):
+    settings = resolve({**LOGIN, "use_context_namespace": word, "validate_certs": word})
+    assert (settings.default_namespace == "default", settings.verify) == (expected, expected)
+
+
+def test_a_keyword_that_is_no_boolean_is_refused():
+    with pytest.raises(CoreException, match="use_context_namespace must be true or false, not 'maybe'"):
+        resolve({**LOGIN, "use_context_namespace": "maybe"})
+
+
+def test_a_variable_that_says_off_leaves_verification_on(monkeypatch):
+    monkeypatch.setenv("K8S_AUTH_VALIDATE_CERTS", "off")
+    assert resolve(LOGIN).verify
 
 
 def test_old_and_missing_clients(mocker):
@@ -82,3 +126,19 @@ def test_old_and_missing_clients(mocker):
 )
 def test_no_proxy(rule, expected):
     assert bypasses("https://A.b.test:6443", rule) == expected
+
+
+@pytest.mark.parametrize(
+    ("host", "rule", "expected"),
+    [
+        ("https://b.test", "b.test:443", True),
+        ("http://b.test", "b.test:80", True),
+        ("https://b.test", "b.test:80", False),
+        ("https://10.0.0.1", "10.0.0.1:443", True),
+        ("https://[2001:db8::1]", "[2001:db8::1]:443", True),
+        ("https://[2001:db8::1]", "2001:db8::1", True),
+        ("https://[2001:db8::1]", "[2001:db8::1]:6443", False),
+    ],
+)
+def test_no_proxy_knows_default_ports(host, rule, expected):
+    assert bypasses(host, rule) == expected
