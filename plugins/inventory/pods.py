@@ -144,7 +144,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
             raise CoreException("namespaces holds an empty name")
         pods: list[Object] = []
         for namespace in namespaces or [""]:
-            ref = api.ref(PODS, namespace, labels=labels, fields=["status.phase=Running", *fields])
+            ref = api.select(PODS, namespace, labels=labels, fields=["status.phase=Running", *fields])
             with explained("Failed to list pods", ref):
                 pods += [_summary(pod) for pod in api.items(ref) if not dig(pod, "metadata", "deletionTimestamp")]
         return pods

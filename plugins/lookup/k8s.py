@@ -75,11 +75,11 @@ from ..module_utils._errors import CoreException
 from ..module_utils._module import Spec
 from ..module_utils._secrets import scrub
 from ..module_utils.k8s._api import Api
+from ..module_utils.k8s._documents import load_definitions
 from ..module_utils.k8s._failures import explained
+from ..module_utils.k8s._find import warn_of_missing_namespace
 from ..module_utils.k8s._settings import resolve_settings
 from ..module_utils.k8s._specs import CONNECTION_OPTIONS
-from ..module_utils.k8s._watching import look
-from ..module_utils.k8s.resource import load_definitions
 from ..plugin_utils._plain import as_plain_data
 
 
@@ -105,7 +105,7 @@ class LookupModule(LookupBase):
 def _read(api: Api, options: Mapping[str, Any]) -> list[Any]:
     with explained("Failed to describe the cluster"):
         if options.get("cluster_info") == "version":
-            return [{"kubernetes": api.version()}]
+            return [{"kubernetes": api.discovery.server_version}]
         if options.get("cluster_info") == "api_groups":
             return [list(dict.fromkeys(served.name.rpartition("/")[0] for served in api.discovery.group_versions()))]
     target = {key: options.get(key) for key in ("kind", "api_version", "resource_name", "namespace")}
@@ -116,9 +116,10 @@ def _read(api: Api, options: Mapping[str, Any]) -> list[Any]:
         raise CoreException("Error: no Kind specified. Give kind, or a definition that has one.")
     labels, fields = (_as_list(options.get(key)) for key in ("label_selector", "field_selector"))
     resource = api.discovery.find(target["kind"], target["api_version"])
-    ref = api.ref(resource, target["namespace"], target["resource_name"], labels=labels, fields=fields)
+    ref = api.select(resource, target["namespace"], target["resource_name"], labels=labels, fields=fields)
+    warn_of_missing_namespace(api, ref)
     with explained("Failed to retrieve requested object", ref):
-        return look(api, ref)
+        return api.read_all(ref)
 
 
 def _target_of(definition: object) -> Object:

@@ -76,7 +76,8 @@ def _build(options: Mapping[str, Any]) -> str:
     program = str(options.get("binary_path") or _find_program(options.get("opt_dirs")))
     directory = str(options.get("dir") or ".")
     argv = [program, _subcommand(program), f"./{directory}" if directory.startswith("-") else directory]
-    argv += ["--enable-helm"] if _flag(options.get("enable_helm")) else []
+    if _flag(options.get("enable_helm")):
+        argv.append("--enable-helm")
     done = run_program(argv, environment=_variables(options.get("environment") or {}))
     if done.rc and done.stderr:
         raise CoreException(f"kustomize command failed. exit code: {done.rc}, error: {done.stderr}")

@@ -29,7 +29,8 @@ def manifest_files(directory: str, recursive: bool) -> list[str]:
         if entry.name.startswith("."):
             continue
         if entry.is_dir():
-            files += manifest_files(entry.path, recursive) if recursive and not entry.is_symlink() else []
+            if recursive and not entry.is_symlink():
+                files += manifest_files(entry.path, recursive)
         elif entry.name.lower().endswith(_SUFFIXES):
             files.append(entry.path)
     return files

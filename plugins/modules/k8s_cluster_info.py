@@ -63,7 +63,7 @@ SPEC = Spec({**CONNECTION_OPTIONS, "invalidate_cache": {"type": "bool", "default
 def run(module: Module) -> Result:
     api = connect(module)
     with explained("Failed to describe the cluster"):
-        version = {"client": installed_version("kubernetes"), "server": {"kubernetes": api.version()}}
+        version = {"client": installed_version("kubernetes"), "server": {"kubernetes": api.discovery.server_version}}
         return {"changed": False, "apis": _apis(api), "connection": _connection(api), "version": version}
 
 

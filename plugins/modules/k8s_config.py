@@ -134,8 +134,10 @@ from ansible_collections.kubernetes.core.plugins.module_utils._data import Objec
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._masking import LAST_APPLIED, mask_secret
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import Api, connect, guarded
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._change import Change
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._config_data import build
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._conflicts import create_or_update, guarded, update
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._diff import labelled, recursive_diff
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._failures import ApiError, explained
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._hashes import kubectl_hashed_name
@@ -189,7 +191,8 @@ def run(module: Module) -> Result:
         document["metadata"]["name"] = kubectl_hashed_name(document)
     ref = Ref(SECRETS if kind == "Secret" else CONFIG_MAPS).of(document)
     with explained("Failed to write object", ref):
-        before, after = _write(api, ref, document)
+        change = _write(api, ref, document)
+    before, after = change.before, change.after
     shown = [hide_fields(side, ["metadata.managedFields", "metadata.resourceVersion"]) for side in (before, after)]
     sides = recursive_diff(*shown)
     result = {
@@ -203,18 +206,21 @@ def run(module: Module) -> Result:
     return result
 
 
-def _write(api: Api, ref: Ref, document: Object) -> tuple[Object, Object]:
-    def update(live: Object) -> Object:
+def _write(api: Api, ref: Ref, document: Object) -> Change:
+    def create() -> Change:
+        return Change(ref, "create", {}, api.create(ref, document))
+
+    def replace_values(live: Object) -> Object:
         gone = {field: dict.fromkeys(live[field]) for field in _VALUE_FIELDS if live.get(field)}
         return api.patch(ref, guarded(deep_merge(gone, document), live))
 
     try:
-        return api.create_or_update(ref, api.get(ref), document, update)
+        return create_or_update(api, ref, api.get(ref), create, lambda live: update(api, ref, live, replace_values))
     except ApiError as error:
         if not (api.dry_run and error.lacks_namespace):
             raise
         api.warn(f"The server could not check {ref}, which would be created: {error}")
-        return {}, document
+        return Change(ref, "create", {}, document)
 
 
 def main() -> None:

@@ -98,6 +98,11 @@ from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import co
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._drain import DrainOptions, cordon, drain
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._nodes import read_node
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._targets import (
+    blank_selector_options,
+    real_selectors,
+    refuse_empty_target,
+)
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._wait import Wait, progress_of
 
 SPEC = Spec(
@@ -129,10 +134,11 @@ def run(module: Module) -> Result:
     node = read_node(api, params["name"], f"Node {params['name']} not found.")
     if params["state"] != "drain":
         return cordon(api, node, params["state"] == "cordon")
+    refuse_empty_target(blank_selector_options(params, "pod_selectors"), "remove", "pod of the node")
     options = {**params["delete_options"], "wait_strict": params["wait_strict"]}
     if options["wait_strict"] and options["wait_timeout"] is None:
         options["wait_timeout"] = Wait.timeout
-    return drain(api, node, params["pod_selectors"], DrainOptions(**options), progress_of(module))
+    return drain(api, node, real_selectors(params["pod_selectors"]), DrainOptions(**options), progress_of(module))
 
 
 def main() -> None:

@@ -75,6 +75,8 @@ from ansible_collections.kubernetes.core.plugins.module_utils._errors import Cor
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC, WAIT_ARG_SPEC
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import Api, connect, resource_version
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._change import Change
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._conflicts import update_with_own_diff
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._diff import diff_objects
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._failures import explained
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._hidden import hide_fields
@@ -82,8 +84,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils.k8s._ref import Re
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._request import JSON_PATCH
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._subresources import require_subresource
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._wait import Wait, complaint
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._writes import exactly
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._wait import Wait, timeout_message
 
 SPEC = Spec(
     {
@@ -109,32 +110,33 @@ def run(module: Module) -> Result:
     with explained(f"{params['kind']} {ref.name}: Failed to retrieve requested object", with_status=True):
         live = api.read(ref.sub(params["subresource"]))
     with explained("Failed to patch existing object", ref, with_status=True):
-        before, after = _patch(api, ref.sub(params["subresource"]), live, params["patch"])
-    match, diff = diff_objects(before, after, params["hidden_fields"])
-    result = {"changed": not match, "result": hide_fields(after, params["hidden_fields"])}
+        change = _patch(api, ref.sub(params["subresource"]), live, params["patch"])
+    match, diff = diff_objects(change.before, change.after, params["hidden_fields"])
+    result = {"changed": not match, "result": hide_fields(change.after, params["hidden_fields"])}
     if module._diff:
         result["diff"] = diff
     wait = Wait.if_asked(params, module)
     if wait and not module.check_mode:
-        observed = wait.until_ready(api, ref)
+        observed = wait.until_ready(api, ref, written=None if params["subresource"] else change.after)
         result["duration"] = observed.seconds
         if observed.objects and params["subresource"] != "scale":
             result["result"] = hide_fields(observed.objects[0], params["hidden_fields"])
         if not observed.verdict.ready:
-            raise CoreException(complaint(api, ref, observed, f"Resource update timed out: {ref}"), **result)
+            raise CoreException(timeout_message(api, ref, observed, f"Resource update timed out: {ref}"), **result)
     return result
 
 
-def _patch(api: Api, ref: Ref, live: Object, operations: list[Object]) -> tuple[Object, Object]:
+def _patch(api: Api, ref: Ref, live: Object, operations: list[Object]) -> Change:
+    # A resource version of the user's own is a precondition, whose conflict stands.
     if any(operation.get("path") == _VERSION_PATH for operation in operations):
-        return live, api.patch(ref, operations, JSON_PATCH)
+        return Change(ref, "update", live, api.patch(ref, operations, JSON_PATCH))
 
-    def send(guard: Object, live: Object) -> Object:
-        version = resource_version(guard)
-        last = [{"op": "add", "path": _VERSION_PATH, "value": version}] if version else []
-        return api.patch(ref, [*operations, *last], JSON_PATCH)
+    def write(live: Object) -> Object:
+        version = resource_version(live)
+        guard = [{"op": "add", "path": _VERSION_PATH, "value": version}] if version else []
+        return api.patch(ref, [*operations, *guard], JSON_PATCH)
 
-    return exactly(api, ref, {}, live, send)
+    return update_with_own_diff(api, ref, live, write)
 
 
 def main() -> None:

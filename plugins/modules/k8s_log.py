@@ -122,16 +122,17 @@ def run(module: Module) -> Result:
     if params["name"] and params["label_selectors"]:
         raise CoreException("Only one of name or label_selectors can be provided")
     api = connect(module)
+    container = params["container"] or None
     if params["label_selectors"]:
-        source = first_pod(api, params["namespace"], params["label_selectors"])
+        source = first_pod(api, params["namespace"], params["label_selectors"], container)
     else:
-        source = find_source(api, params["kind"], params["api_version"], params["namespace"], params["name"])
+        source = find_source(api, params["kind"], params["api_version"], params["namespace"], params["name"], container)
     query = {
         "sinceSeconds": params["since_seconds"] or None,
         "previous": params["previous"] or None,
         "tailLines": params["tail_lines"],
     }
-    log = read_log(api, source, params["container"] or None, params["all_containers"], query).decode(errors="replace")
+    log = read_log(api, source, container, params["all_containers"], query).decode(errors="replace")
     return {"changed": False, "log": log, "log_lines": log.split("\n")}
 
 

@@ -69,6 +69,12 @@ from ansible_collections.kubernetes.core.plugins.module_utils.k8s._find import Q
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._ref import Ref
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._revisions import WORKLOADS, roll_back
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._targets import (
+    blank_selector_options,
+    empty_options,
+    real_selectors,
+    refuse_empty_target,
+)
 
 SPEC = Spec(
     {
@@ -84,9 +90,16 @@ SPEC = Spec(
 def run(module: Module) -> Result:
     params, api = module.params, connect(module)
     kind, api_version = params["kind"], params["api_version"]
-    query = Query(
-        kind, api_version, params["name"], params["namespace"], params["label_selectors"], params["field_selectors"]
-    )
+    labels, fields = real_selectors(params["label_selectors"]), real_selectors(params["field_selectors"])
+    if not (params["name"] or labels or fields):
+        empty = empty_options(params, "name", "namespace")
+        empty += blank_selector_options(params, "label_selectors", "field_selectors")
+        refuse_empty_target(empty, "roll back", kind)
+        if not (params["namespace"] or api.default_namespace):
+            raise CoreException(
+                f"The task would roll back every {kind} of the cluster. Set name, label_selectors or namespace."
+            )
+    query = Query(kind, api_version, params["name"], params["namespace"], labels, fields)
     targets = find(api, query)["resources"]
     if not targets:
         module.warn(f"There is nothing to roll back: found no {kind} {params['name'] or 'that matches'}.")
@@ -98,7 +111,8 @@ def run(module: Module) -> Result:
         try:
             entry, after = roll_back(api, ref, live, params["to_revision"])
         except CoreException as error:
-            raise CoreException(error, **error.fields, **result) from error
+            error.fields.update(result)
+            raise
         result["rollback_info"].append(entry)
         result["changed"] = result["changed"] or entry["changed"]
         if module._diff and entry["changed"]:

@@ -53,6 +53,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._data import Objec
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._conflicts import guarded, update_with_own_diff
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._diff import diff_objects
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._failures import explained
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._ref import Ref
@@ -62,7 +63,6 @@ from ansible_collections.kubernetes.core.plugins.module_utils.k8s._rollout impor
     read_workload,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._writes import exactly
 
 SPEC = Spec(
     {
@@ -80,12 +80,13 @@ def run(module: Module) -> Result:
     ref, live = read_workload(api, module.params)
     patch = _restart(ref, live) if state == "restarted" else _pause(ref, state == "paused")
     with explained("Failed to patch object", ref):
-        before, after = exactly(api, ref, patch, live, lambda body, live: api.patch(ref, body))
+        change = update_with_own_diff(api, ref, live, lambda live: api.patch(ref, guarded(patch, live)))
+    before, after = change.before, change.after
     result = {"changed": before["spec"] != after["spec"], "result": after}
     if module._diff:
         result["diff"] = diff_objects(before, after, ["metadata.managedFields"])[1]
     if module.params["wait"] and state != "paused" and not module.check_mode:
-        result["result"], result["duration"] = await_rollout(module, api, ref, result)
+        result["result"], result["duration"] = await_rollout(module, api, ref, result, after)
     return result
 
 

@@ -11,7 +11,8 @@ description:
   - Scales a Deployment, StatefulSet, ReplicaSet or any other kind that has a C(scale) subresource, or sets a Job's
     parallelism.
   - A definition only names the target, and only the first is used. Without a name, every object of the kind that
-    O(label_selectors) matches is scaled.
+    O(label_selectors) matches is scaled. A name, definition or selector that is given but empty is refused, unless a
+    real selector decides.
 extends_documentation_fragment:
   - kubernetes.core.k8s_name_options
   - kubernetes.core.k8s_resource_options
@@ -24,6 +25,14 @@ options:
     type: list
     elements: str
     default: []
+  wait_strict:
+    description:
+      - Whether O(wait) also applies to an object that has the wanted count already. Otherwise the task only warns if
+        such an object is not ready.
+      - Readiness is then judged as with O(kubernetes.core.k8s#module:wait_strict).
+    type: bool
+    default: false
+    version_added: 6.8.0
   continue_on_error:
     description: Whether, among several objects, a failure is added to C(errors) while the task goes on and succeeds.
     type: bool
@@ -82,6 +91,7 @@ SPEC = Spec(
         "current_replicas": {"type": "int"},
         "resource_version": {"type": "str"},
         "wait": {"type": "bool", "default": True},
+        "wait_strict": {"type": "bool", "default": False},
         "wait_timeout": {"type": "int", "default": 20},
         "wait_sleep": {"type": "int", "default": 5},
         "label_selectors": {"type": "list", "elements": "str", "default": []},

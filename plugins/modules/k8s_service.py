@@ -66,13 +66,13 @@ result:
   type: dict
 """
 
-from ansible_collections.kubernetes.core.plugins.module_utils._data import deep_merge
+from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, deep_merge
 from ansible_collections.kubernetes.core.plugins.module_utils._module import COLLECTION, Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import COMMON_ARG_SPEC, RESOURCE_ARG_SPEC
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._documents import load_definitions
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._task import run_task
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s.resource import load_definitions
 
 SPEC = Spec(
     {
@@ -100,7 +100,9 @@ def run(module: Module) -> Result:
         )
     spec = {key: params[key] for key in ("type", "ports", "selector") if params[key]}
     metadata = {"name": params["name"], "namespace": api.namespace(params["namespace"])}
-    given = {"apiVersion": "v1", "kind": "Service", "metadata": metadata, **({"spec": spec} if spec else {})}
+    given: Object = {"apiVersion": "v1", "kind": "Service", "metadata": metadata}
+    if spec:
+        given["spec"] = spec
     service = deep_merge(next(iter(load_definitions(params)), {}), given)
     return run_task(module, api, {**params, "resource_definition": service, "src": None})
 

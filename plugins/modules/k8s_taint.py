@@ -105,8 +105,10 @@ def run(module: Module) -> Result:
 
     node = read_node(api, params["name"], f"Node '{params['name']}' has not been found.")
     changed, after = change_spec(api, node, changes)
-    shown = not (changed and module.check_mode) if present else not dig(node, "spec", "taints")
-    result = {"changed": changed, "result": model_form(after) if shown else {}}
+    # As on the reference, the node is left out after a removal and after a change in check mode.
+    predicted = present and changed and module.check_mode
+    removing = not present and dig(node, "spec", "taints")
+    result = {"changed": changed, "result": {} if predicted or removing else model_form(after)}
     if module._diff and changed:
         result["diff"] = {"before": {"taints": dig(node, "spec", "taints") or []}, "after": changes(node["spec"])}
     return result

@@ -7,6 +7,7 @@ import time
 
 from .._data import Object
 from ._api import Api
+from ._change import Change
 from ._failures import RequestError
 from ._ordering import CRD, built_in_kind
 
@@ -19,15 +20,17 @@ class Additions:
     def __init__(self, api: Api) -> None:
         self._api = api
         self.namespaces: set[str] = set()
-        self.kinds: set[str] = set()
+        # The API versions of each kind, such as Widget.example.com.
+        self.versions: dict[str, list[str]] = {}
         self._unconfirmed: list[Object] = []
 
-    def note(self, written: Object) -> None:
-        if built_in_kind(written) == "Namespace":
+    def note(self, change: Change) -> None:
+        written = change.after
+        if built_in_kind(written) == "Namespace" and not change.before:
             self.namespaces.add(written["metadata"]["name"])
-        elif built_in_kind(written) == CRD:
+        elif built_in_kind(written) == CRD and written["spec"] != change.before.get("spec"):
             spec = written["spec"]
-            self.kinds.add(f"{spec['names']['kind']}.{spec['group']}")
+            self.versions[f"{spec['names']['kind']}.{spec['group']}"] = _served_versions(spec)
             if not self._api.dry_run:
                 self._unconfirmed.append(spec)
 
@@ -36,7 +39,7 @@ class Additions:
         specs, self._unconfirmed = self._unconfirmed, []
         deadline = time.monotonic() + _NEW_KIND_SECONDS
         for spec in specs:
-            for version in (f"{spec['group']}/{entry['name']}" for entry in spec["versions"] if entry.get("served")):
+            for version in _served_versions(spec):
                 while time.monotonic() < deadline and not self._serves(version, spec["names"]["plural"]):
                     time.sleep(0.02)
 
@@ -44,3 +47,7 @@ class Additions:
         with contextlib.suppress(RequestError):
             return any(resource.plural == plural for resource in self._api.discovery.resources(api_version))
         return False
+
+
+def _served_versions(spec: Object) -> list[str]:
+    return [f"{spec['group']}/{entry['name']}" for entry in spec["versions"] if entry.get("served")]

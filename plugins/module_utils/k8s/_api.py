@@ -5,10 +5,9 @@ from __future__ import annotations
 import json
 import math
 import os
-import random
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ansible.module_utils.parsing.convert_bool import boolean
@@ -17,35 +16,47 @@ from .._data import Object, dig, without_none
 from .._errors import CoreException
 from .._module import COLLECTION, Module
 from ._discovery import Discovery, Resource
-from ._failures import ApiError, NetworkError, RequestError
+from ._failures import ApiError, CannotWatch, NetworkError, RequestError
 from ._redaction import redacted
-from ._ref import NAMESPACE_HINT, Ref
+from ._ref import ALL_NAMESPACES, NAMESPACE_HINT, Ref
 from ._request import JSON, JSON_PATCH, MERGE_PATCH, Request
 from ._settings import Settings, Warn, resolve_settings
 from ._tls import Scratch
 from ._transport import Transport
 
 _PAGE_SIZE = 500
-_CONFLICT_RETRIES = 40
+# A list that starts just before a deadline still gets this long to finish.
+_PAGING_GRACE_SECONDS = 3
+# The cache of an Ansible operator's proxy puts this on every list, although the list is complete.
+_NO_FURTHER_PAGE = "continue-not-supported"
 
 
 @dataclass(frozen=True)
 class Api:
-    """A connection. `dataclasses.replace` gives a view of it with another deadline, or another ear for warnings."""
+    """A connection. Use `dataclasses.replace` to get one with another deadline or another handler for warnings."""
 
     transport: Transport
     discovery: Discovery
     warn: Warn
     dry_run: bool = False
+    # The namespace of objects that name none. Only use_context_namespace sets it.
+    default_namespace: str | None = None
     deadline: float = math.inf
     field_validation: str | None = None
 
     @classmethod
     def open(cls, settings: Settings, scratch: Scratch, warn: Warn, dry_run: bool = False) -> Api:
         transport = Transport(settings, scratch)
-        return cls(transport, Discovery(lambda request: _parsed(transport.send(request, warn))), warn, dry_run)
+        discovery = Discovery(lambda request: _parsed(transport.send(request, warn)))
+        return cls(transport, discovery, warn, dry_run, settings.default_namespace)
 
-    def ref(
+    def ref(self, resource: Resource, namespace: object = None, name: object = None) -> Ref:
+        """Address the object that the user named. A namespace does not count for a cluster-scoped kind."""
+        if not resource.namespaced:
+            return Ref(resource, None, _text(name))
+        return Ref(resource, _text(namespace) or self.default_namespace, _text(name))
+
+    def select(
         self,
         resource: Resource,
         namespace: object = None,
@@ -54,16 +65,20 @@ class Api:
         labels: Iterable[str] | None = None,
         fields: Iterable[str] | None = None,
     ) -> Ref:
-        """Address what the user named. A namespace does not count for a cluster-scoped kind."""
-        namespace = _text(namespace) or self.transport.settings.default_namespace if resource.namespaced else None
-        label_selector, field_selector = (",".join(selectors or ()) or None for selectors in (labels, fields))
-        return Ref(resource, _text(namespace), _text(name), None, label_selector, field_selector)
+        """Address the named object, or else all that match. Only here does no namespace mean all namespaces."""
+        ref = self.ref(resource, namespace, name)
+        if ref.lacks_namespace and not ref.name:
+            ref = replace(ref, scope=ALL_NAMESPACES)
+        return replace(
+            ref, label_selector=",".join(labels or ()) or None, field_selector=",".join(fields or ()) or None
+        )
 
-    def namespace(self, given: str | None) -> str:
+    def namespace(self, given: str | None, option: str = "namespace") -> str:
         """Return the namespace for a module that cannot do without one."""
-        namespace = given or self.transport.settings.default_namespace
+        namespace = given or self.default_namespace
         if not namespace:
-            raise CoreException(f"missing required arguments: namespace; {NAMESPACE_HINT}")
+            hint = NAMESPACE_HINT.replace("set namespace", f"set {option}")
+            raise CoreException(f"missing required arguments: {option}; {hint}")
         return namespace
 
     def send(self, request: Request) -> bytes:
@@ -73,21 +88,30 @@ class Api:
     def call(self, request: Request) -> Object:
         return _parsed(self.send(request))
 
-    def version(self) -> Object:
-        return self.call(Request("GET", ("version",)))
-
     def read(self, ref: Ref, accept: str = JSON) -> Object:
+        if ref.lacks_namespace:  # The server would answer so, without the advice.
+            raise ApiError(404, "Not Found", ref.namespace_advice)
         return self.call(Request("GET", ref.object_path(), accept=accept))
 
     def get(self, ref: Ref, accept: str = JSON) -> Object | None:
         """Return None for an object that does not exist, or whose kind is not stored."""
-        if ref.lacks_namespace:
-            return None
         try:
             return self.read(ref, accept)
         except ApiError as error:
             if error.status in (404, 405):
                 return None
+            raise
+
+    def read_all(self, ref: Ref, accept: str = JSON) -> list[Object]:
+        """Return the named object or the collection's members. What does not exist is an empty list."""
+        if ref.name:
+            live = self.get(ref, accept)
+            return [live] if live else []
+        try:
+            return self.items(ref, accept)
+        except ApiError as error:
+            if error.status == 404:
+                return []
             raise
 
     def items(self, ref: Ref, accept: str = JSON) -> list[Object]:
@@ -96,36 +120,57 @@ class Api:
     def snapshot(self, ref: Ref, accept: str = JSON, page_size: int | None = _PAGE_SIZE) -> tuple[list[Object], str]:
         """Return the members of a collection, and the resource version from which to watch it."""
         items: list[Object] = []
+        tokens: set[str] = set()
         query = {"labelSelector": ref.label_selector, "fieldSelector": ref.field_selector, "limit": page_size}
         while True:
             try:
                 page = self.call(Request("GET", ref.collection_path(), query, accept=accept))
             except ApiError as error:
-                if error.status != 410 or "continue" not in query:
+                if error.status != 410 or not tokens or page_size is None:
                     raise
                 # The pages are of a state that the server has dropped. One answer cannot expire half way.
                 return self.snapshot(ref, accept, None)
             items += _typed_items(page, ref.resource)
-            if not dig(page, "metadata", "continue"):
-                return items, dig(page, "metadata", "resourceVersion") or ""
-            query["continue"] = page["metadata"]["continue"]
+            token, version = dig(page, "metadata", "continue"), resource_version(page) or ""
+            if not token or token == _NO_FURTHER_PAGE:
+                return items, version
+            if token in tokens:  # A proxy ignores paging, and has sent the same members again.
+                return list({object_key(item): item for item in items}.values()), version
+            if time.monotonic() > self.deadline + _PAGING_GRACE_SECONDS:
+                raise NetworkError(f"the list of {ref} did not end in time")
+            tokens.add(token)
+            query["continue"] = token
 
-    def watch(self, ref: Ref, since: str, seconds: int) -> Iterator[tuple[str, Object]]:
-        """Yield the type and object of each change to a collection, until the server ends the watch."""
-        selectors = {"labelSelector": ref.label_selector, "fieldSelector": ref.field_selector}
-        query = {**selectors, "watch": True, "resourceVersion": since, "timeoutSeconds": seconds}
+    def watch(self, ref: Ref, since: str, seconds: int, silence: float) -> Iterator[tuple[str, Object]]:
+        """Yield the type and object of each change to a collection, until the server ends the watch.
+
+        After `silence` seconds without an event, this raises NetworkError.
+        """
+        query = {
+            "labelSelector": ref.label_selector,
+            "fieldSelector": ref.field_selector,
+            "watch": True,
+            "allowWatchBookmarks": True,
+            "resourceVersion": since or None,
+            "timeoutSeconds": seconds,
+        }
         request = Request("GET", ref.collection_path(), query)
-        for line in self.transport.lines(request, self.warn, time.monotonic() + seconds + 1):
-            event = _parsed(line)
-            if event.get("type") == "ERROR":
-                raise NetworkError(f"the watch broke off: {dig(event, 'object', 'message')}")
-            if "object" not in event:
-                raise ApiError(405, "Method Not Allowed", "the server does not support watching")
-            yield event["type"], event["object"]
+        try:
+            for line in self.transport.lines(request, self.warn, time.monotonic() + silence):
+                event = _parsed(line)
+                if "object" not in event:
+                    raise CannotWatch("the server does not support watching")
+                if event.get("type") == "ERROR":
+                    status = event["object"]
+                    raise ApiError(status.get("code") or 500, status.get("reason") or "", json.dumps(status))
+                yield event["type"], event["object"]
+        except ApiError as error:
+            if error.transient or error.status in (401, 410):
+                raise
+            raise CannotWatch(error) from error
 
     def create(self, ref: Ref, body: Object) -> Object:
         """Post to the collection, or to the subresource that `ref` names."""
-        ref.require_namespace()
         path = ref.object_path() if ref.subresource else ref.collection_path()
         # A second object of the same name is refused, so only a generated name makes a repeat harmful.
         repeatable = bool(dig(body, "metadata", "name") or not dig(body, "metadata", "generateName"))
@@ -155,42 +200,6 @@ class Api:
                 return None
             raise
 
-    def update(self, ref: Ref, live: Object, write: Callable[[Object], Object]) -> tuple[Object, Object]:
-        """Call `write(live)`, and again on a fresh read for as long as another writer gets in between.
-
-        `write` sends the resource version that it was given (see `guarded`), and returns the object afterwards.
-        The result is the object before and after our change.
-        """
-        before, maybe_written = live, False
-        for attempt in range(_CONFLICT_RETRIES):
-            try:
-                return before, write(live)
-            except ApiError as error:
-                if error.status != 409 or error.causes:
-                    raise
-                time.sleep(random.uniform(0, min(0.01 * 2**attempt, 0.5)))
-                stale, live = live, self.read(ref)
-                if resource_version(live) == resource_version(stale) and attempt:
-                    raise
-                # The other writer may have been our own first attempt.
-                maybe_written = maybe_written or error.resent
-                before = before if maybe_written else live
-        return before, write(live)
-
-    def create_or_update(
-        self, ref: Ref, live: Object | None, body: Object, write: Callable[[Object], Object]
-    ) -> tuple[Object, Object]:
-        """Create `body` if nothing was there when `live` was read and still nothing is. Otherwise be `update`."""
-        if live is not None:
-            return self.update(ref, live, write)
-        try:
-            return {}, self.create(ref, body)
-        except ApiError as error:
-            if error.status != 409:
-                raise
-            before, after = self.update(ref, self.read(ref), write)
-            return {} if error.resent else before, after
-
     def _dry_run_query(self) -> dict[str, object]:
         return {"dryRun": "All" if self.dry_run else None}
 
@@ -210,11 +219,9 @@ def resource_version(live: Object) -> str | None:
     return version
 
 
-def guarded(body: Object, live: Object) -> Object:
-    """Return the body of a write that the server refuses with 409 unless the object still is `live`."""
-    if not resource_version(live):
-        return body
-    return {**body, "metadata": {**(body.get("metadata") or {}), "resourceVersion": resource_version(live)}}
+def object_key(member: Object) -> str:
+    """Tell the members of a collection apart. The server lists them in the order of this key."""
+    return f"{dig(member, 'metadata', 'namespace')}/{dig(member, 'metadata', 'name')}"
 
 
 def _text(value: object) -> str | None:
@@ -232,10 +239,9 @@ def _parsed(body: bytes) -> Object:
 
 
 def _typed_items(page: Object, resource: Resource) -> list[Object]:
-    partial = page.get("kind") == "PartialObjectMetadataList"
-    kind, api_version = (
-        ("PartialObjectMetadata", page["apiVersion"]) if partial else (resource.kind, resource.api_version)
-    )
+    kind, api_version = resource.kind, resource.api_version
+    if page.get("kind") == "PartialObjectMetadataList":
+        kind, api_version = "PartialObjectMetadata", page["apiVersion"]
     items: list[Object] = page.get("items") or []
     for item in items:
         item.setdefault("apiVersion", api_version)

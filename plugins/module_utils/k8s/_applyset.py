@@ -10,14 +10,15 @@ from typing import Any
 
 from .._data import Object, deep_merge, dig
 from .._errors import CoreException
-from ._api import Api, guarded
+from ._api import Api
+from ._change import Change
+from ._conflicts import create_or_update, guarded, update
 from ._discovery import KindNotFound, Resource
 from ._failures import ApiError, explained
-from ._ordering import HOLD_DATA, rank
-from ._outcome import Outcome
+from ._options import TaskOptions
+from ._ordering import HOLD_DATA, stage_of
 from ._ref import SECRETS, Ref
-from ._wait import complaint
-from ._watching import look
+from ._wait import timeout_message
 
 _PREFIX = "applyset.kubernetes.io"
 _ID, _PART_OF, _TOOLING = f"{_PREFIX}/id", f"{_PREFIX}/part-of", f"{_PREFIX}/tooling"
@@ -41,43 +42,49 @@ class Scope:
 
 
 class ApplySet:
-    def __init__(self, api: Api, option: Mapping[str, Any], members: list[Outcome], pruning: Outcome) -> None:
-        """Check everything that can be checked before a write, and label the members."""
-        self._api, self._members, self._pruning = api, members, pruning
-        self._parent = Ref(SECRETS, api.namespace(option.get("namespace")), option["name"])
+    def __init__(self, api: Api, option: Mapping[str, Any], definitions: list[Object], options: TaskOptions) -> None:
+        """Check everything that can be checked before a write."""
+        self._api, self._options = api, options
+        self._parent = Ref(SECRETS, api.namespace(option.get("namespace"), "prune.namespace"), option["name"])
         digest = hashlib.sha256(f"{self._parent.name}.{self._parent.namespace}.Secret.".encode()).digest()
         self._id = f"applyset-{base64.urlsafe_b64encode(digest).decode().rstrip('=')}-v1"
-        self.pruned: list[Object] = []
-        refs = [self._member_ref(member.definition) for member in members]
-        self._wanted = self._scope_of(refs)
+        self._wanted = self._scope_of([self._member_ref(definition) for definition in definitions])
         self._recorded = self._read()[1]
-        for member in members:
-            member.definition = deep_merge(member.definition, {"metadata": {"labels": {_PART_OF: self._id}}})
+        self._kept: list[Ref] = []
 
-    def widen(self) -> None:
+    def labelled(self, definition: Object) -> Object:
+        return deep_merge(definition, {"metadata": {"labels": {_PART_OF: self._id}}})
+
+    def widen(self) -> bool:
         """Record where the members will be before writing them, so that an interruption orphans nothing."""
-        self._write(add=self._wanted, remove=Scope())
+        return self._write(add=self._wanted, remove=Scope())
 
-    def prune(self) -> None:
-        """Delete what is labelled but was not applied, and only then narrow the record."""
-        if any(member.error or not member.after for member in self._members):
-            self._pruning.warn("Nothing was pruned, because a document has failed.")
-            return
-        for member in self._members:
-            if dig(member.before, "metadata", "labels", _PART_OF) not in (None, self._id):
-                member.warn(f"{member} belonged to another prune set, and now belongs to {self._parent.name}.")
-        leftovers = sorted(self._leftovers(), key=lambda pair: -rank(pair[1]))
-        kept = [ref for ref, live in leftovers if ref.resource.group_kind in HOLD_DATA]
-        for ref in kept:
-            self._pruning.warn(
-                f"{ref} has left the set, but is never pruned. Delete it, or remove its label {_PART_OF}."
-            )
-        doomed = [(ref, live) for ref, live in leftovers if ref not in kept]
-        for ref, live in doomed:
-            self._delete(ref, live)
-        self._write(add=Scope(), remove=self._recorded - self._wanted - self._scope_of(kept))
-        for ref, live in doomed:
-            self._await(ref, live)
+    def narrow(self) -> bool:
+        return self._write(add=Scope(), remove=self._recorded - self._wanted - self._scope_of(self._kept))
+
+    def takeover_warnings(self, change: Change) -> list[str]:
+        if dig(change.before, "metadata", "labels", _PART_OF) in (None, self._id):
+            return []
+        return [f"{change.ref} belonged to another prune set, and now belongs to {self._parent.name}."]
+
+    def prune(self, applied: list[Change]) -> Iterator[Change]:
+        """Delete what is labelled but was not applied."""
+        for ref, live in sorted(self._leftovers(applied), key=lambda pair: -stage_of(pair[1])):
+            if ref.resource.group_kind in HOLD_DATA:
+                self._kept.append(ref)
+                self._api.warn(
+                    f"{ref} has left the set, but is never pruned. Delete it, or remove its label {_PART_OF}."
+                )
+            elif (answer := self._delete(ref, live)) is not None:
+                yield Change(ref, "delete", live, answer)
+
+    def await_removal(self, change: Change) -> None:
+        wait, ref = self._options.wait, change.ref
+        if wait and not self._api.dry_run:
+            observed = wait.until_gone(self._api, ref, change.before["metadata"]["uid"])
+            if not observed.verdict.ready:
+                timed_out = f"Timed out waiting for the pruned {ref} to go"
+                raise CoreException(timeout_message(self._api, ref, observed, timed_out))
 
     def _member_ref(self, definition: Object) -> Ref:
         kind, api_version = definition.get("kind"), definition.get("apiVersion")
@@ -113,27 +120,36 @@ class ApplySet:
         metadata = {"name": self._parent.name, "labels": {_ID: self._id}, "annotations": {_TOOLING: TOOLING, **lists}}
         return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata}
 
-    def _write(self, add: Scope, remove: Scope) -> None:
+    def _write(self, add: Scope, remove: Scope) -> bool:
+        """Return whether the record has changed."""
+        api, ref = self._api, self._parent
+
         def write(live: Object) -> Object:
             scope = (self._scope_in(live) | add) - remove
-            return self._api.patch(self._parent, guarded(self._record(scope), live))
+            return api.patch(ref, guarded(self._record(scope), live))
 
         parent, scope = self._read()
         if (scope | add) - remove == scope:
-            return
-        if not self._api.dry_run:
-            with explained("Failed to write the prune record", self._parent):
-                self._api.create_or_update(self._parent, parent, self._record(add), write)
-        self._pruning.entry["changed"] = True
+            return False
+        if not api.dry_run:
+            with explained("Failed to write the prune record", ref):
+                create_or_update(
+                    api,
+                    ref,
+                    parent,
+                    lambda: Change(ref, "create", {}, api.create(ref, self._record(add))),
+                    lambda live: update(api, ref, live, write, always_guarded=True),
+                )
+        return True
 
-    def _leftovers(self) -> Iterator[tuple[Ref, Object]]:
-        applied = {dig(state, "metadata", "uid") for member in self._members for state in (member.before, member.after)}
+    def _leftovers(self, changes: list[Change]) -> Iterator[tuple[Ref, Object]]:
+        applied = {dig(state, "metadata", "uid") for change in changes for state in (change.before, change.after)}
         for resource in self._resources():
             namespaces = [self._parent.namespace, *sorted(self._recorded.namespaces)] if resource.namespaced else [None]
             for namespace in namespaces:
                 ref = Ref(resource, namespace, label_selector=f"{_PART_OF}={self._id}")
                 with explained("Failed to look for objects to prune", ref):
-                    found = look(self._api, ref)
+                    found = self._api.read_all(ref)
                 for live in found:
                     metadata = live["metadata"]
                     if not (metadata["uid"] in applied or metadata.get("deletionTimestamp") or _inherits_label(live)):
@@ -151,29 +167,16 @@ class ApplySet:
                             missing.remove(resource.group_kind)
                             yield resource
 
-    def _delete(self, ref: Ref, live: Object) -> None:
+    def _delete(self, ref: Ref, live: Object) -> Object | None:
         uid = live["metadata"]["uid"]
-        options = {"propagationPolicy": "Background", **self._pruning.options.delete_options}
+        options = {"propagationPolicy": "Background", **self._options.delete_options}
         with explained("Failed to prune object", ref):
             try:
-                deleted = self._api.delete(ref, uid, {**options, "preconditions": {"uid": uid}})
+                return self._api.delete(ref, uid, {**options, "preconditions": {"uid": uid}})
             except ApiError as error:
                 if error.status != 409:  # Otherwise another object has the name by now.
                     raise
-                return
-        if deleted is not None:
-            self._pruning.record_deletion(ref, live)
-            where = {"namespace": ref.namespace} if ref.namespace else {}
-            self.pruned.append({"apiVersion": live["apiVersion"], "kind": live["kind"], "name": ref.name, **where})
-
-    def _await(self, ref: Ref, live: Object) -> None:
-        wait = self._pruning.options.wait
-        if wait and not self._api.dry_run:
-            observed = wait.until_gone(self._api, ref, live["metadata"]["uid"])
-            if not observed.verdict.ready:
-                raise CoreException(
-                    complaint(self._api, ref, observed, f"Timed out waiting for the pruned {ref} to go")
-                )
+                return None
 
 
 def _inherits_label(live: Object) -> bool:

@@ -37,6 +37,13 @@ def directory_files(directory: str) -> list[str]:
         raise CoreException(f"Failed to read a source: {error}") from error
 
 
+def link_warning(file: str) -> str:
+    return (
+        f"{file} is a symbolic link, and the content of its target is stored. kubectl leaves such links out. "
+        "List the files one by one to choose."
+    )
+
+
 def build(params: Mapping[str, Any], warn: Warn) -> Object:
     values: dict[str, bytes] = {}
     for key, value in _values(params, warn):
@@ -54,12 +61,12 @@ def build(params: Mapping[str, Any], warn: Warn) -> Object:
         return without_none({**document, "type": params["type"] or implied, "data": _encoded(values)})
     text = {key: value.decode() for key, value in values.items() if _is_text(value)}
     binary = _encoded({key: value for key, value in values.items() if key not in text})
-    return {**document, **({"data": text} if text else {}), **({"binaryData": binary} if binary else {})}
+    return without_none({**document, "data": text or None, "binaryData": binary or None})
 
 
 def _values(params: Mapping[str, Any], warn: Warn) -> Iterator[tuple[str, bytes]]:
     for source in params["files"] or ():
-        yield from _from_path(*split_source(source))
+        yield from _from_path(*split_source(source), warn)
     for path in params["env_files"] or ():
         yield from _from_env_file(os.path.expanduser(path), warn)
     for key, value in (params["literals"] or {}).items():
@@ -72,14 +79,17 @@ def _values(params: Mapping[str, Any], warn: Warn) -> Iterator[tuple[str, bytes]
         yield ".dockerconfigjson", _docker_config(params["docker_registry"])
 
 
-def _from_path(key: str | None, path: str) -> Iterator[tuple[str, bytes]]:
+def _from_path(key: str | None, path: str, warn: Warn) -> Iterator[tuple[str, bytes]]:
     path = os.path.expanduser(path)
     if not os.path.isdir(path):
         yield key or os.path.basename(path), _read(path)
     elif key:
         raise CoreException(f"{path} is a directory, whose files cannot share the key {key}")
     else:
-        yield from ((os.path.basename(file), _read(file)) for file in directory_files(path))
+        for file in directory_files(path):
+            if os.path.islink(file):
+                warn(link_warning(file))
+            yield os.path.basename(file), _read(file)
 
 
 def _from_env_file(path: str, warn: Warn) -> Iterator[tuple[str, bytes]]:

@@ -14,18 +14,20 @@ from ._readiness import condition, container_statuses
 from ._ref import EVENTS, PODS, Ref
 from ._selector import requirements_of
 
-_MOST = 3
-_SECONDS = 3
+_MAX_FINDINGS = 3
+_TIME_LIMIT_SECONDS = 3
 
 
 def diagnose(api: Api, ref: Ref, live: Object) -> list[str]:
     """Return a few sentences. The wait has failed already, so whatever cannot be read is left out."""
-    api = replace(api, deadline=time.monotonic() + _SECONDS, warn=lambda warning: None)
+    api = replace(api, deadline=time.monotonic() + _TIME_LIMIT_SECONDS, warn=lambda warning: None)
     findings: list[str] = []
     pods: list[Object] = []
     with contextlib.suppress(CoreException):
         pods = [pod for pod in _pods(api, ref, live) if condition(pod, "Ready").get("status") != "True"]
-        findings += [f"Pod {pod['metadata']['name']}: {reason}" for pod in pods for reason in _reasons(pod)][:_MOST]
+        findings += [f"Pod {pod['metadata']['name']}: {reason}" for pod in pods for reason in _reasons(pod)][
+            :_MAX_FINDINGS
+        ]
     with contextlib.suppress(CoreException):
         findings += _warnings(api, ref, live, pods)
     return findings
@@ -37,7 +39,7 @@ def _pods(api: Api, ref: Ref, live: Object) -> list[Object]:
     requirements = requirements_of(dig(live, "spec", "selector"))
     if not (ref.namespace and requirements and dig(live, "spec", "template")):
         return []
-    return api.items(api.ref(PODS, ref.namespace, labels=requirements))
+    return api.items(api.select(PODS, ref.namespace, labels=requirements))
 
 
 def _reasons(pod: Object) -> Iterator[str]:
@@ -57,12 +59,14 @@ def _reasons(pod: Object) -> Iterator[str]:
 def _warnings(api: Api, ref: Ref, live: Object, pods: list[Object]) -> list[str]:
     uids = {dig(member, "metadata", "uid") for member in (live, *pods)}
 
-    def concerns_us(subject: Object) -> bool:
+    def is_related(subject: Object) -> bool:
         # A Deployment's pods are refused, for example by a quota, in the name of its ReplicaSet.
         of_deployment = subject.get("kind") == "ReplicaSet" and subject["name"].rpartition("-")[0] == ref.name
         return subject.get("uid") in uids or of_deployment
 
     events = api.items(Ref(EVENTS, ref.namespace or "default", field_selector="type=Warning"))
-    events = [event for event in events if concerns_us(event["involvedObject"])]
+    events = [event for event in events if is_related(event["involvedObject"])]
     events.sort(key=lambda event: event.get("lastTimestamp") or event.get("eventTime") or "", reverse=True)
-    return list(dict.fromkeys(f"Event {event.get('reason')}: {event.get('message')}" for event in events))[:_MOST]
+    return list(dict.fromkeys(f"Event {event.get('reason')}: {event.get('message')}" for event in events))[
+        :_MAX_FINDINGS
+    ]

@@ -2,15 +2,52 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from .._data import Object, dig
 from .._errors import CoreException
-from ._failures import ApiError, explained
+from ._failures import ApiError, RequestError, explained
 from ._request import JSON, Request
 
 _AGGREGATED = f"{JSON};g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,{JSON}"
+
+# The group of a CRD has a dot. So have these, which Kubernetes itself serves or has served.
+_BUILT_IN_GROUPS = {
+    "admissionregistration.k8s.io",
+    "apiextensions.k8s.io",
+    "apiregistration.k8s.io",
+    "auditregistration.k8s.io",
+    "authentication.k8s.io",
+    "authorization.k8s.io",
+    "certificates.k8s.io",
+    "coordination.k8s.io",
+    "discovery.k8s.io",
+    "events.k8s.io",
+    "flowcontrol.apiserver.k8s.io",
+    "internal.apiserver.k8s.io",
+    "networking.k8s.io",
+    "node.k8s.io",
+    "rbac.authorization.k8s.io",
+    "resource.k8s.io",
+    "scheduling.k8s.io",
+    "settings.k8s.io",
+    "storage.k8s.io",
+    "storagemigration.k8s.io",
+}
+_CUSTOM_API_VERSION = re.compile(r"[a-z0-9-]+(\.[a-z0-9-]+)+/[a-z][a-z0-9-]*")
+
+
+def is_custom(api_version: str) -> bool:
+    """Tell whether a CustomResourceDefinition could serve this API version."""
+    return bool(_CUSTOM_API_VERSION.fullmatch(api_version)) and group_of(api_version) not in _BUILT_IN_GROUPS
+
+
+def group_of(api_version: str) -> str:
+    return api_version.rpartition("/")[0]
 
 
 @dataclass(frozen=True)
@@ -27,7 +64,7 @@ class Resource:
 
     @property
     def group(self) -> str:
-        return self.api_version.rpartition("/")[0]
+        return group_of(self.api_version)
 
     @property
     def group_kind(self) -> str:
@@ -46,12 +83,24 @@ class GroupVersion:
 class KindNotFound(CoreException):
     """Discovery answered, and no resource, or more than one, has that name."""
 
-    def __init__(self, kind: object, api_version: object, rivals: tuple[str, ...] = ()) -> None:
-        self.ambiguous = bool(rivals)
-        hint = f"; set api_version to one of {', '.join(rivals)}" if rivals else ""
-        super().__init__(
-            f"Failed to find exact match for {api_version}.{kind} by [kind, name, singularName, shortNames]{hint}"
-        )
+    def __init__(
+        self,
+        kind: object,
+        api_version: object,
+        served_as: tuple[str, ...] = (),
+        *,
+        ambiguous: bool = False,
+        may_lack_crd: bool = False,
+    ) -> None:
+        self.ambiguous = ambiguous
+        # True only where discovery has shown that the kind is a custom one, which no version of its group serves.
+        self.may_lack_crd = may_lack_crd
+        message = f"Failed to find exact match for {api_version}.{kind} by [kind, name, singularName, shortNames]"
+        if ambiguous:
+            message += f"; set api_version to one of {', '.join(served_as)}"
+        elif served_as:
+            message += f"; the server serves {kind} as {', '.join(served_as)}"
+        super().__init__(message)
 
 
 class Discovery:
@@ -70,6 +119,10 @@ class Discovery:
             with explained(f"Failed to discover {key[1]}.{kind}"):
                 self._found[key] = self._search(*key)
         return self._found[key]
+
+    @functools.cached_property
+    def server_version(self) -> Object:
+        return self._fetch(Request("GET", ("version",)))
 
     def group_versions(self) -> list[GroupVersion]:
         """List all that are served, the core group first."""
@@ -95,15 +148,32 @@ class Discovery:
         if not matches and "/" not in api_version:
             matches = self._in_any_group(kind, api_version)
         rivals = sorted({match.api_version for match in matches})
-        if len(rivals) != 1:
-            raise KindNotFound(kind, api_version, tuple(rivals))
+        if len(rivals) > 1:
+            raise KindNotFound(kind, api_version, tuple(rivals), ambiguous=True)
+        if not matches:
+            raise self._not_found(kind, api_version)
         return max(matches, key=lambda match: len(match.verbs))
+
+    def _not_found(self, kind: str, api_version: str) -> KindNotFound:
+        """Look for the kind in other API versions, to name them and to know whether objects of it can exist."""
+        group = group_of(api_version)
+        with contextlib.suppress(RequestError):
+            served_as = []
+            for served in self.group_versions():
+                resources = served.resources
+                if resources is None and group_of(served.name) == group:
+                    resources = self.resources(served.name)
+                if _matching(kind, resources or []):
+                    served_as.append(served.name)
+            may_lack_crd = is_custom(api_version) and group not in map(group_of, served_as)
+            return KindNotFound(kind, api_version, tuple(served_as), may_lack_crd=may_lack_crd)
+        return KindNotFound(kind, api_version)
 
     def _in_any_group(self, kind: str, version: str) -> list[Resource]:
         wanted = [served for served in self.group_versions() if served.name.endswith(f"/{version}")]
         candidates = [resource for served in wanted for resource in served.resources or []]
         unknown = [served.name for served in wanted if served.resources is None]
-        # Beside an aggregated answer, these are the groups that are down: not worth waiting for without need.
+        # In an aggregated answer, the groups without resources are down. They are asked only if no other has the kind.
         if candidates and (matches := _matching(kind, candidates)):
             return matches
         unavailable = None
@@ -120,16 +190,12 @@ class Discovery:
 
 
 def _matching(name: str, resources: list[Resource]) -> list[Resource]:
-    spellings: tuple[Callable[[Resource], tuple[str, ...]], ...] = (
-        lambda resource: (resource.kind,),
-        lambda resource: (resource.plural,),
-        lambda resource: (resource.singular or resource.kind.lower(),),
-        lambda resource: resource.short_names,
+    return (
+        [resource for resource in resources if name == resource.kind]
+        or [resource for resource in resources if name == resource.plural]
+        or [resource for resource in resources if name == (resource.singular or resource.kind.lower())]
+        or [resource for resource in resources if name in resource.short_names]
     )
-    for spelled in spellings:
-        if matches := [resource for resource in resources if name in spelled(resource)]:
-            return matches
-    return []
 
 
 def _resources(api_version: str, entries: list[Object]) -> Iterator[Resource]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import math
 import time
 from dataclasses import dataclass
@@ -13,16 +14,29 @@ from ._api import Api
 from ._failures import ApiError, explained
 from ._nodes import change_spec, read_node
 from ._readiness import Verdict
-from ._ref import PODS, Ref
+from ._ref import ALL_NAMESPACES, PODS, Ref
 from ._wait import Progress, Wait
 
-_REFUSALS = {
-    "unmanaged": "cannot delete Pods not managed by ReplicationController, ReplicaSet, Job, DaemonSet or StatefulSet "
-    "(use option force set to yes)",
-    "storage": "cannot delete Pods with local storage",
-    "daemon": "cannot delete DaemonSet-managed Pods (use option ignore_daemonset set to yes)",
-}
 _BUDGET_RETRY_SECONDS = 1
+
+
+class PodClass(enum.Enum):
+    """What a drain does with a pod."""
+
+    REMOVE = enum.auto()
+    IGNORE = enum.auto()
+    MIRROR = enum.auto()
+    UNMANAGED = enum.auto()
+    LOCAL_STORAGE = enum.auto()
+    DAEMON_SET = enum.auto()
+
+
+_REFUSALS = {
+    PodClass.UNMANAGED: "cannot delete Pods not managed by ReplicationController, ReplicaSet, Job, DaemonSet or "
+    "StatefulSet (use option force set to yes)",
+    PodClass.LOCAL_STORAGE: "cannot delete Pods with local storage",
+    PodClass.DAEMON_SET: "cannot delete DaemonSet-managed Pods (use option ignore_daemonset set to yes)",
+}
 
 
 @dataclass(frozen=True)
@@ -38,20 +52,23 @@ class DrainOptions:
     wait_strict: bool
 
 
-def cordon(api: Api, node: Object, wanted: bool) -> Result:
+def cordon(api: Api, node: Object, unschedulable: bool) -> Result:
     def changes(spec: Object) -> Object:
-        return {} if bool(spec.get("unschedulable")) == wanted else {"unschedulable": wanted or None}
+        if bool(spec.get("unschedulable")) == unschedulable:
+            return {}
+        return {"unschedulable": True if unschedulable else None}
 
     changed = change_spec(api, node, changes)[0]
-    marked = f"{'' if changed else 'already '}marked {'un' if wanted else ''}schedulable"
-    return {"changed": changed, "result": f"node {node['metadata']['name']} {marked}."}
+    verb = "marked" if changed else "already marked"
+    state = "unschedulable" if unschedulable else "schedulable"
+    return {"changed": changed, "result": f"node {node['metadata']['name']} {verb} {state}."}
 
 
-def drain(
-    api: Api, node: Object, selectors: list[str] | None, options: DrainOptions, progress: Progress | None
-) -> Result:
+def drain(api: Api, node: Object, selectors: list[str], options: DrainOptions, progress: Progress | None) -> Result:
     name = node["metadata"]["name"]
-    on_node = Ref(PODS, label_selector=",".join(selectors or ()) or None, field_selector=f"spec.nodeName={name}")
+    on_node = Ref(
+        PODS, ALL_NAMESPACES, label_selector=",".join(selectors) or None, field_selector=f"spec.nodeName={name}"
+    )
     result = cordon(api, node, True)
     try:
         with explained(f"Failed to list pod from node {name} due to"):
@@ -67,40 +84,42 @@ def drain(
             "changed": True,
             "result": f"{result['result']} Would have deleted {len(pods)} Pod(s) from node if not in check mode.",
         }
-    started = time.monotonic()
-    _remove_all(api, pods, options, started + (options.wait_timeout or 0), result["changed"])
+    deadline = math.inf if options.wait_timeout == 0 else time.monotonic() + (options.wait_timeout or 0)
+    _remove_all(api, pods, options, deadline, result["changed"])
     result = {"changed": True, "result": f"{result['result']} {len(pods)} Pod(s) deleted from node."}
     if options.wait_timeout is not None:
-        remaining = options.wait_timeout - (time.monotonic() - started) if options.wait_timeout else math.inf
-        wait = Wait(max(remaining, 0), options.wait_sleep, progress=progress)
-        _await_removal(api, on_node, pods, wait, options, result)
+        wait = Wait(max(deadline - time.monotonic(), 0), options.wait_sleep, progress=progress)
+        with explained("Failed to wait for the pods to go", **result):
+            _await_removal(api, on_node, pods, wait, options, result)
     return result
 
 
-def fate(pod: Object, options: DrainOptions) -> str:
-    """Return `remove`, `leave`, `mirror`, or the key of the reason to refuse."""
+def classify_pod(pod: Object, options: DrainOptions) -> PodClass:
     owners = dig(pod, "metadata", "ownerReferences") or []
     if "kubernetes.io/config.mirror" in (dig(pod, "metadata", "annotations") or {}):
-        return "mirror"
+        return PodClass.MIRROR
     if dig(pod, "status", "phase") in ("Succeeded", "Failed"):
-        return "remove"
+        return PodClass.REMOVE
     if any(owner.get("kind") == "DaemonSet" for owner in owners):
-        return "leave" if options.ignore_daemonsets else "daemon"
+        return PodClass.IGNORE if options.ignore_daemonsets else PodClass.DAEMON_SET
     if not options.delete_emptydir_data and any("emptyDir" in volume for volume in dig(pod, "spec", "volumes") or []):
-        return "storage"
-    return "remove" if owners or options.force else "unmanaged"
+        return PodClass.LOCAL_STORAGE
+    # Only a controller brings a pod back. Any other owner merely takes it along when it is deleted.
+    if options.force or any(owner.get("controller") for owner in owners):
+        return PodClass.REMOVE
+    return PodClass.UNMANAGED
 
 
 def _removable(api: Api, pods: list[Object], options: DrainOptions) -> list[Object]:
-    sorted_pods: dict[str, list[Object]] = {}
+    by_class: dict[PodClass, list[Object]] = {pod_class: [] for pod_class in PodClass}
     for pod in pods:
-        sorted_pods.setdefault(fate(pod, options), []).append(pod)
-    if "mirror" in sorted_pods:
-        api.warn(f"cannot delete mirror Pods using API server: {_names(sorted_pods['mirror'])}.")
-    refusals = [f"{text}: {_names(sorted_pods[key])}." for key, text in _REFUSALS.items() if key in sorted_pods]
+        by_class[classify_pod(pod, options)].append(pod)
+    if by_class[PodClass.MIRROR]:
+        api.warn(f"cannot delete mirror Pods using API server: {_names(by_class[PodClass.MIRROR])}.")
+    refusals = [f"{text}: {_names(by_class[refused])}." for refused, text in _REFUSALS.items() if by_class[refused]]
     if refusals:
         raise CoreException(f"Pod deletion errors: {' '.join(refusals)}")
-    return sorted_pods.get("remove", [])
+    return by_class[PodClass.REMOVE]
 
 
 def _names(pods: list[Object]) -> str:
@@ -152,7 +171,7 @@ def _await_removal(
 
     def judge(present: list[Object]) -> Verdict:
         left = [pod for pod in present if pod["metadata"]["uid"] in uids]
-        return Verdict(not left, f"Still there: {_names(left)}")
+        return Verdict(not left, f"Still there: {_names(left)}", waiting_for=next(iter(left), None))
 
     observed = wait.until(api, on_node, judge)
     if not observed.verdict.ready:

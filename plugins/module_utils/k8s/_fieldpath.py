@@ -52,14 +52,15 @@ def _text(value: object) -> str:
 
 def _step(found: re.Match[str]) -> Step:
     if found["index"]:
-        index = int(found["index"])
-        return lambda value: _items(value)[index:][:1] if index >= -len(_items(value)) else []
+        return lambda value: _item_at(_items(value), int(found["index"]))
     if found["every"]:
         return _items
     if found["field"]:
-        field, literal, wanted = FieldPath(found["field"]), found["literal"].strip("'\""), found["operator"] == "=="
+        field = FieldPath(found["field"])
+        literal = found["literal"].strip("'\"")
+        must_equal = found["operator"] == "=="
         return lambda value: [
-            item for item in _items(value) if any(equal(actual, literal) == wanted for actual in field.find(item))
+            item for item in _items(value) if any(equal(actual, literal) == must_equal for actual in field.find(item))
         ]
     key = re.sub(r"\\(.)", r"\1", found["key"] or found["quoted"])
     return lambda value: [value.get(key)] if isinstance(value, dict) else []
@@ -67,3 +68,7 @@ def _step(found: re.Match[str]) -> Step:
 
 def _items(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
+
+
+def _item_at(items: list[Any], index: int) -> list[Any]:
+    return [items[index]] if -len(items) <= index < len(items) else []

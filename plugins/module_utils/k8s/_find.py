@@ -13,12 +13,14 @@ from ._api import Api
 from ._discovery import KindNotFound, Resource
 from ._failures import RequestError
 from ._hidden import hide_fields
-from ._readiness import Verdict
-from ._ref import Ref
+from ._readiness import Goal, Verdict
+from ._ref import NAMESPACE_HINT, Ref
 from ._request import JSON
 from ._subresources import require_subresource
 from ._wait import Wait, cause, warn_of_failure
-from ._watching import Observed, look
+from ._watching import Observed
+
+_KIND_POLL_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -36,27 +38,27 @@ class Query:
 
 def find(api: Api, query: Query, wait: Wait | None = None, until_gone: bool = False) -> Result:
     try:
-        resource = _resource(api, query.kind, query.api_version)
-    except KindNotFound:
-        message = f'Failed to find API for resource with apiVersion "{query.api_version}" and kind "{query.kind}"'
-        return {"resources": [], "api_found": False, "msg": message}
-    ref = api.ref(resource, query.namespace, query.name, labels=query.label_selectors, fields=query.field_selectors)
+        resource = _resource(api, query)
+    except KindNotFound as error:
+        if not (wait and wait.goal.must_exist) or until_gone:
+            return _without_api(api, query, error)
+        resource, wait = _await_kind(api, query, wait)
+    ref = api.select(resource, query.namespace, query.name, labels=query.label_selectors, fields=query.field_selectors)
     if query.subresource:
         require_subresource(resource, query.subresource)
+    warn_of_missing_namespace(api, ref)
     try:
-        if wait:
-            objects = _await_absence(api, ref, wait) if until_gone else _await_all(api, ref, wait)
+        if wait is None:
+            objects = api.read_all(ref, _metadata_only(ref) if query.metadata_only else JSON)
+        elif until_gone:
+            objects = _await_absence(api, ref, wait)
         else:
-            objects = look(api, ref, _metadata_only(ref) if query.metadata_only else JSON)
+            objects = _await_all(api, ref, wait)
         if query.subresource:
-            objects = [part for live in objects for part in look(api, ref.of(live).sub(query.subresource))]
-    except CoreException as failure:
-        # A wait has put the failed request in words of its own.
-        error = failure if isinstance(failure, RequestError) else failure.__cause__
-        if error is None:
-            raise
+            objects = [part for live in objects for part in api.read_all(ref.of(live).sub(query.subresource))]
+    except RequestError as error:
         using = {key: value for key, value in vars(query).items() if value and key != "hidden_fields"}
-        raise CoreException(f"Exception '{error}' raised while trying to get resource using {using}") from error
+        raise CoreException(f"Exception '{error.cause}' raised while trying to get resource using {using}") from error
     if wait and query.metadata_only:
         partial = {"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadata"}
         objects = [{**partial, "metadata": live["metadata"]} for live in objects]
@@ -65,71 +67,114 @@ def find(api: Api, query: Query, wait: Wait | None = None, until_gone: bool = Fa
     return {"resources": objects, "api_found": True}
 
 
-def _resource(api: Api, kind: str, api_version: str) -> Resource:
+def warn_of_missing_namespace(api: Api, ref: Ref) -> None:
+    if ref.name and ref.lacks_namespace:
+        api.warn(f"{ref} was not looked for, because it has no namespace; {NAMESPACE_HINT}.")
+
+
+def _resource(api: Api, query: Query) -> Resource:
     try:
-        return api.discovery.find(kind, api_version)
+        return api.discovery.find(query.kind, query.api_version)
     except KindNotFound:
-        if not str(kind).endswith("List"):
+        if not str(query.kind).endswith("List"):
             raise
-        return api.discovery.find(kind.removesuffix("List"), api_version)
+        return api.discovery.find(query.kind.removesuffix("List"), query.api_version)
+
+
+def _without_api(api: Api, query: Query, error: KindNotFound) -> Result:
+    if error.ambiguous:
+        api.warn(str(error))
+    message = f'Failed to find API for resource with apiVersion "{query.api_version}" and kind "{query.kind}"'
+    return {"resources": [], "api_found": False, "msg": message}
+
+
+def _await_kind(api: Api, query: Query, wait: Wait) -> tuple[Resource, Wait]:
+    """Return the resource once the server serves it, and the wait with the time that is left."""
+    started = time.monotonic()
+    while True:
+        waited = time.monotonic() - started
+        try:
+            return _resource(api, query), replace(wait, timeout=max(wait.timeout - waited, 0))
+        except KindNotFound as error:
+            if error.ambiguous:
+                raise
+            if waited >= wait.timeout:
+                raise CoreException(f"{_timed_out(query.kind, int(waited))}: {error}", api_found=False) from error
+        except RequestError as error:
+            # An aggregated API answers 503 until its server runs.
+            if not error.transient or waited >= wait.timeout:
+                raise
+        time.sleep(_KIND_POLL_SECONDS)
 
 
 def _metadata_only(ref: Ref) -> str:
-    return f"{JSON};as=PartialObjectMetadata{'' if ref.name else 'List'};g=meta.k8s.io;v=v1,{JSON}"
+    kind = "PartialObjectMetadata" if ref.name else "PartialObjectMetadataList"
+    return f"{JSON};as={kind};g=meta.k8s.io;v=v1,{JSON}"
 
 
 def _await_absence(api: Api, ref: Ref, wait: Wait) -> list[Object]:
     observed = wait.until_gone(api, ref)
     if not observed.verdict.ready:
-        raise CoreException(f"{_timed_out(ref, observed.seconds)}: {ref}: {observed.why}")
+        raise CoreException(f"{_timed_out(ref.resource.kind, observed.seconds)}: {ref}: {observed.why}")
     return []
 
 
-def _await_all(api: Api, ref: Ref, wait: Wait) -> list[Object]:
-    observed = wait.until(api, ref, lambda objects: Verdict(bool(objects), "nothing matches yet"))
-    if not observed.objects:
-        if observed.trouble:
-            raise observed.trouble
-        if wait.goal.strict or wait.goal.fields:
-            raise CoreException(f"{_timed_out(ref, observed.seconds)}: {ref}: nothing matches")
-        api.warn(f"No {ref} appeared within {wait.timeout} seconds. Set wait_strict to have that fail the task.")
-        return []
-    started = time.monotonic()
-    # The selector is followed as its members come and go. Each one that gets ready starts a fresh timeout.
-    while (unready := _unready(ref, wait, observed.objects)) or not observed.objects:
-        if not observed.verdict.ready:
-            raise CoreException(_failure(api, ref, observed, unready, int(time.monotonic() - started)))
-        observed = _await_one_more(api, ref, wait, len(observed.objects) - len(unready))
-    for live in observed.objects:
-        warn_of_failure(api, ref.of(live), wait.goal.judge(live, ref.resource))
-    return observed.objects
+class _AllReady:
+    """Judges the matches as they come and go. The first match, and each one that gets ready, restart the timeout."""
 
+    def __init__(self, ref: Ref, goal: Goal) -> None:
+        self.first_match_at: float | None = None
+        self._ref = ref
+        self._goal = goal
+        self._most_ready = -1
+        # By the identity of each object, so that an event costs one verdict and not one for every match.
+        self._verdicts: dict[int, tuple[Object, Verdict]] = {}
 
-def _unready(ref: Ref, wait: Wait, objects: list[Object]) -> list[tuple[Object, Verdict]]:
-    """List them with their verdicts, those that have failed first."""
-    verdicts = ((live, wait.goal.judge(live, ref.resource)) for live in objects)
-    return sorted((pair for pair in verdicts if not pair[1].ready), key=lambda pair: not pair[1].failed)
-
-
-def _await_one_more(api: Api, ref: Ref, wait: Wait, ready: int) -> Observed:
-    def judge(objects: list[Object]) -> Verdict:
-        unready = _unready(ref, wait, objects)
+    def __call__(self, objects: list[Object]) -> Verdict:
+        if not objects:
+            return Verdict(False, "nothing matches any more" if self.first_match_at else "nothing matches yet")
+        self.first_match_at = self.first_match_at or time.monotonic()
+        self._verdicts = {
+            id(live): self._verdicts.get(id(live)) or (live, self._goal.judge(live, self._ref.resource))
+            for live in objects
+        }
+        unready = [(live, verdict) for live, verdict in self._verdicts.values() if not verdict.ready]
         if not unready:
-            return Verdict(bool(objects), "nothing matches any more")
-        verdict = unready[0][1]
-        why = verdict.why if ref.name else f"{len(objects) - len(unready)} of {len(objects)} ready"
-        return Verdict(len(objects) - len(unready) > ready and not verdict.failed, why, verdict.failed)
+            return Verdict(True)
+        live, verdict = next((pair for pair in unready if pair[1].failed), unready[0])
+        ready = len(objects) - len(unready)
+        progressed = ready > self._most_ready
+        self._most_ready = max(ready, self._most_ready)
+        why = verdict.why if self._ref.name else f"{ready} of {len(objects)} ready"
+        return Verdict(False, why, verdict.failed, waiting_for=live, restarts_timeout=progressed)
 
-    return wait.until(api, ref, judge)
+
+def _await_all(api: Api, ref: Ref, wait: Wait) -> list[Object]:
+    judge = _AllReady(ref, wait.goal)
+    observed = wait.until(api, ref, judge)
+    if observed.verdict.ready:
+        for live in observed.objects:
+            warn_of_failure(api, ref.of(live), wait.goal.judge(live, ref.resource))
+        return observed.objects
+    if judge.first_match_at:
+        raise CoreException(_failure(api, ref, wait, observed, int(time.monotonic() - judge.first_match_at)))
+    if observed.trouble:
+        raise observed.trouble
+    if wait.goal.must_exist:
+        raise CoreException(f"{_timed_out(ref.resource.kind, observed.seconds)}: {ref}: nothing matches")
+    api.warn(f"No {ref} appeared within {wait.timeout} seconds. Set wait_strict to have that fail the task.")
+    return []
 
 
-def _failure(api: Api, ref: Ref, observed: Observed, unready: list[tuple[Object, Verdict]], seconds: int) -> str:
-    if not unready:
-        return f"{_timed_out(ref, seconds)}: {ref}: {observed.why}"
-    live, verdict = unready[0]
-    opening = f"{ref.of(live)} has failed" if verdict.failed else f"{_timed_out(ref, seconds)}: {ref.of(live)}"
+def _failure(api: Api, ref: Ref, wait: Wait, observed: Observed, seconds: int) -> str:
+    timed_out = _timed_out(ref.resource.kind, seconds)
+    live = observed.verdict.waiting_for
+    if live is None:
+        return f"{timed_out}: {ref}: {observed.why}"
+    verdict = wait.goal.judge(live, ref.resource)
+    opening = f"{ref.of(live)} has failed" if verdict.failed else f"{timed_out}: {ref.of(live)}"
     return f"{opening}: {cause(api, ref, replace(observed, verdict=verdict), live)}"
 
 
-def _timed_out(ref: Ref, seconds: int) -> str:
-    return f"Failed to gather information about {ref.resource.kind}(s) even after waiting for {seconds} seconds"
+def _timed_out(kind: str, seconds: int) -> str:
+    return f"Failed to gather information about {kind}(s) even after waiting for {seconds} seconds"

@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 from .._data import Object
 from .._errors import CoreException
-from ._api import Api, guarded
+from ._api import Api
+from ._conflicts import guarded, update
 from ._failures import explained
 from ._ref import NODES, Ref
 
@@ -28,5 +29,5 @@ def change_spec(api: Api, node: Object, changes: Callable[[Object], Object]) -> 
         return api.patch(ref, guarded({"spec": patch}, live)) if patch and not api.dry_run else live
 
     with explained("Failed to patch node due to", ref):
-        before, after = api.update(ref, node, write)
-    return bool(changes(before.get("spec") or {})), after
+        change = update(api, ref, node, write)
+    return bool(changes(change.before.get("spec") or {})), change.after

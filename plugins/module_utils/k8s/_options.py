@@ -9,6 +9,7 @@ from typing import Any
 from .._data import Object, without_none
 from .._errors import CoreException
 from .._libraries import require
+from ._targets import real_selectors
 from ._transport import MAX_CONCURRENCY
 from ._wait import Wait
 
@@ -31,29 +32,34 @@ class TaskOptions:
     continue_on_error: bool
     concurrency: int
     wait: Wait | None
-    # What bounds a wait that a write needs, whether or not the task waits.
-    patience: Wait
+    # How long recreate waits for the old object to go, whether or not the task waits.
+    deletion_wait: Wait
+    validate: Object | None
+    check_mode: bool
     diff: bool
+
+    @property
+    def creation_method(self) -> str:
+        return "apply" if self.apply else "create"
+
+    @property
+    def update_method(self) -> str:
+        if self.apply:
+            return "apply"
+        return "replace" if self.force else "update"
 
     @classmethod
     def of(cls, params: Mapping[str, Any], module: Any) -> TaskOptions:
         _refuse_contradictions(params)
-        server_side = params.get("server_side_apply") if params.get("apply") else None
-        if server_side:
-            require("kubernetes", "19.15.0", "to use server side apply")
-            server_side = {"fieldManager": server_side["field_manager"], "force": server_side.get("force_conflicts")}
-        delete_options = without_none(params.get("delete_options") or {})
-        preconditions = without_none(delete_options.pop("preconditions", {}))
         return cls(
             state=params.get("state") or "present",
             apply=bool(params.get("apply")),
-            server_side=server_side or None,
+            server_side=_server_side_query(params),
             force=bool(params.get("force")),
             merge_types=tuple(params.get("merge_type") or ()),
             append_hash=bool(params.get("append_hash")),
-            # A blank selector selects everything, which nobody means who deletes by selector.
-            label_selectors=tuple(selector for selector in params.get("label_selectors") or () if selector.strip()),
-            delete_options={**delete_options, **({"preconditions": preconditions} if preconditions else {})},
+            label_selectors=_label_selectors(params),
+            delete_options=_delete_options(params),
             hidden_fields=tuple(params.get("hidden_fields") or ()),
             subresource=params.get("subresource"),
             recreate=bool(params.get("recreate")),
@@ -61,9 +67,34 @@ class TaskOptions:
             continue_on_error=bool(params.get("continue_on_error")),
             concurrency=params.get("concurrency") or 1,
             wait=Wait.if_asked(params, module),
-            patience=Wait.of(params, module),
+            deletion_wait=Wait.of(params, module),
+            validate=params.get("validate"),
+            check_mode=bool(getattr(module, "check_mode", False)),
             diff=bool(getattr(module, "_diff", False)),
         )
+
+
+def _server_side_query(params: Mapping[str, Any]) -> Object | None:
+    given = params.get("server_side_apply")
+    if not (given and params.get("apply")):
+        return None
+    require("kubernetes", "19.15.0", "to use server side apply")
+    return {"fieldManager": given["field_manager"], "force": given.get("force_conflicts")}
+
+
+def _label_selectors(params: Mapping[str, Any]) -> tuple[str, ...]:
+    """A deletion ignores blank selectors. Where they are all that filters documents, they stay and match none."""
+    given = params.get("label_selectors") or ()
+    if params.get("state") == "absent":
+        return tuple(real_selectors(given))
+    return tuple(real_selectors(given) or given)
+
+
+def _delete_options(params: Mapping[str, Any]) -> Object:
+    options = without_none(params.get("delete_options") or {})
+    if preconditions := without_none(options.pop("preconditions", {})):
+        options["preconditions"] = preconditions
+    return options
 
 
 def _refuse_contradictions(params: Mapping[str, Any]) -> None:

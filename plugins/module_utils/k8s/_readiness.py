@@ -11,7 +11,7 @@ from .._masking import is_secret
 from ._discovery import Resource
 from ._fieldpath import FieldPath, equal
 
-_HOPELESS_IMAGE = ("ErrImageNeverPull", "InvalidImageName")
+_PERMANENT_IMAGE_ERRORS = ("ErrImageNeverPull", "InvalidImageName")
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,10 @@ class Verdict:
     why: str = ""
     # Without `ready`, waiting longer is of no use. With it, the wait is over although the object has failed.
     failed: bool = False
+    # In a collection, a member that has to change before the wait can end.
+    waiting_for: Object | None = None
+    # The wait has come a step further, and gets its whole timeout again.
+    restarts_timeout: bool = False
 
 
 READY = Verdict(True)
@@ -32,21 +36,32 @@ class Goal:
     fields: tuple[tuple[FieldPath, object], ...] = ()
     strict: bool = False
 
+    @property
+    def must_exist(self) -> bool:
+        """Whether it fails a wait of k8s_info that nothing appears."""
+        return self.strict or bool(self.fields)
+
     def judge(self, live: Object, resource: Resource) -> Verdict:
         own = _strict(live, resource) if self.strict else _RULES.get(resource.kind, _exists)(live)
         if not self.condition and not self.fields:
             return own
-        asked = [_condition_met(live, self.condition)] if self.condition else []
-        asked += [_field_met(live, path, value) for path, value in self.fields]
-        asked += [_stale(live) or READY] if self.strict else []
-        unmet = next((verdict for verdict in asked if not verdict.ready), READY)
-        return own if self.strict and own.failed and not unmet.ready else unmet
+        verdicts = [_field_met(live, path, value) for path, value in self.fields]
+        if self.condition:
+            verdicts.insert(0, _condition_met(live, self.condition))
+        if self.strict:
+            verdicts.append(_stale(live) or READY)
+        unmet = [verdict for verdict in verdicts if not verdict.ready]
+        if not unmet:
+            return READY
+        # An object that has failed will never meet them.
+        return own if self.strict and own.failed else unmet[0]
 
 
 def condition(live: Object, name: str) -> Object:
     entries = dig(live, "status", "conditions")
-    found = (entry for entry in entries if dig(entry, "type") == name) if isinstance(entries, list) else iter(())
-    return next(found, {})
+    if not isinstance(entries, list):
+        return {}
+    return next((entry for entry in entries if dig(entry, "type") == name), {})
 
 
 def _holds(live: Object, name: str, status: str = "True") -> bool:
@@ -62,7 +77,7 @@ def _condition_met(live: Object, wanted: Mapping[str, Any]) -> Verdict:
     entry = condition(live, name)
     if not entry:
         return Verdict(False, f"there is no condition {name} yet")
-    if _behind(entry.get("observedGeneration"), live):
+    if _is_older_generation(entry.get("observedGeneration"), live):
         return Verdict(False, f"the condition {name} is of an older generation")
     status = wanted.get("status")
     met = equal(entry.get("status"), "True" if status is None else status)
@@ -78,14 +93,14 @@ def _field_met(live: Object, path: FieldPath, wanted: object) -> Verdict:
     return Verdict(wanted is None or all(equal(value, wanted) for value in found), f"{path.text} is {shown}")
 
 
-def _behind(observed: object, live: Object) -> bool:
+def _is_older_generation(observed: object, live: Object) -> bool:
     generation = dig(live, "metadata", "generation")
     return str(observed).isdecimal() and generation is not None and int(str(observed)) < generation
 
 
 def _stale(live: Object, default: int | None = None) -> Verdict | None:
     observed = dig(live, "status", "observedGeneration")
-    behind = _behind(default if observed is None else observed, live)
+    behind = _is_older_generation(default if observed is None else observed, live)
     return Verdict(False, "its controller has not seen the latest change") if behind else None
 
 
@@ -93,9 +108,11 @@ def _count(live: Object, field: str) -> int:
     return dig(live, "status", field) or 0
 
 
-def _replicas(live: Object, wanted: int, ready: int, updated: int | None, *more: bool) -> Verdict:
-    why = f"{ready} of {wanted} ready" + ("" if updated in (None, wanted) else f", {updated} updated")
-    return _stale(live, 0) or Verdict(ready == wanted and updated in (None, wanted) and all(more), why)
+def _replicas(live: Object, wanted: int, ready: int, updated: int | None = None, settled: bool = True) -> Verdict:
+    """`updated` is None where the revision does not matter, and `settled` is any further demand of the kind."""
+    all_updated = updated in (None, wanted)
+    why = f"{ready} of {wanted} ready" if all_updated else f"{ready} of {wanted} ready, {updated} updated"
+    return _stale(live, 0) or Verdict(ready == wanted and all_updated and settled, why)
 
 
 def _exists(live: Object) -> Verdict:
@@ -115,19 +132,25 @@ def _daemon_set(live: Object) -> Verdict:
     return _replicas(live, wanted, _count(live, "numberReady"), _count(live, "updatedNumberScheduled"))
 
 
+def _strict_daemon_set(live: Object) -> Verdict:
+    """As for kubectl, a pod counts only once it has been ready for minReadySeconds."""
+    wanted = _count(live, "desiredNumberScheduled")
+    return _replicas(live, wanted, _count(live, "numberAvailable"), _count(live, "updatedNumberScheduled"))
+
+
 def _stateful_set(live: Object) -> Verdict:
     wanted, present = dig(live, "spec", "replicas"), _count(live, "replicas")
     if dig(live, "spec", "updateStrategy", "type") == "OnDelete":
         return _stale(live, 0) or Verdict(present == wanted, f"{present} of {wanted} exist")
     ready, updated = _count(live, "readyReplicas"), _count(live, "updatedReplicas")
     if partition := dig(live, "spec", "updateStrategy", "rollingUpdate", "partition"):
-        return _replicas(live, wanted, ready, None, present == wanted, updated >= wanted - partition)
+        return _replicas(live, wanted, ready, settled=present == wanted and updated >= wanted - partition)
     rolled = dig(live, "status", "updateRevision") == dig(live, "status", "currentRevision")
-    return _replicas(live, wanted, ready, updated, present == wanted, rolled)
+    return _replicas(live, wanted, ready, updated, settled=present == wanted and rolled)
 
 
 def replica_set(live: Object) -> Verdict:
-    return _replicas(live, dig(live, "spec", "replicas"), _count(live, "readyReplicas"), None)
+    return _replicas(live, dig(live, "spec", "replicas"), _count(live, "readyReplicas"))
 
 
 def _pod(live: Object) -> Verdict:
@@ -167,7 +190,7 @@ def _strict(live: Object, resource: Resource) -> Verdict:
         return stale
     for name in ("Stalled", "Reconciling"):
         entry = condition(live, name)
-        if _holds(live, name) and not _behind(entry.get("observedGeneration"), live):
+        if _holds(live, name) and not _is_older_generation(entry.get("observedGeneration"), live):
             return Verdict(False, f"{name}: {_explanation(entry)}", failed=name == "Stalled")
     if resource.group_kind in _STRICT_RULES:
         return _STRICT_RULES[resource.group_kind](live)
@@ -196,7 +219,7 @@ def _strict_pod(live: Object) -> Verdict:
     if phase == "Failed":
         return Verdict(False, f"the pod has failed {_explanation(live['status'])}".strip(), failed=True)
     for status in container_statuses(live):
-        if dig(status, "state", "waiting", "reason") in _HOPELESS_IMAGE:
+        if dig(status, "state", "waiting", "reason") in _PERMANENT_IMAGE_ERRORS:
             return Verdict(False, _explanation(status["state"]["waiting"]), failed=True)
     return Verdict(phase == "Succeeded" or _holds(live, "Ready"), _pod(live).why)
 
@@ -220,7 +243,7 @@ def _service(live: Object) -> Verdict:
     return Verdict(not balanced or bool(dig(live, "status", "loadBalancer", "ingress")), "it has no address yet")
 
 
-def _definition(live: Object) -> Verdict:
+def _custom_resource_definition(live: Object) -> Verdict:
     if _holds(live, "NamesAccepted", "False"):
         return Verdict(False, _explanation(condition(live, "NamesAccepted")), failed=True)
     return _condition_met(live, {"type": "Established"})
@@ -228,7 +251,7 @@ def _definition(live: Object) -> Verdict:
 
 _STRICT_RULES: dict[str, Rule] = {
     "Deployment.apps": _strict_deployment,
-    "DaemonSet.apps": _daemon_set,
+    "DaemonSet.apps": _strict_daemon_set,
     "StatefulSet.apps": _strict_stateful_set,
     "ReplicaSet.apps": replica_set,
     "ReplicationController": replica_set,
@@ -236,7 +259,21 @@ _STRICT_RULES: dict[str, Rule] = {
     "Job.batch": _strict_job,
     "PersistentVolumeClaim": _claim,
     "Service": _service,
-    "CustomResourceDefinition.apiextensions.k8s.io": _definition,
+    "CustomResourceDefinition.apiextensions.k8s.io": _custom_resource_definition,
     "APIService.apiregistration.k8s.io": lambda live: _condition_met(live, {"type": "Available"}),
     "ClusterOperator.config.openshift.io": _cluster_operator,
 }
+
+
+def why_not_gone(objects: list[Object]) -> str:
+    """Return the end of a sentence that names what holds up their deletion, or nothing if they do not say."""
+    finalizers: set[str] = set()
+    remains: list[str] = []
+    for live in objects:
+        finalizers.update(dig(live, "metadata", "finalizers") or ())
+        if live.get("kind") == "Namespace":
+            finalizers.update(dig(live, "spec", "finalizers") or ())
+            conditions = dig(live, "status", "conditions") or ()
+            remains += [str(entry.get("message")) for entry in conditions if entry.get("status") == "True"]
+    held_by = f", held by the finalizers {', '.join(sorted(finalizers))}" if finalizers else ""
+    return ". ".join([held_by, *remains])

@@ -2,109 +2,130 @@
 
 from __future__ import annotations
 
-import time
+from collections.abc import Iterator
 from dataclasses import replace
 
 from .._data import Object, dig
+from .._errors import CoreException
 from ._additions import Additions
 from ._api import Api
-from ._deletion import delete, unserved
+from ._change import Change
+from ._deletion import delete, deletion_target, nothing_to_delete
 from ._discovery import KindNotFound, Resource
-from ._filtering import selected
+from ._documents import origin_of
 from ._hashes import HASHED_KINDS, hashed_name, name_field
+from ._options import TaskOptions
 from ._ordering import CRD, built_in_kind
-from ._outcome import Outcome
 from ._ref import Ref
-from ._upsert import predict, skip_missing, upsert, write_subresource
-from ._wait import complaint
-from .exceptions import ResourceTimeout
+from ._results import FilteredOut
+from ._selector import filter_message
+from ._settings import Warn
+from ._upsert import predict, upsert, warn_of_missing, write_subresource
+from ._wait import Wait
+from ._watching import Observed
+
+_PATCH_BY_SELECTOR = (
+    "state=patched needs a name: label_selectors only filters the task's own documents. "
+    "To patch every match, list them with k8s_info and loop over the result."
+)
 
 
 class Reconciler:
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: Api, options: TaskOptions) -> None:
         self._api = api
+        self._options = options
         self.additions = Additions(api)
 
-    def run(self, outcome: Outcome) -> None:
-        self.write(outcome)
-        self.wait(outcome)
-
-    def write(self, outcome: Outcome) -> None:
-        options = outcome.options
-        api = replace(self._api, warn=outcome.warn, field_validation=options.field_validation)
-        if options.state == "absent":
-            outcome.entry["method"] = "delete"
-        elif not selected(outcome.definition, outcome):
+    def write(self, definition: Object, warn: Warn) -> Iterator[Change | FilteredOut]:
+        """Yield each change as it is made. Only a deletion by selector makes more than one."""
+        options = self._options
+        api = replace(self._api, warn=warn, field_validation=options.field_validation)
+        named = bool(dig(definition, "metadata", "name"))
+        if options.state == "patched" and options.label_selectors and not named:
+            warn(_PATCH_BY_SELECTOR)
+        if options.state != "absent" and (message := filter_message(options.label_selectors, definition, warn)):
+            yield FilteredOut(message)
             return
-        if built_in_kind(outcome.definition) != CRD:
+        if not definition.get("kind"):
+            if options.state == "absent" and not (named or options.label_selectors):
+                return
+            raise CoreException(
+                f"Failed to find exact match for a document without a kind: {origin_of(definition)}. "
+                "Add kind to the document, or set the option kind."
+            )
+        if built_in_kind(definition) != CRD:
             self.additions.await_kinds()
         try:
-            resource = _resource(api, outcome)
+            resource = self._resource(definition)
         except KindNotFound as error:
-            self._without_kind(outcome, error)
+            yield from self._without_kind(api, definition, error)
             return
-        ref, document = _address(api, resource, outcome)
+        ref, document = self._address(api, resource, definition)
         if options.state == "absent":
-            delete(api, ref, outcome)
-        elif options.subresource:
-            write_subresource(api, ref.sub(options.subresource), document, outcome)
-        else:
-            upsert(api, ref, document, outcome, self.additions)
-            if outcome.entry["changed"]:
-                self.additions.note(outcome.after)
+            yield from delete(api, ref, options)
+        elif change := self._create_or_update(api, ref, document):
+            yield change
 
-    def wait(self, outcome: Outcome, deadline: float | None = None) -> None:
-        wait, ref = outcome.options.wait, outcome.ref
-        if wait is None or ref is None or self._api.dry_run:
-            return
-        if deadline is not None:
-            wait = replace(wait, timeout=max(deadline - time.monotonic(), 0))
-        api = replace(self._api, warn=outcome.warn)
-        if outcome.options.state == "absent":
-            observed = wait.until_gone(api, ref, dig(outcome.before, "metadata", "uid") if ref.name else None)
-        elif "get" in ref.resource.verbs:
-            observed = wait.until_ready(api, ref)
-            if observed.objects and outcome.options.subresource != "scale":
-                outcome.show(observed.objects[0])
-        else:
-            return
-        outcome.entry["duration"] = observed.seconds
-        if not observed.verdict.ready:
-            name = dig(outcome.definition, "metadata", "name") or ref.name
-            timed_out = f'"{ref.resource.kind}" "{name}": Timed out waiting on resource'
-            raise ResourceTimeout(complaint(api, ref, observed, timed_out), outcome.entry)
+    def wait(self, api: Api, wait: Wait, definition: Object, changes: list[Change]) -> tuple[Ref, Observed] | None:
+        """Return what was awaited and how that ended, or None if there is nothing to wait for."""
+        if not changes:
+            return None
+        change = changes[-1]
+        if change.method != "delete":
+            if not (change.ref.name and change.after and "get" in change.ref.resource.verbs):
+                return None
+            ref = change.ref.sub(None)
+            written = None if change.ref.subresource else change.after
+            return ref, wait.until_ready(api, ref, written=written)
+        if dig(definition, "metadata", "name"):
+            return change.ref, wait.until_gone(api, change.ref, dig(change.before, "metadata", "uid"))
+        ref = deletion_target(
+            api, api.ref(change.ref.resource, dig(definition, "metadata", "namespace")), self._options
+        )
+        return ref, wait.until_gone(api, ref)
 
-    def _without_kind(self, outcome: Outcome, error: KindNotFound) -> None:
-        definition, state = outcome.definition, outcome.options.state
-        if error.ambiguous or not definition.get("kind") or not (state == "absent" or self._api.dry_run):
+    def _create_or_update(self, api: Api, ref: Ref, document: Object) -> Change | None:
+        if self._options.subresource:
+            return write_subresource(api, ref.sub(self._options.subresource), document, self._options)
+        change = upsert(api, ref, document, self._options, self.additions)
+        if change is None:
+            return None
+        self.additions.note(change)
+        # The server may have generated the name.
+        return replace(change, ref=ref.of(change.after)) if dig(change.after, "metadata", "name") else change
+
+    def _without_kind(self, api: Api, definition: Object, error: KindNotFound) -> Iterator[Change]:
+        """A custom kind whose CRD is missing has no objects to delete, and in check mode its CRD may be yet to come."""
+        state = self._options.state
+        namespace = dig(definition, "metadata", "namespace")
+        resource = Resource(str(definition.get("apiVersion")), str(definition["kind"]), "", bool(namespace))
+        added_versions = self.additions.versions.get(resource.group_kind)
+        may_come = error.may_lack_crd if added_versions is None else resource.api_version in added_versions
+        if not may_come or not (state == "absent" or api.dry_run):
             raise error
         if state == "absent":
-            outcome.warn(unserved(error))
+            api.warn(nothing_to_delete(error))
         elif state == "patched":
-            skip_missing(outcome, definition)
+            warn_of_missing(api, definition)
         else:
-            api_version, kind = str(definition.get("apiVersion")), str(definition["kind"])
-            resource = Resource(api_version, kind, "", bool(dig(definition, "metadata", "namespace")))
-            predict(Ref(resource), dict(definition), outcome, error, resource.group_kind in self.additions.kinds)
+            ref = Ref(resource).of(definition)
+            yield predict(api, ref, dict(definition), self._options, error, foreseen=added_versions is not None)
 
+    def _resource(self, definition: Object) -> Resource:
+        if self._options.subresource == "token" and definition.get("kind") == "TokenRequest":
+            return self._api.discovery.find("ServiceAccount", "v1")
+        return self._api.discovery.find(definition.get("kind"), definition.get("apiVersion"))
 
-def _address(api: Api, resource: Resource, outcome: Outcome) -> tuple[Ref, Object]:
-    """Return where the document goes, and the document as it is sent."""
-    definition = outcome.definition
-    metadata = dict(definition.get("metadata") or {})
-    document = {**definition, "kind": resource.kind, "apiVersion": resource.api_version, "metadata": metadata}
-    named = metadata.get("name") or metadata.get("generateName")
-    if outcome.options.append_hash and resource.group_kind in HASHED_KINDS and named:
-        metadata[name_field(document)] = hashed_name(document)
-        for ignored in filter(document.get, ("stringData", "binaryData")):
-            outcome.warn(f"append_hash does not count {ignored}: changing it leaves the name of {named} as it is.")
-    ref = api.ref(resource, metadata.get("namespace"), metadata.get("name"))
-    if ref.namespace and not metadata.get("namespace"):
-        metadata["namespace"] = ref.namespace
-    return ref, document
-
-
-def _resource(api: Api, outcome: Outcome) -> Resource:
-    if outcome.options.subresource == "token" and outcome.definition.get("kind") == "TokenRequest":
-        return api.discovery.find("ServiceAccount", "v1")
-    return api.discovery.find(outcome.definition.get("kind"), outcome.definition.get("apiVersion"))
+    def _address(self, api: Api, resource: Resource, definition: Object) -> tuple[Ref, Object]:
+        """Return where the document goes, and the document as it is sent."""
+        metadata = dict(definition.get("metadata") or {})
+        document = {**definition, "kind": resource.kind, "apiVersion": resource.api_version, "metadata": metadata}
+        name = metadata.get("name") or metadata.get("generateName")
+        if self._options.append_hash and resource.group_kind in HASHED_KINDS and name:
+            metadata[name_field(document)] = hashed_name(document)
+            for ignored in filter(document.get, ("stringData", "binaryData")):
+                api.warn(f"append_hash does not count {ignored}: changing it leaves the name of {name} as it is.")
+        ref = api.ref(resource, metadata.get("namespace"), metadata.get("name"))
+        if ref.namespace and not metadata.get("namespace"):
+            metadata["namespace"] = ref.namespace
+        return ref, document

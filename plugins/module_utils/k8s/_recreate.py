@@ -7,10 +7,11 @@ from dataclasses import replace
 from .._data import Object, dig
 from .._errors import CoreException
 from ._api import Api
-from ._failures import ApiError, RequestError, explained
+from ._change import Change
+from ._failures import ApiError, RefusedByPolicy, explained
+from ._options import TaskOptions
 from ._ordering import HOLD_DATA
-from ._outcome import Outcome
-from ._ref import Ref
+from ._ref import ALL_NAMESPACES, Ref
 from ._writes import create
 
 # Only a cause's message tells an immutable field from an ordinary mistake.
@@ -29,9 +30,8 @@ def is_about_immutable_fields(error: ApiError) -> bool:
     return error.status == 422 and bool(messages) and all(any(s in text for s in _IMMUTABLE) for text in messages)
 
 
-def recreate(api: Api, ref: Ref, document: Object, live: Object, outcome: Outcome) -> Object:
-    """Delete the live object and create the document in its place. Return the new object."""
-    options = outcome.options
+def recreate(api: Api, ref: Ref, document: Object, live: Object, options: TaskOptions) -> Change:
+    """Delete the live object and create the document in its place."""
     metadata = {key: value for key, value in document["metadata"].items() if key not in ("resourceVersion", "uid")}
     document = {**document, "metadata": metadata}
     with explained("Failed to recreate object, and nothing was deleted", ref):
@@ -42,23 +42,21 @@ def recreate(api: Api, ref: Ref, document: Object, live: Object, outcome: Outcom
         api.delete(
             ref, uid, {**options.delete_options, "propagationPolicy": "Foreground", "preconditions": {"uid": uid}}
         )
-    outcome.entry["changed"] = True
     if api.dry_run:
-        return document
-    observed = options.patience.until_gone(api, ref, uid)
-    if not observed.verdict.ready:
-        raise CoreException(
-            f"Failed to recreate object: it was deleted, but {observed.why}. Run the task again [{ref}]"
-        )
-    with explained("Failed to recreate object after deleting it", ref):
-        return create(api, ref, document, options)
+        return Change(ref, "recreate", live, document)
+    with explained("Failed to recreate object after deleting it", ref, changed=True):
+        observed = options.deletion_wait.until_gone(api, ref, uid)
+        if not observed.verdict.ready:
+            message = f"Failed to recreate object: it was deleted, but {observed.why}. Run the task again [{ref}]"
+            raise CoreException(message, changed=True)
+        return Change(ref, "recreate", live, create(api, ref, document, options).after)
 
 
 def _refuse_to_lose_data(ref: Ref, live: Object) -> None:
     if ref.resource.group_kind in HOLD_DATA:
-        raise RequestError(f"an immutable field differs, but recreate never deletes a {ref.resource.kind}")
+        raise RefusedByPolicy(f"an immutable field differs, but recreate never deletes a {ref.resource.kind}")
     if dig(live, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete":
-        raise RequestError("an immutable field differs, but its retention policy would delete its claims with it")
+        raise RefusedByPolicy("an immutable field differs, but its retention policy would delete its claims with it")
 
 
 def _rehearse(api: Api, ref: Ref, document: Object) -> None:
@@ -77,6 +75,6 @@ def _refuse_taken_address(api: Api, ref: Ref, document: Object, live: Object) ->
         return {dig(service, "spec", "clusterIP"), *(dig(service, "spec", "clusterIPs") or ())} - {None, "", "None"}
 
     wanted = addresses(document) - addresses(live) if ref.resource.group_kind == "Service" else set()
-    for other in api.items(Ref(ref.resource)) if wanted else ():
+    for other in api.items(Ref(ref.resource, ALL_NAMESPACES)) if wanted else ():
         if wanted & addresses(other):
-            raise RequestError(f"its clusterIP belongs to {ref.of(other)}")
+            raise RefusedByPolicy(f"its clusterIP belongs to {ref.of(other)}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 from dataclasses import dataclass, replace
 
 from .._data import Object, dig
@@ -18,12 +19,20 @@ CONFIG_MAPS = Resource("v1", "ConfigMap", "configmaps", True)
 SECRETS = Resource("v1", "Secret", "secrets", True)
 
 
+class AllNamespaces(enum.Enum):
+    ALL = "all namespaces"
+
+
+ALL_NAMESPACES = AllNamespaces.ALL
+
+
 @dataclass(frozen=True)
 class Ref:
-    """Without a name it is a collection: of all namespaces if it names none, narrowed by the selectors."""
+    """Without a name it is a collection, narrowed by the selectors."""
 
     resource: Resource
-    namespace: str | None = None
+    # A namespace, all of them, or none. With none, a namespaced resource has no path.
+    scope: str | AllNamespaces | None = None
     name: str | None = None
     subresource: str | None = None
     label_selector: str | None = None
@@ -35,8 +44,16 @@ class Ref:
         return f"{self.resource.kind} in {self.namespace}" if self.namespace else self.resource.kind
 
     @property
+    def namespace(self) -> str | None:
+        return self.scope if isinstance(self.scope, str) else None
+
+    @property
     def lacks_namespace(self) -> bool:
-        return self.resource.namespaced and not self.namespace
+        return self.resource.namespaced and not self.scope
+
+    @property
+    def namespace_advice(self) -> str:
+        return f"Namespace is required for {self.resource.api_version}.{self.resource.kind}; {NAMESPACE_HINT}"
 
     def of(self, member: Object) -> Ref:
         """Return the address of an object of this resource."""
@@ -48,15 +65,14 @@ class Ref:
 
     def collection_path(self) -> tuple[str, ...]:
         resource = self.resource
+        if self.lacks_namespace:
+            raise RequestError(self.namespace_advice)
         root = ("apis", *resource.api_version.split("/")) if resource.group else ("api", resource.api_version)
-        return (*root, *(("namespaces", self.namespace) if self.namespace else ()), resource.plural)
+        if self.namespace:
+            return (*root, "namespaces", self.namespace, resource.plural)
+        return (*root, resource.plural)
 
     def object_path(self) -> tuple[str, ...]:
         """An empty name is refused further down, so this never turns into the path of the collection."""
-        self.require_namespace()
-        return (*self.collection_path(), self.name or "", *filter(None, [self.subresource]))
-
-    def require_namespace(self) -> None:
-        if self.lacks_namespace:
-            resource = self.resource
-            raise RequestError(f"Namespace is required for {resource.api_version}.{resource.kind}; {NAMESPACE_HINT}")
+        path = (*self.collection_path(), self.name or "")
+        return (*path, self.subresource) if self.subresource else path

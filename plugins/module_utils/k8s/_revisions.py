@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +10,10 @@ from .._data import Object, dig
 from .._errors import CoreException
 from .._masking import LAST_APPLIED
 from .._module import Result
-from ._api import Api, guarded, resource_version
+from ._api import Api, resource_version
+from ._conflicts import guarded, update
 from ._discovery import Resource
-from ._failures import explained
+from ._failures import NetworkError, explained
 from ._ref import Ref
 from ._request import JSON_PATCH, STRATEGIC_PATCH
 from ._selector import requirements_of
@@ -35,7 +37,9 @@ class Revision:
     def template(self) -> Object:
         template = dig(self.holder, "spec", "template") or dig(self.holder, "data", "spec", "template") or {}
         metadata = dict(template.get("metadata") or {})
-        metadata["labels"] = {k: v for k, v in (metadata.get("labels") or {}).items() if k != "pod-template-hash"}
+        metadata["labels"] = {
+            key: value for key, value in (metadata.get("labels") or {}).items() if key != "pod-template-hash"
+        }
         return {**{key: value for key, value in template.items() if key != "$patch"}, "metadata": metadata}
 
     @property
@@ -55,7 +59,7 @@ def history(api: Api, ref: Ref, live: Object) -> list[Revision]:
     """Return the revisions that this very object owns, oldest first."""
     holders = _REPLICA_SETS if ref.resource.kind == "Deployment" else _CONTROLLER_REVISIONS
     with explained("Failed to retrieve the rollout history", ref):
-        found = api.items(api.ref(holders, ref.namespace, labels=requirements_of(live["spec"]["selector"])))
+        found = api.items(api.select(holders, ref.namespace, labels=requirements_of(live["spec"]["selector"])))
     revisions = [
         Revision(int(holder.get("revision") or dig(holder, "metadata", "annotations", _REVISION) or 0), holder)
         for holder in found
@@ -66,32 +70,45 @@ def history(api: Api, ref: Ref, live: Object) -> list[Revision]:
 
 def roll_back(api: Api, ref: Ref, live: Object, to_revision: int | None) -> tuple[Result, Object]:
     """Return the entry for `rollback_info`, and the object as it is, or would be, afterwards."""
-    entry: Result = {"changed": False}
+    target = _target(api, ref, live, to_revision)
+    if target is None or target.is_current(live):
+        return {"changed": False}, live
+    if dig(live, "spec", "paused"):
+        api.warn(f"{ref} is paused, so its pods are rolled back only when it is resumed, as with k8s_rollout.")
+    is_deployment = ref.resource.kind == "Deployment"
+    patch: Any = _deployment_patch(live, target) if is_deployment else target.holder["data"]
+    entry = {"changed": True, "method": "patch", "body": patch}
+    if api.dry_run:
+        return {**entry, "resources": live}, {**live, "spec": {**live["spec"], "template": target.template}}
 
-    def write(live: Object) -> Object:
-        target = _target(api, ref, live, to_revision)
-        if target is None or target.is_current(live):
-            return live
-        is_deployment = ref.resource.kind == "Deployment"
-        patch: Any = _deployment_patch(live, target) if is_deployment else target.holder["data"]
-        if api.dry_run:
-            after = {**live, "spec": {**live["spec"], "template": target.template}}
-        elif is_deployment:
-            guard = {"op": "replace", "path": "/metadata/resourceVersion", "value": resource_version(live)}
-            after = api.patch(ref, [*patch, guard], JSON_PATCH)
-        else:
-            after = api.patch(ref, guarded(patch, live), STRATEGIC_PATCH)
-        entry.update(changed=True, method="patch", body=patch, resources=live if api.dry_run else after)
-        return after
-
-    def write_once(fresh: Object) -> Object:
-        # Going back twice would lead forward again.
-        if fresh["spec"]["template"] != live["spec"]["template"]:
+    def write(current: Object) -> Object:
+        # The answer to our first attempt was lost.
+        if target.is_current(current):
+            return current
+        # Somebody else has deployed or rolled back. The revision that we chose may no longer be the one to go back to.
+        if current["spec"]["template"] != live["spec"]["template"]:
             raise CoreException(f"Failed to roll back object: its template changed in the meantime [{ref}]")
-        return write(fresh)
+        if is_deployment:
+            return _send_deployment_patch(api, ref, current, target)
+        return api.patch(ref, guarded(patch, current), STRATEGIC_PATCH)
 
     with explained("Failed to roll back object", ref):
-        return entry, api.update(ref, live, write_once)[1]
+        after = update(api, ref, live, write).after
+    return {**entry, "resources": after}, after
+
+
+def _send_deployment_patch(api: Api, ref: Ref, live: Object, target: Revision) -> Object:
+    operations = _deployment_patch(live, target)
+    if version := resource_version(live):
+        operations.append({"op": "replace", "path": "/metadata/resourceVersion", "value": version})
+    try:
+        return api.patch(ref, operations, JSON_PATCH)
+    except NetworkError:
+        # A JSON patch is never sent twice, but a read shows whether it took effect.
+        with contextlib.suppress(CoreException):
+            if target.is_current(current := api.read(ref)):
+                return current
+        raise
 
 
 def _target(api: Api, ref: Ref, live: Object, to_revision: int | None) -> Revision | None:
@@ -112,7 +129,9 @@ def _target(api: Api, ref: Ref, live: Object, to_revision: int | None) -> Revisi
 def _deployment_patch(live: Object, target: Revision) -> list[Object]:
     """The Deployment keeps its annotations, with those that the revision recorded laid over them."""
     restored = {
-        k: v for k, v in target.annotations.items() if k != LAST_APPLIED and not k.startswith(_CONTROLLER_PREFIX)
+        key: value
+        for key, value in target.annotations.items()
+        if key != LAST_APPLIED and not key.startswith(_CONTROLLER_PREFIX)
     }
     kept = {key: value for key, value in (live["metadata"].get("annotations") or {}).items() if key != CHANGE_CAUSE}
     return [

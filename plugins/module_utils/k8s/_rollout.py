@@ -13,7 +13,7 @@ from ._api import Api
 from ._failures import explained
 from ._ref import Ref
 from ._revisions import WORKLOADS
-from ._wait import Wait, complaint
+from ._wait import Wait, timeout_message
 
 ROLLOUT_OPTIONS: Options = {
     "kind": {"type": "str", "default": "Deployment"},
@@ -33,11 +33,13 @@ def read_workload(api: Api, params: Mapping[str, Any]) -> tuple[Ref, Object]:
         return ref, api.read(ref)
 
 
-def await_rollout(module: Module, api: Api, ref: Ref, so_far: Result) -> tuple[Object, int]:
+def await_rollout(
+    module: Module, api: Api, ref: Ref, so_far: Result, written: Object | None = None
+) -> tuple[Object, int]:
     """Return the complete workload and the seconds that it took. A failure reports `so_far`."""
-    observed = Wait.of({**module.params, "wait_strict": True}, module).until_ready(api, ref)
+    observed = Wait.of({**module.params, "wait_strict": True}, module).until_ready(api, ref, written=written)
     if not observed.verdict.ready:
         seen = {"result": next(iter(observed.objects), {}), "duration": observed.seconds}
-        message = complaint(api, ref, observed, f"Timed out waiting for the rollout of {ref}")
+        message = timeout_message(api, ref, observed, f"Timed out waiting for the rollout of {ref}")
         raise CoreException(message, **{**so_far, **seen})
     return observed.objects[0], observed.seconds

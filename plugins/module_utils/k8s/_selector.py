@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from .._data import Object, dig
 from .._errors import CoreException
+from ._targets import real_selectors
 
 _KEY = r"(?P<key>[\w./-]+)"
 _REQUIREMENT = re.compile(
@@ -30,15 +32,34 @@ def matches(selectors: Iterable[str], labels: Mapping[str, object] | None) -> bo
     return all(verdicts)
 
 
+def filter_message(selectors: Sequence[str], candidate: Object, warn: Callable[[str], None]) -> str | None:
+    """Return the message for an object that the task's label_selectors rule out, and None for one that they match."""
+    try:
+        if selectors and not real_selectors(selectors):
+            raise ValueError("it is blank")
+        if matches(selectors, dig(candidate, "metadata", "labels")):
+            return None
+    except ValueError as error:
+        warn(f"label_selectors matches nothing: {error}")
+    kind = candidate.get("kind")
+    name, namespace = dig(candidate, "metadata", "name"), dig(candidate, "metadata", "namespace")
+    return f"resource 'kind={kind},name={name},namespace={namespace}' filtered by label_selectors."
+
+
 def _holds(requirement: str, labels: Mapping[str, str]) -> bool:
+    invalid = ValueError(f"{requirement!r} is not a valid label requirement")
     parsed = _REQUIREMENT.fullmatch(requirement)
-    operator = parsed and (parsed["operator"] or parsed["set"])
-    if not parsed or (parsed["negated"] and operator) or (operator in ("<", ">") and not parsed["value"].isdecimal()):
-        raise ValueError(f"{requirement!r} is not a valid label requirement")
+    if not parsed:
+        raise invalid
+    operator = parsed["operator"] or parsed["set"]
     actual = labels.get(parsed["key"])
     if not operator:
         return (actual is None) == bool(parsed["negated"])
+    if parsed["negated"]:
+        raise invalid
     if operator in ("<", ">"):
+        if not parsed["value"].isdecimal():
+            raise invalid
         if actual is None or not actual.isdecimal():
             return False
         return int(actual) < int(parsed["value"]) if operator == "<" else int(actual) > int(parsed["value"])

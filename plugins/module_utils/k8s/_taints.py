@@ -11,8 +11,10 @@ def with_taints(current: list[Object], given: list[Object], replace: bool) -> li
     revalued = any(_matches(taint, old) and _value(taint) != _value(old) for taint in given for old in current)
     if not new and not revalued:
         return current
-    resolved = [full for taint in given for full in _resolved(taint, current)]
-    return resolved if replace and new else [*without_taints(current, given), *resolved]
+    resolved = [full for taint in given for full in _with_effects(taint, current)]
+    if replace and new:
+        return resolved
+    return [*without_taints(current, given), *resolved]
 
 
 def without_taints(current: list[Object], given: list[Object]) -> list[Object]:
@@ -27,10 +29,9 @@ def _value(taint: Object) -> str:
     return str(taint.get("value") or "")
 
 
-def _resolved(given: Object, current: list[Object]) -> list[Object]:
+def _with_effects(given: Object, current: list[Object]) -> list[Object]:
     """A taint without an effect stands for each effect of its key, and one that is there keeps its timeAdded."""
-    return [
-        old if _value(old) == _value(given) else {**given, "effect": old["effect"]}
-        for old in current
-        if _matches(given, old)
-    ] or [given]
+    matches = [old for old in current if _matches(given, old)]
+    if not matches:
+        return [given]
+    return [old if _value(old) == _value(given) else {**given, "effect": old["effect"]} for old in matches]

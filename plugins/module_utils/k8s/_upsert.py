@@ -7,116 +7,125 @@ from .._errors import CoreException
 from . import _writes
 from ._additions import Additions
 from ._api import Api
+from ._change import Change
+from ._conflicts import create_or_update
 from ._failures import ApiError, explained
-from ._outcome import Outcome
+from ._options import TaskOptions
 from ._recreate import is_about_immutable_fields, recreate
 from ._ref import Ref
 from ._subresources import request_token, require_subresource, subresource_body
 
-_RACES = 3
 
-
-def predict(ref: Ref, document: Object, outcome: Outcome, error: CoreException, foreseen: bool) -> None:
-    """In check mode, count an object as new whose namespace or kind does not exist yet."""
-    outcome.record_write(ref, "apply" if outcome.options.apply else "create", {}, document)
-    if not foreseen:
-        outcome.warn(f"The server could not check {outcome}, which would be created: {error}")
-
-
-def upsert(api: Api, ref: Ref, document: Object, outcome: Outcome, additions: Additions) -> None:
-    options = outcome.options
+def upsert(api: Api, ref: Ref, document: Object, options: TaskOptions, additions: Additions) -> Change | None:
+    """Return None for a missing object that `state: patched` leaves missing."""
     if options.apply and not ref.name:
         kind = f"{ref.resource.api_version}.{ref.resource.kind}"
         raise CoreException(f"Failed to apply object: name is required to apply {kind}")
-    conflict = None
-    # Another writer may create or delete the object between our read and our write.
-    for attempt in range(_RACES):
-        try:
-            with explained("Failed to retrieve requested object", ref):
-                live = api.get(ref) if ref.name else None
-        except CoreException as error:
-            if not _request_project(api, ref, document, outcome, error):
-                raise
-            return
-        if live is None and options.state == "patched":
-            skip_missing(outcome, document)
-            return
-        if live is None:
-            conflict = _create(api, ref, document, outcome, additions)
-            if conflict is None:
-                return
-        elif _update(api, ref, document, live, outcome, may_vanish=attempt < _RACES - 1):
-            if conflict and conflict.resent:  # The other writer was our own first attempt.
-                outcome.record_write(ref, "apply" if options.apply else "create", {}, outcome.after)
-            return
-    outcome.entry["method"] = "create"
-    outcome.warn(
-        f"{ref.name} was not found, but creating it returned a 409 Conflict error. "
-        "It may be in the middle of being created or deleted."
-    )
+    try:
+        with explained("Failed to retrieve requested object", ref):
+            live = api.get(ref) if ref.name else None
+    except ApiError as error:
+        if error.status == 403 and ref.resource.kind in ("Project", "ProjectRequest") and options.state == "present":
+            return _request_project(api, ref, document)
+        raise
+    if options.state == "patched":
+        return _patch_if_present(api, ref, document, live, options)
+    if dig(live, "metadata", "deletionTimestamp"):
+        _report_pending_deletion(api, ref, options)
+    creating = live is None
+
+    def create() -> Change:
+        nonlocal creating
+        creating = True
+        return _create(api, ref, document, options, additions)
+
+    def update(current: Object) -> Change:
+        nonlocal creating, live
+        creating, live = False, current
+        return _update(api, ref, document, current, options)
+
+    try:
+        return create_or_update(api, ref, live, create, update)
+    except ApiError as error:
+        if creating and error.is_conflict and ref.name:
+            api.warn(
+                f"{ref.name} was not found, but creating it returned a 409 Conflict error. "
+                "It may be in the middle of being created or deleted."
+            )
+            return Change(ref, "create", {}, {})
+        if creating or live is None or not (options.recreate and is_about_immutable_fields(error)):
+            raise
+    return recreate(api, ref, document, live, options)
 
 
-def _create(api: Api, ref: Ref, document: Object, outcome: Outcome, additions: Additions) -> ApiError | None:
-    """Return the conflict if the object turns out to exist."""
-    method = "apply" if outcome.options.apply else "create"
-    with explained(f"Failed to {method} object", ref):
-        try:
-            outcome.record_write(ref, method, {}, _writes.create(api, ref, document, outcome.options))
-        except ApiError as error:
-            if error.status == 409 and ref.name and not error.causes:
-                return error
-            if not (api.dry_run and error.lacks_namespace):
-                raise
-            predict(ref, document, outcome, error, ref.namespace in additions.namespaces)
-    return None
+def predict(api: Api, ref: Ref, document: Object, options: TaskOptions, error: CoreException, foreseen: bool) -> Change:
+    """In check mode, count an object as new whose namespace or kind does not exist yet.
+
+    It is `foreseen` if the same task would have created them.
+    """
+    if not foreseen:
+        api.warn(f"The server could not check {ref}, which would be created: {error}")
+    return Change(ref, options.creation_method, {}, document)
 
 
-def _update(api: Api, ref: Ref, document: Object, live: Object, outcome: Outcome, may_vanish: bool = False) -> bool:
-    """Return False if the object has vanished since it was read."""
-    options = outcome.options
-    method = "apply" if options.apply else "replace" if options.force else "update"
-    with explained(f"Failed to {'patch' if method == 'update' else method} object", ref):
-        try:
-            before, after = _writes.update(api, ref, document, live, options)
-        except ApiError as error:
-            if error.status == 404 and may_vanish:
-                return False
-            if not (options.recreate and is_about_immutable_fields(error)):
-                raise
-            method, before, after = "recreate", live, recreate(api, ref, document, live, outcome)
-    outcome.record_write(ref, method, before, after)
-    return True
-
-
-def _request_project(api: Api, ref: Ref, document: Object, outcome: Outcome, refusal: CoreException) -> bool:
-    """On OpenShift, a user who may not read a project may still ask for it. Return whether this is that case."""
-    is_project = ref.resource.kind in ("Project", "ProjectRequest")
-    if not (is_project and refusal.fields.get("reason") == "Forbidden" and outcome.options.state == "present"):
-        return False
-    requests = api.discovery.find("ProjectRequest", ref.resource.api_version)
-    with explained("Failed to create object", ref):
-        outcome.record_write(ref, "create", {}, api.create(Ref(requests), {**document, "kind": requests.kind}))
-    return True
-
-
-def write_subresource(api: Api, ref: Ref, document: Object, outcome: Outcome) -> None:
+def write_subresource(api: Api, ref: Ref, document: Object, options: TaskOptions) -> Change | None:
     require_subresource(ref.resource, ref.subresource or "")
     if not ref.name:
         raise CoreException(f"subresource needs the name of the {ref.resource.kind}")
     if ref.subresource == "token":
-        outcome.show(request_token(api, ref, document))
-        outcome.entry.update(changed=True, method="create")
-        return
+        return Change(ref, "create", {}, request_token(api, ref, document))
     with explained("Failed to retrieve requested object", ref):
-        live = api.get(ref) if outcome.options.state == "patched" else api.read(ref)
+        live = api.get(ref) if options.state == "patched" else api.read(ref)
     if live is None:
-        skip_missing(outcome, document)
-    else:
-        _update(api, ref, subresource_body(ref, document), live, outcome)
+        warn_of_missing(api, document)
+        return None
+    return _update(api, ref, subresource_body(ref, document), live, options)
 
 
-def skip_missing(outcome: Outcome, document: Object) -> None:
-    outcome.warn(
+def warn_of_missing(api: Api, document: Object) -> None:
+    api.warn(
         f"resource 'kind={document['kind']},name={dig(document, 'metadata', 'name')}' was not found "
         "but will not be created as 'state' parameter has been set to 'patched'"
     )
+
+
+def _patch_if_present(api: Api, ref: Ref, document: Object, live: Object | None, options: TaskOptions) -> Change | None:
+    try:
+        if live is not None:
+            return _update(api, ref, document, live, options)
+    except ApiError as error:
+        if error.status != 404:
+            raise
+    warn_of_missing(api, document)
+    return None
+
+
+def _report_pending_deletion(api: Api, ref: Ref, options: TaskOptions) -> None:
+    message = f"{ref} is being deleted, and will be gone when its finalizers have run. To get a new one, first wait "
+    message += "for that with state: absent and wait: true."
+    if options.deletion_wait.goal.strict:
+        raise CoreException(message)
+    api.warn(f"{message} Set wait_strict to have this fail the task.")
+
+
+def _create(api: Api, ref: Ref, document: Object, options: TaskOptions, additions: Additions) -> Change:
+    with explained(f"Failed to {options.creation_method} object", ref):
+        try:
+            return _writes.create(api, ref, document, options)
+        except ApiError as error:
+            if not (api.dry_run and error.lacks_namespace):
+                raise
+            return predict(api, ref, document, options, error, foreseen=ref.namespace in additions.namespaces)
+
+
+def _update(api: Api, ref: Ref, document: Object, live: Object, options: TaskOptions) -> Change:
+    verb = "patch" if options.update_method == "update" else options.update_method
+    with explained(f"Failed to {verb} object", ref):
+        return _writes.update(api, ref, document, live, options)
+
+
+def _request_project(api: Api, ref: Ref, document: Object) -> Change:
+    """On OpenShift, a user who may not read a project may still ask for it."""
+    requests = api.discovery.find("ProjectRequest", ref.resource.api_version)
+    with explained("Failed to create object", ref):
+        return Change(ref, "create", {}, api.create(Ref(requests), {**document, "kind": requests.kind}))

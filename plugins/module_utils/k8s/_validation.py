@@ -22,7 +22,7 @@ def schema_warnings(api: Api, option: Mapping[str, Any], document: Object) -> li
     except CoreException as error:
         raise InvalidDocument(error) from None
     with explained("Failed to read the server's version"):
-        version = option.get("version") or api.version()["gitVersion"]
+        version = option.get("version") or api.discovery.server_version["gitVersion"]
     warnings, errors = _findings(dict(document), version, bool(option.get("strict", True)))
     subject = f"{document.get('kind')} {dig(document, 'metadata', 'name')}"
     if errors and option.get("fail_on_error"):
@@ -31,6 +31,7 @@ def schema_warnings(api: Api, option: Mapping[str, Any], document: Object) -> li
 
 
 def _findings(document: Object, version: str, strict: bool) -> tuple[list[str], list[str]]:
+    """Return the warnings and the errors."""
     from kubernetes_validate import utils, validate  # Slow to import, and seldom needed.
 
     try:

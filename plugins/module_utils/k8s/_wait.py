@@ -6,13 +6,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._data import Object, dig
+from .._data import Object, dig, without_none
 from .._errors import CoreException
 from ._api import Api
 from ._diagnosis import diagnose
 from ._failures import explained
 from ._fieldpath import FieldPath
-from ._readiness import Goal, Verdict
+from ._readiness import Goal, Rule, Verdict, why_not_gone
 from ._ref import Ref
 from ._watching import Judge, Observed, watch_until
 
@@ -20,7 +20,7 @@ Progress = Callable[[str], None]
 
 
 def progress_of(module: object) -> Progress | None:
-    """Only the fast path's module can show progress."""
+    """Another collection's module cannot show progress."""
     return getattr(module, "progress", None)
 
 
@@ -40,9 +40,8 @@ class Wait:
             tuple((FieldPath(entry["path"]), entry.get("value")) for entry in params.get("wait_fields") or ()),
             bool(params.get("wait_strict")),
         )
-        timeout, sleep = params.get("wait_timeout"), params.get("wait_sleep")
-        progress = progress_of(module)
-        return cls(cls.timeout if timeout is None else timeout, cls.sleep if sleep is None else sleep, goal, progress)
+        durations = without_none({"timeout": params.get("wait_timeout"), "sleep": params.get("wait_sleep")})
+        return cls(**durations, goal=goal, progress=progress_of(module))
 
     @classmethod
     def if_asked(cls, params: Mapping[str, Any], module: object = None) -> Wait | None:
@@ -50,10 +49,10 @@ class Wait:
             raise CoreException("wait_fields needs wait: true")
         return cls.of(params, module) if params.get("wait") else None
 
-    def until(self, api: Api, ref: Ref, judge: Judge) -> Observed:
+    def until(self, api: Api, ref: Ref, judge: Judge, written: Object | None = None) -> Observed:
         shown = set()
 
-        def judge_aloud(objects: list[Object]) -> Verdict:
+        def judge_and_report(objects: list[Object]) -> Verdict:
             verdict = judge(objects)
             if self.progress and not verdict.ready and verdict.why not in shown:
                 shown.add(verdict.why)
@@ -61,15 +60,17 @@ class Wait:
             return verdict
 
         with explained("Failed to retrieve requested object", ref):
-            return watch_until(api, ref, judge_aloud, self.timeout, self.sleep)
+            return watch_until(api, ref, judge_and_report, self.timeout, self.sleep, written)
 
-    def until_ready(self, api: Api, ref: Ref, rule: Callable[[Object], Verdict] | None = None) -> Observed:
+    def until_ready(self, api: Api, ref: Ref, rule: Rule | None = None, written: Object | None = None) -> Observed:
+        """`written` is the server's answer to the write that is awaited. An older state does not count."""
+
         def judge(objects: list[Object]) -> Verdict:
             if not objects:
                 return Verdict(False, "it does not exist")
             return rule(objects[0]) if rule else self.goal.judge(objects[0], ref.resource)
 
-        observed = self.until(api, ref, judge)
+        observed = self.until(api, ref, judge, written)
         warn_of_failure(api, ref, observed.verdict)
         return observed
 
@@ -77,10 +78,11 @@ class Wait:
         """Wait until nothing is there, or with `uid`, nothing but a successor."""
 
         def judge(objects: list[Object]) -> Verdict:
-            left = [live["metadata"] for live in objects if uid is None or dig(live, "metadata", "uid") == uid]
-            finalizers = sorted({finalizer for metadata in left for finalizer in metadata.get("finalizers") or []})
-            held = f", held by the finalizers {', '.join(finalizers)}" if finalizers else ""
-            return Verdict(not left, ("it still exists" if ref.name else f"{len(left)} still exist") + held)
+            left = [live for live in objects if uid is None or dig(live, "metadata", "uid") == uid]
+            if not left:
+                return Verdict(True)
+            opening = "it still exists" if ref.name else f"{len(left)} still exist"
+            return Verdict(False, opening + why_not_gone(left), waiting_for=left[0])
 
         return self.until(api, ref, judge)
 
@@ -97,7 +99,7 @@ def cause(api: Api, ref: Ref, observed: Observed, live: Object | None = None) ->
     return ". ".join(sentence.rstrip(". ") for sentence in (observed.why, *findings) if sentence)
 
 
-def complaint(api: Api, ref: Ref, observed: Observed, timed_out: str) -> str:
+def timeout_message(api: Api, ref: Ref, observed: Observed, timed_out: str) -> str:
     """Word a failed wait, beginning with the module's own text for a timeout."""
     opening = f"{ref} has failed" if observed.verdict.failed else timed_out
     return f"{opening}: {cause(api, ref, observed)}"

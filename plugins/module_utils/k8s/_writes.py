@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable
 
 from .._data import Object
-from ._api import Api, guarded, resource_version
+from . import _conflicts
+from ._api import Api, resource_version
+from ._change import Change
+from ._conflicts import guarded
 from ._failures import ApiError, RequestError
 from ._keyed_lists import MissingKey
 from ._merge import annotated, apply_patch, merge_patch_is_harmful
@@ -15,79 +17,75 @@ from ._ref import Ref
 from ._request import APPLY_PATCH, JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH
 
 _CONTENT_TYPES = {"strategic-merge": STRATEGIC_PATCH, "merge": MERGE_PATCH, "json": JSON_PATCH}
-_GUARDED_ATTEMPTS = 3
 
 
-def create(api: Api, ref: Ref, document: Object, options: TaskOptions) -> Object:
+def create(api: Api, ref: Ref, document: Object, options: TaskOptions) -> Change:
     if options.server_side:
-        return api.patch(ref, document, APPLY_PATCH, **options.server_side)
-    return api.create(ref, annotated(document) if options.apply else document)
+        created = api.patch(ref, document, APPLY_PATCH, **options.server_side)
+    else:
+        created = api.create(ref, annotated(document) if options.apply else document)
+    return Change(ref, options.creation_method, {}, created)
 
 
-def update(api: Api, ref: Ref, document: Object, live: Object, options: TaskOptions) -> tuple[Object, Object]:
-    """Return the object before and after the write."""
-    if options.apply and not options.server_side:
-        return apply(api, ref, document, live)
-    if options.server_side:
-        query = options.server_side
-        return exactly(api, ref, document, live, lambda body, live: api.patch(ref, body, APPLY_PATCH, **query))
-    if options.force:
-        return _retried(api, ref, document, live, lambda live: api.replace(ref, _guarded(document, live, document)))
-    return exactly(api, ref, document, live, lambda body, live: _patch(api, ref, body, live, options))
-
-
-def apply(api: Api, ref: Ref, document: Object, live: Object) -> tuple[Object, Object]:
+def update(api: Api, ref: Ref, document: Object, live: Object, options: TaskOptions) -> Change:
     def write(live: Object) -> Object:
+        guard = document if resource_version(document) else live
+        if options.server_side:
+            return api.patch(ref, guarded(document, guard), APPLY_PATCH, **options.server_side)
+        if options.apply:
+            patch = _client_side_patch(ref, document, live)
+            return api.patch(ref, guarded(patch, guard)) if patch else live
+        if options.force:
+            return api.replace(ref, guarded(document, guard))
+        if options.merge_types:
+            return _patch_as_given(api, ref, guarded(document, guard), options.merge_types)
+        return _patch(api, ref, guarded(document, guard), live, options)
+
+    # A resource version of the user's own is a precondition, whose conflict stands.
+    if resource_version(document):
+        return Change(ref, options.update_method, live, write(live))
+    retry: Callable[..., Change] = _conflicts.update_with_own_diff
+    # A replacement needs the version too, because custom resources take none without it.
+    if (options.apply and not options.server_side) or options.update_method == "replace":
+        retry = _conflicts.update
+    return retry(api, ref, live, write, options.update_method)
+
+
+def _client_side_patch(ref: Ref, document: Object, live: Object) -> Object:
+    try:
+        return apply_patch(document, live)
+    except MissingKey as error:
+        raise RequestError(f"Could not apply strategic merge to {ref.resource.kind}/{ref.name}: {error}") from None
+
+
+def _patch_as_given(api: Api, ref: Ref, body: Object, merge_types: tuple[str, ...]) -> Object:
+    refusals: list[ApiError] = []
+    for merge_type in merge_types:
         try:
-            patch = apply_patch(document, live)
-        except MissingKey as error:
-            raise RequestError(f"Could not apply strategic merge to {ref.resource.kind}/{ref.name}: {error}") from None
-        return api.patch(ref, _guarded(patch, live, document)) if patch else live
-
-    return _retried(api, ref, document, live, write)
-
-
-def exactly(
-    api: Api, ref: Ref, body: Object, live: Object, send: Callable[[Object, Object], Object]
-) -> tuple[Object, Object]:
-    """Send a write that does not depend on what was read, such that before and after differ by it alone.
-
-    Otherwise a controller's update between our read and our write would count as our change. That is not worth
-    failing for, so on a busy object the guard is dropped.
-    """
-    attempts = itertools.count()
-
-    def write(live: Object) -> Object:
-        return send(_guarded(body, live, body) if next(attempts) < _GUARDED_ATTEMPTS else body, live)
-
-    return _retried(api, ref, body, live, write)
-
-
-def _guarded(body: Object, live: Object, document: Object) -> Object:
-    return guarded(body, document if resource_version(document) else live)
-
-
-def _retried(
-    api: Api, ref: Ref, document: Object, live: Object, write: Callable[[Object], Object]
-) -> tuple[Object, Object]:
-    """A resource version of the user's own is a precondition, whose conflict stands."""
-    return (live, write(live)) if resource_version(document) else api.update(ref, live, write)
+            return api.patch(ref, body, _CONTENT_TYPES[merge_type])
+        except ApiError as error:
+            if error.status not in (400, 415, 422):
+                raise
+            refusals.append(error)
+    # That a patch type is not supported says least about the document.
+    raise next((refusal for refusal in refusals if refusal.status != 415), refusals[0])
 
 
 def _patch(api: Api, ref: Ref, body: Object, live: Object, options: TaskOptions) -> Object:
-    refusals: list[ApiError] = []
-    for merge_type in options.merge_types or ("strategic-merge", "merge"):
-        try:
-            patched = api.patch(ref, body, _CONTENT_TYPES[merge_type])
-        except ApiError as error:
-            if error.status not in ((400, 415, 422) if options.merge_types or refusals else (415, 422)):
-                raise
-            refusals.append(error)
-            unasked = not options.merge_types and error.status == 422
-            if unasked and merge_patch_is_harmful(body, live, options.state == "patched"):
-                break
-        else:
-            if refusals and refusals[0].status == 422 and not options.merge_types:
-                api.warn(f"{ref} was patched by JSON merge, which replaces whole lists, because of: {refusals[0]}")
-            return patched
-    raise next((refusal for refusal in refusals if refusal.status != 415), refusals[0])
+    """Send a strategic merge patch, and a JSON merge patch if the kind has none or the server finds it invalid."""
+    try:
+        return api.patch(ref, body, STRATEGIC_PATCH)
+    except ApiError as error:
+        if error.status == 415:
+            return api.patch(ref, body, MERGE_PATCH)
+        if error.status != 422 or merge_patch_is_harmful(body, live, options.state == "patched"):
+            raise
+        invalid = error
+    try:
+        patched = api.patch(ref, body, MERGE_PATCH)
+    except ApiError as error:
+        if error.status in (400, 415, 422):
+            raise invalid from None
+        raise
+    api.warn(f"{ref} was patched by JSON merge, which replaces whole lists, because of: {invalid}")
+    return patched

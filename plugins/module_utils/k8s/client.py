@@ -13,10 +13,10 @@ from typing import Any
 from .._data import Object
 from . import _dynamic, _writes
 from ._api import Api, connect
+from ._conflicts import create_or_update
 from ._discovery import KindNotFound
-from ._failures import explained
-from ._merge import annotated
-from ._request import APPLY_PATCH
+from ._failures import as_public_error, explained
+from ._options import TaskOptions
 from ._settings import resolve_settings
 
 
@@ -24,8 +24,13 @@ def get_api_client(module: Any = None, **kwargs: Any) -> K8SClient:
     """Connect as the module's options, the keywords and the environment say, in that order."""
     if module is None:
         api = Api.open(resolve_settings(kwargs, warn=warnings.warn), _scratch, warnings.warn)
-    else:
+    elif all(hasattr(module, name) for name in ("check_mode", "tmpdir", "warn", "deprecate")):
         api = connect(module, kwargs)
+    else:
+        # Some callers pass a stand-in for a module, which has little more than params.
+        warn = getattr(module, "warn", warnings.warn)
+        dry_run = bool(getattr(module, "server_side_dry_run", False) or getattr(module, "check_mode", False))
+        api = Api.open(resolve_settings(module.params, kwargs, warn=warn), _scratch, warn, dry_run)
     client = K8SClient(None, None, api.dry_run)
     client.api = api
     return client
@@ -70,7 +75,8 @@ class K8SClient:
         from kubernetes.dynamic.exceptions import ResourceNotFoundError, ResourceNotUniqueError
 
         try:
-            return _dynamic.library_resource(self.api.discovery.find(kind, api_version), self.client)
+            with as_public_error():
+                return _dynamic.library_resource(self.api.discovery.find(kind, api_version), self.client)
         except KindNotFound as error:
             raise (ResourceNotUniqueError if error.ambiguous else ResourceNotFoundError)(str(error)) from error
 
@@ -97,15 +103,16 @@ class K8SClient:
 
         api, metadata = self.api, definition["metadata"]
         ref = api.ref(_dynamic.our_resource(resource), metadata.get("namespace") or namespace, metadata.get("name"))
-        with explained("Failed to apply object", ref):
-            if server_side := params.get("server_side"):
-                manager, force = server_side["field_manager"], server_side.get("force_conflicts")
-                applied = api.patch(ref, definition, APPLY_PATCH, fieldManager=manager, force=force)
-            elif live := api.get(ref):
-                applied = _writes.apply(api, ref, definition, live)[1]
-            else:
-                applied = api.create(ref, annotated(definition))
-        return ResourceInstance(self.client, applied)
+        options = TaskOptions.of({"apply": True, "server_side_apply": params.get("server_side")}, None)
+        with as_public_error(), explained("Failed to apply object", ref):
+            change = create_or_update(
+                api,
+                ref,
+                None if options.server_side else api.get(ref),
+                lambda: _writes.create(api, ref, definition, options),
+                lambda live: _writes.update(api, ref, definition, live, options),
+            )
+        return ResourceInstance(self.client, change.after)
 
     def _writing(self, params: dict[str, Any]) -> dict[str, Any]:
         return {**params, "dry_run": "All"} if self.dry_run else params

@@ -9,10 +9,9 @@ from .._data import Object
 from .._errors import CoreException
 from .._masking import without_secret_values
 from .._module import Result
-from ._options import TaskOptions
-from ._outcome import Outcome, task_failure, task_result
-from ._reconcile import Reconciler
-from ._task import documents, for_each, validated
+from ._failures import as_public_error
+from ._results import TaskFailure
+from ._task import run_document, run_task
 from ._validation import schema_warnings
 from .client import K8SClient, get_api_client
 from .service import K8sService
@@ -22,11 +21,8 @@ __all__ = ["get_api_client", "perform_action", "run_module", "validate"]
 
 def perform_action(svc: K8sService, definition: Object, params: Mapping[str, Any]) -> Result:
     """Take one document to its state, wait for it if asked, and return its entry."""
-    outcome = Outcome(definition, TaskOptions.of(params, svc.module))
-    reconciler = Reconciler(svc.client.api)
-    reconciler.run(outcome)
-    reconciler.additions.await_kinds()
-    return outcome.entry
+    with as_public_error():
+        return run_document(svc.module, svc.client.api, definition, params)
 
 
 def validate(client: K8SClient, module: Any, resource: Object) -> list[str]:
@@ -41,22 +37,21 @@ def run_module(module: Any) -> None:
     """Run all of `module.params` and exit. Errors before the first document are raised."""
     params = module.params
     svc = K8sService(get_api_client(module), module)
-    options = TaskOptions.of(params, module)
-    outcomes = [Outcome(document, options) for document in documents(svc.client.api, params)]
+    attempted: list[Object] = []
+    entries: list[Result] = []
 
-    def act(outcome: Outcome) -> None:
-        entry = perform_action(svc, outcome.definition, params)
-        warnings = [*outcome.entry.get("warnings", ()), *entry.get("warnings", ())]
-        outcome.entry = {**entry, **({"warnings": warnings} if warnings else {})}
+    def perform(definition: Object) -> Result:
+        attempted.append(definition)
+        entries.append(perform_action(svc, definition, params))
+        return entries[-1]
 
     try:
-        for_each(outcomes, validated(svc.client.api, params, act))
-    except CoreException as error:
-        failure = task_failure(outcomes, error, module.warn)
+        with as_public_error():
+            result = run_task(module, svc.client.api, params, perform)
+    except TaskFailure as failure:
         module.fail_json(**{**without_secret_values(failure.fields), "msg": str(failure)})
         return
-    result = task_result(outcomes, module.warn)
     module.exit_json(**result)
     # Reached only where exit_json returns, as in kubevirt.core, whose users read the keys of both calls.
-    if len(outcomes) == 1:
-        module.exit_json(changed=result["changed"], result={"results": [outcomes[0].reported()]})
+    if len(attempted) == 1:
+        module.exit_json(changed=result["changed"], result={"results": entries or [result]})

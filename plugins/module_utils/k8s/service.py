@@ -9,6 +9,7 @@ from .._errors import CoreException
 from .._module import Result
 from ._diff import diff_objects, recursive_diff
 from ._discovery import KindNotFound
+from ._failures import as_public_error
 from ._find import Query, find
 from ._hidden import hide_fields
 from ._wait import Wait
@@ -50,4 +51,5 @@ class K8sService:
     ) -> Result:
         query = Query(kind, api_version, name, namespace, label_selectors, field_selectors, hidden_fields)
         options = {"wait": wait, "wait_sleep": wait_sleep, "wait_timeout": wait_timeout, "wait_condition": condition}
-        return find(self.client.api, query, Wait.if_asked(options), until_gone=state == "absent")
+        with as_public_error():
+            return find(self.client.api, query, Wait.if_asked(options), until_gone=state == "absent")

@@ -7,6 +7,7 @@ from typing import Any
 
 from .._data import Object
 from ._dynamic import our_resource
+from ._failures import as_public_error
 from ._readiness import Verdict
 from ._wait import Wait
 from .client import K8SClient
@@ -31,7 +32,7 @@ class Waiter:
         from kubernetes.dynamic import ResourceInstance
 
         api = self.client.api
-        ref = api.ref(our_resource(self.resource), namespace, name, labels=label_selectors, fields=field_selectors)
+        ref = api.select(our_resource(self.resource), namespace, name, labels=label_selectors, fields=field_selectors)
 
         def whole(objects: list[Object]) -> Object:
             if name:
@@ -42,5 +43,6 @@ class Waiter:
             seen = whole(objects)
             return Verdict(bool(self.predicate(ResourceInstance(self.client.client, seen) if seen else None)))
 
-        observed = Wait(timeout, sleep).until(api, ref, judge)
+        with as_public_error():
+            observed = Wait(timeout, sleep).until(api, ref, judge)
         return observed.verdict.ready, whole(observed.objects), observed.seconds

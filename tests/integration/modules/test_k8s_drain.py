@@ -6,7 +6,7 @@ import pytest
 
 from devel import cluster as clusters
 from tests.support.kubectl import eventually
-from tests.support.objects import container, deployment, pod, workload
+from tests.support.objects import config_map, container, deployment, pod, workload
 from tests.support.playbook import CHECK, FAILS, task, warnings_of
 
 pytestmark = [pytest.mark.pods, pytest.mark.xdist_group("drain")]
@@ -100,7 +100,8 @@ def test_pod_that_outlasts_the_timeout(play, kube, ns):
     assert at_once["changed"] and on_node(kube) == []
 
 
-def test_disruption_budget(play, kube):
+@pytest.mark.parametrize("wait_timeout", [100, 0], ids=["limited", "without limit"])
+def test_disruption_budget(play, kube, wait_timeout):
     spec = {"minAvailable": 2, "selector": {"matchLabels": {"app": "web"}}}
     budget = {"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": "web"}, "spec": spec}
     kube.create(deployment("web", replicas=3), budget)
@@ -110,7 +111,7 @@ def test_disruption_budget(play, kube):
     assert refused["msg"].startswith("Failed to delete pod ") and "disruption budget" in refused["msg"]
     assert refused["changed"] and "already removed" in refused["msg"] and cordoned(kube)
     threading.Timer(4, kube, ["delete", "pdb", "web"]).start()
-    assert play.one(drain(strict=True, wait_timeout=100))["changed"] and on_node(kube) == []
+    assert play.one(drain(strict=True, wait_timeout=wait_timeout))["changed"] and on_node(kube) == []
 
 
 def test_pod_in_a_namespace_that_is_being_deleted(play, kube, ns):
@@ -118,3 +119,17 @@ def test_pod_in_a_namespace_that_is_being_deleted(play, kube, ns):
     running(kube, 1)
     kube("delete", "namespace", ns, "--wait=false")
     assert play.one(drain(force=True))["result"].endswith("1 Pod(s) deleted from node.")
+
+
+def test_an_owner_that_is_no_controller_does_not_count(play, kube, ns):
+    kube.create(config_map("owner"))
+    uid = kube.get("configmap", "owner")["metadata"]["uid"]
+    owned = pod("p")
+    owned["metadata"]["ownerReferences"] = [{"apiVersion": "v1", "kind": "ConfigMap", "name": "owner", "uid": uid}]
+    kube.create(owned)
+    running(kube, 1)
+    assert f"(use option force set to yes): {ns}/p." in play.one(drain() | FAILS)["msg"]
+
+
+def test_blank_selectors_are_refused(play):
+    assert play.one(drain([""]) | FAILS)["msg"].startswith("pod_selectors is empty")

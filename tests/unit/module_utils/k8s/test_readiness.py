@@ -56,3 +56,13 @@ def test_verdicts(kind, spec, status, lenient, strict):
     live = {"metadata": {"generation": 2}, "spec": spec, "status": status}
     verdicts = (Goal(strict=mode).judge(live, Resource(*kind.split(), "", True)) for mode in (False, True))
     assert ["ready" if v.ready else "failed" if v.failed else "pending" for v in verdicts] == [lenient, strict]
+
+
+def test_a_daemon_sets_rollout_waits_until_its_pods_are_available():
+    status = {"observedGeneration": 1, "desiredNumberScheduled": 1, "updatedNumberScheduled": 1, "numberReady": 1}
+    daemon_sets = Resource("apps/v1", "DaemonSet", "daemonsets", True)
+
+    def complete(**more):
+        return Goal(strict=True).judge({"metadata": {"generation": 1}, "status": {**status, **more}}, daemon_sets).ready
+
+    assert (complete(), complete(numberAvailable=1)) == (False, True)

@@ -1,0 +1,140 @@
+"""A variable that turns out empty never widens a write."""
+
+import pytest
+
+from tests.support.faultproxy import Rule
+from tests.support.kubectl import eventually
+from tests.support.objects import config_map, deployment
+from tests.support.playbook import FAILS, task, warnings_of
+
+EMPTY_TARGETS = {
+    "empty name": {"name": ""},
+    "empty list": {"definition": []},
+    "empty text": {"definition": ""},
+    "empty mapping": {"definition": {}},
+    "empty src": {"src": ""},
+}
+
+
+class TestDeleteAll:
+    @pytest.fixture(scope="class")
+    def results(self, stage):
+        stage.kube.create(*(config_map(name, labels={stage.ns: name}) for name in ("precious", "chosen", "anywhere")))
+        stage.kube("create", "secret", "generic", "doomed")
+        everything = {"state": "absent", "delete_all": True, "kind": "ConfigMap", "namespace": stage.ns}
+        return stage.run(
+            {
+                **{case: task("k8s", **everything, **target) for case, target in EMPTY_TARGETS.items()},
+                "real selector": task("k8s", **everything, name="", label_selectors=["", f"{stage.ns}=chosen"]),
+                "blank selector": task("k8s", **{**everything, "kind": "Secret"}, label_selectors=[" "]),
+                "no namespace": task("k8s", state="absent", kind="cm", label_selectors=[f"{stage.ns}=anywhere"]),
+            }
+        )
+
+    @pytest.mark.parametrize("case", EMPTY_TARGETS)
+    def test_an_empty_target_changes_nothing(self, results, case):
+        assert not results[case]["changed"]
+
+    @pytest.mark.parametrize("case", EMPTY_TARGETS)
+    def test_an_empty_target_is_reported(self, results, case):
+        assert "is given but empty" in warnings_of(results[case])
+
+    def test_only_what_a_real_selector_matches_is_gone(self, results, stage):
+        assert set(stage.kube.names("configmaps")) - {"kube-root-ca.crt"} == {"precious"}
+
+    def test_blank_selectors_warn(self, results):
+        assert "label_selectors is blank, so delete_all deletes every Secret" in warnings_of(results["blank selector"])
+
+    def test_a_selector_across_namespaces_warns(self, results):
+        assert "in all namespaces" in warnings_of(results["no namespace"])
+
+
+class TestWorkloads:
+    SCALE = {
+        **EMPTY_TARGETS,
+        "blank selector": {"label_selectors": [""]},
+        "empty namespace": {"namespace": ""},
+        "document with an empty name": {"definition": "metadata: {name: }"},
+    }
+    ROLLBACK = {
+        "empty name": {"name": ""},
+        "blank label selector": {"label_selectors": [" "]},
+        "blank field selector": {"field_selectors": [""]},
+        "empty namespace": {"namespace": ""},
+    }
+
+    @pytest.fixture(scope="class")
+    def results(self, stage):
+        kube = stage.kube
+        for name in ("bystander", "chosen"):
+            labelled = deployment(name, replicas=0)
+            labelled["metadata"]["labels"] = {"role": name}
+            kube.create(labelled)
+        eventually(lambda: len(kube.names("replicasets")) == 2)
+        kube("set", "image", "deployments", "--all", "app=newer")
+        eventually(lambda: len(kube.names("replicasets")) == 4)
+        kind = {"kind": "Deployment", "api_version": "apps/v1"}
+        here = {**kind, "namespace": stage.ns}
+        selected = {**here, "name": "", "label_selectors": ["", "role=chosen"]}
+        # The proxy refuses every write, so that a broken guard cannot reach the other tests' namespaces.
+        stage.proxy.rules.append(Rule(403, method="PATCH"))
+        guarded = {"kubeconfig": stage.proxy.kubeconfig}
+        return stage.run(
+            {
+                **{
+                    f"scale: {case}": task("k8s_scale", **{**here, **target}, **guarded, replicas=1) | FAILS
+                    for case, target in self.SCALE.items()
+                },
+                **{
+                    f"rollback: {case}": task("k8s_rollback", **{**here, **target}, **guarded) | FAILS
+                    for case, target in self.ROLLBACK.items()
+                },
+                "rollback of the cluster": task("k8s_rollback", **kind, **guarded) | FAILS,
+                "rollback by selector": task("k8s_rollback", **selected),
+                "scale by selector": task("k8s_scale", **selected, replicas=1, wait=False),
+            }
+        )
+
+    @pytest.mark.parametrize("case", SCALE)
+    def test_scale_refuses(self, results, case):
+        assert "is empty, so the task would scale every Deployment" in results[f"scale: {case}"]["msg"]
+
+    @pytest.mark.parametrize("case", ROLLBACK)
+    def test_rollback_refuses(self, results, case):
+        assert "is empty, so the task would roll back every Deployment" in results[f"rollback: {case}"]["msg"]
+
+    def test_rollback_without_any_target_is_refused(self, results):
+        assert "every Deployment of the cluster" in results["rollback of the cluster"]["msg"]
+
+    def test_a_real_selector_decides(self, results, stage):
+        specs = {one["metadata"]["name"]: one["spec"] for one in stage.kube.get("deployments")["items"]}
+        states = {
+            name: (spec["replicas"], spec["template"]["spec"]["containers"][0]["image"]) for name, spec in specs.items()
+        }
+        assert states == {"bystander": (0, "newer"), "chosen": (1, "localhost/busybox:1")}
+
+
+class TestEmptyDefinition:
+    DEFINITIONS = {"text": "", "list": [], "comments": "# nothing\n", "list of blanks": ["", "# nothing"]}
+
+    @pytest.fixture(scope="class")
+    def results(self, stage):
+        source = stage.directory / "two.yml"
+        source.write_text("kind: ConfigMap\nmetadata: {name: a}\n---\nmetadata: {name: b}\n")
+        return stage.run(
+            {
+                **{case: task("k8s", apply=True, definition=given) for case, given in self.DEFINITIONS.items()},
+                "blank selector": task("k8s", definition=config_map("c"), namespace=stage.ns, label_selectors=[""]),
+                "no kind": task("k8s", src=source, namespace=stage.ns) | FAILS,
+            }
+        )
+
+    @pytest.mark.parametrize("case", DEFINITIONS)
+    def test_it_is_ok(self, results, case):
+        assert (results[case]["changed"], results[case]["result"]) == (False, {"results": []})
+
+    def test_a_blank_selector_matches_no_document(self, results):
+        assert "filtered by label_selectors" in results["blank selector"]["msg"]
+
+    def test_a_document_without_a_kind_is_named(self, results, stage):
+        assert f"without a kind: document 2 of {stage.directory}/two.yml" in results["no kind"]["msg"]

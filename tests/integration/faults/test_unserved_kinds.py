@@ -1,0 +1,105 @@
+"""A kind that the server does not serve counts as fine only if a missing CRD explains it."""
+
+import threading
+
+import pytest
+
+from tests.support.faultproxy import Rule
+from tests.support.kubectl import eventually
+from tests.support.objects import crd, custom
+from tests.support.playbook import CHECK, FAILS, task, warnings_of
+
+ATTEMPTS = {
+    "absent": lambda **target: task("k8s", state="absent", name="x", **target),
+    "delete_all": lambda **target: task("k8s", state="absent", delete_all=True, **target),
+    "check": lambda **target: task("k8s", name="x", **target) | CHECK,
+    "patched": lambda **target: task("k8s", state="patched", name="x", **target) | CHECK,
+}
+
+
+class TestWrites:
+    @pytest.fixture(scope="class")
+    def served_as(self, stage):
+        """The API version and kind of each case that must fail, and where the message must point."""
+        return {
+            "removed version": ("policy/v1beta1", "PodDisruptionBudget", "policy/v1"),
+            "removed group": ("extensions/v1beta1", "Deployment", "apps/v1"),
+            "built-in group with a dot": ("networking.k8s.io/v1", "Ingres", "networking.k8s.io/v1.Ingres"),
+            "core group": ("v1", "Configmap", "v1.Configmap"),
+            "other version of a CRD": (f"{stage.group}/v2", "Widget", f"as {stage.group}/v1"),
+        }
+
+    @pytest.fixture(scope="class")
+    def results(self, stage, served_as):
+        stage.define(crd(stage.group))
+        tasks = {}
+        for name, attempt in ATTEMPTS.items():
+            for case, (api_version, kind, _) in served_as.items():
+                tasks[f"{name}: {case}"] = attempt(api_version=api_version, kind=kind, namespace=stage.ns) | FAILS
+            tasks[f"{name}: no CRD"] = attempt(api_version=f"{stage.group}/v1", kind="Gadget", namespace=stage.ns)
+        wrong_version = {**custom(stage.group, "g", "Gadget"), "apiVersion": f"{stage.group}/v2"}
+        documents = [crd(stage.group, "Gadget"), wrong_version]
+        tasks["version that the task's CRD lacks"] = (
+            task("k8s", definition=documents, namespace=stage.ns) | CHECK | FAILS
+        )
+        return stage.run(tasks)
+
+    @pytest.mark.parametrize("attempt", ATTEMPTS)
+    def test_a_failure_names_what_is_served(self, results, served_as, attempt):
+        silent = [case for case, (*_, named) in served_as.items() if named not in results[f"{attempt}: {case}"]["msg"]]
+        assert silent == []
+
+    @pytest.mark.parametrize("attempt", ATTEMPTS)
+    def test_a_missing_crd_only_warns(self, results, attempt):
+        assert "Gadget" in warnings_of(results[f"{attempt}: no CRD"])
+
+    def test_check_mode_knows_the_versions_of_the_tasks_own_crd(self, results):
+        assert "/v2.Gadget" in results["version that the task's CRD lacks"]["msg"]
+
+    def test_a_group_that_cannot_be_listed_is_no_proof(self, stage):
+        stage.proxy.rules.append(Rule(403, path="^/apis$"))
+        target = {"api_version": f"{stage.group}/v9", "kind": "Widget", "kubeconfig": stage.proxy.kubeconfig}
+        assert "Failed to find exact match" in stage.play.one(ATTEMPTS["absent"](**target) | FAILS)["msg"]
+
+
+class TestWaits:
+    @pytest.fixture(scope="class")
+    def results(self, stage):
+        def install_when_asked():
+            eventually(lambda: sum(f"/apis/{stage.group}/" in path for _, path, _ in stage.proxy.log) > 1, 200)
+            stage.define(crd(stage.group, "Late"))
+            stage.kube.create(custom(stage.group, "x", "Late"))
+
+        def info(kind, **options):
+            return task("k8s_info", kind=kind, name="x", namespace=stage.ns, wait=True, **options)
+
+        twin = f"Twin{stage.ns[2:]}"
+        stage.define(crd(f"a.{stage.group}", twin), crd(f"b.{stage.group}", twin))
+        threading.Thread(target=install_when_asked, daemon=True).start()
+        custom_version = {"api_version": f"{stage.group}/v1"}
+        return stage.run(
+            {
+                "lenient": info("Never", **custom_version),
+                "strict": info("Never", **custom_version, wait_strict=True, wait_timeout=1) | FAILS,
+                "fields": info("Never", **custom_version, wait_fields=[{"path": "a"}], wait_timeout=0) | FAILS,
+                "late": info("Late", **custom_version, wait_strict=True, kubeconfig=stage.proxy.kubeconfig),
+                "ambiguous": info(twin),
+                "ambiguous and strict": info(twin, wait_strict=True) | FAILS,
+            }
+        )
+
+    def test_a_plain_wait_returns_as_on_the_reference(self, results):
+        assert results["lenient"]["api_found"] is False
+
+    @pytest.mark.parametrize("case", ["strict", "fields"])
+    def test_a_strict_wait_fails(self, results, case):
+        assert results[case]["msg"].startswith("Failed to gather information about Never(s) even after waiting")
+
+    def test_a_strict_wait_sees_the_kind_arrive(self, results):
+        assert [found["kind"] for found in results["late"]["resources"]] == ["Late"]
+
+    def test_an_ambiguous_kind_warns_with_the_versions(self, results, stage):
+        assert f"a.{stage.group}/v1, b.{stage.group}/v1" in warnings_of(results["ambiguous"])
+
+    def test_an_ambiguous_kind_fails_a_strict_wait(self, results):
+        assert "set api_version to one of" in results["ambiguous and strict"]["msg"]
