@@ -3,12 +3,13 @@ PYTHON ?= python3
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kubernetes-core-devel
 VENV := $(CACHE)/venv-$(shell ($(PYTHON) -VV; cat requirements.txt devel/requirements*.txt tests/requirements.txt) | cksum | cut -d' ' -f1)
 BENCH := $(VENV)-bench
+PARITY := $(VENV)-parity
 PY := $(VENV)/bin/python
 PYTEST := $(PY) -m devel.cluster $(PY) -m pytest -q -n 3 --dist loadgroup
 PYTHONS = --discover $$($(PY) -m devel.pythons)
 export PATH := $(VENV)/bin:$(PATH)
 
-.PHONY: demo test test-slow test-downstream test-versions tox lint docs build bench shell
+.PHONY: demo test test-slow test-downstream test-parity test-parity-sample test-versions tox lint docs build bench shell
 
 demo: $(VENV)/.base
 	$(PY) -m devel.demo
@@ -21,6 +22,12 @@ test-slow: $(VENV)/.tools
 
 test-downstream: $(VENV)/.tools
 	$(PY) -m pytest -q tests/downstream $(ARGS)
+
+test-parity: $(PARITY)/.ready
+	$(PARITY)/bin/python -m tests.parity $(ARGS)
+
+test-parity-sample: $(PARITY)/.ready
+	$(PARITY)/bin/python -m tests.parity --sample $(ARGS)
 
 test-versions: $(VENV)/.tools
 	$(PY) -m devel.cluster tox run-parallel $(PYTHONS) --parallel-no-spinner -e core216-client24,core221-client37
@@ -56,8 +63,9 @@ $(VENV)/.tools: $(VENV)/.base
 	$(PY) -m pip install -q --disable-pip-version-check -r tests/requirements.txt -r devel/requirements-lint.txt
 	touch $@
 
-# Client 35 is the newest with which every workload runs on the reference.
-$(BENCH)/.ready:
-	$(PYTHON) -m venv $(BENCH)
-	$(BENCH)/bin/python -m pip install -q --disable-pip-version-check -r devel/requirements.txt 'kubernetes==35.*'
+# Client 35 is the newest with which all of the reference works.
+$(PARITY)/.ready: EXTRAS := kubernetes-validate
+$(BENCH)/.ready $(PARITY)/.ready:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install -q --disable-pip-version-check -r devel/requirements.txt 'kubernetes==35.*' $(EXTRAS)
 	touch $@
