@@ -100,6 +100,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils.args_common import
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import connect
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._logs import find_source, first_pod, read_log
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._targets import real_selectors
 
 SPEC = Spec(
     {
@@ -123,8 +124,8 @@ def run(module: Module) -> Result:
         raise CoreException("Only one of name or label_selectors can be provided")
     api = connect(module)
     container = params["container"] or None
-    if params["label_selectors"]:
-        source = first_pod(api, params["namespace"], params["label_selectors"], container)
+    if selectors := real_selectors(params["label_selectors"]):
+        source = first_pod(api, params["namespace"], selectors, container)
     else:
         source = find_source(api, params["kind"], params["api_version"], params["namespace"], params["name"], container)
     query = {

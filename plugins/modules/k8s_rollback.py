@@ -90,6 +90,8 @@ SPEC = Spec(
 def run(module: Module) -> Result:
     params, api = module.params, connect(module)
     kind, api_version = params["kind"], params["api_version"]
+    if not kind:
+        raise CoreException(f"missing required arguments: kind; it is one of {', '.join(WORKLOADS)}")
     labels, fields = real_selectors(params["label_selectors"]), real_selectors(params["field_selectors"])
     if not (params["name"] or labels or fields):
         empty = empty_options(params, "name", "namespace")

@@ -99,7 +99,10 @@ def run(module: Module) -> Result:
             collection_name=COLLECTION,
         )
     spec = {key: params[key] for key in ("type", "ports", "selector") if params[key]}
-    metadata = {"name": params["name"], "namespace": api.namespace(params["namespace"])}
+    metadata = {"name": params["name"]}
+    # An empty namespace is no missing argument: as with k8s, there is then nothing to delete and nowhere to create.
+    if params["namespace"] != "":
+        metadata["namespace"] = api.namespace(params["namespace"])
     given: Object = {"apiVersion": "v1", "kind": "Service", "metadata": metadata}
     if spec:
         given["spec"] = spec

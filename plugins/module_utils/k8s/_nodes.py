@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 
 from .._data import Object
 from .._errors import CoreException
 from ._api import Api
 from ._conflicts import guarded, update
-from ._failures import explained
+from ._failures import ApiError, explained
 from ._ref import NODES, Ref
 
 
 def read_node(api: Api, name: str, missing: str) -> Object:
-    with explained(f"Failed to retrieve node '{name}' due to"):
+    with _with_status(), explained(f"Failed to retrieve node '{name}' due to"):
         node = api.get(Ref(NODES, name=name))
     if node is None:
         raise CoreException(missing)
@@ -28,6 +29,15 @@ def change_spec(api: Api, node: Object, changes: Callable[[Object], Object]) -> 
         patch = changes(live.get("spec") or {})
         return api.patch(ref, guarded({"spec": patch}, live)) if patch and not api.dry_run else live
 
-    with explained("Failed to patch node due to", ref):
+    with _with_status(), explained("Failed to patch node due to", ref):
         change = update(api, ref, node, write)
     return bool(changes(change.before.get("spec") or {})), change.after
+
+
+@contextlib.contextmanager
+def _with_status() -> Iterator[None]:
+    try:
+        yield
+    except ApiError as error:
+        error.fields["status"] = error.status
+        raise

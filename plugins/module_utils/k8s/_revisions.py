@@ -94,7 +94,7 @@ def roll_back(api: Api, ref: Ref, live: Object, to_revision: int | None) -> tupl
 
     with explained("Failed to roll back object", ref):
         after = update(api, ref, live, write).after
-    return {**entry, "resources": after}, after
+    return {**entry, "changed": after["spec"] != live["spec"], "resources": after}, after
 
 
 def _send_deployment_patch(api: Api, ref: Ref, live: Object, target: Revision) -> Object:
@@ -121,6 +121,10 @@ def _target(api: Api, ref: Ref, live: Object, to_revision: int | None) -> Revisi
         raise CoreException(f"{ref} has no revision {to_revision}; it has {known}")
     # By template, not by number: the controller may not have recorded the latest change yet.
     earlier = [revision for revision in revisions if not revision.is_current(live)]
+    # A ControllerRevision lacks the defaults that a newer server has added since, so the latest may equal no template.
+    recorded = dig(live, "status", "observedGeneration") == dig(live, "metadata", "generation")
+    if recorded and ref.resource.kind != "Deployment" and earlier == revisions:
+        earlier = earlier[:-1]
     if not earlier:
         api.warn(f"No rollout history found for resource {ref.resource.kind}/{ref.name}")
     return earlier[-1] if earlier else None
