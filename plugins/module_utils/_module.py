@@ -14,7 +14,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ._errors import CoreException
 from ._masking import without_secret_values
 from ._secrets import WHOLE_VALUE_MASK, connection_secrets, no_log_values, scrub, scrub_messages
-from ._signals import Interrupted, cleanup_before_signals
+from ._signals import ModuleInterrupted, cleanup_before_signals
 
 COLLECTION = "kubernetes.core"
 
@@ -145,10 +145,10 @@ def outcome(run: Callable[[Any], Result], module: Module) -> Result:
 def execute(spec: Spec, run: Callable[[Any], Result]) -> None:
     """Be the `main` of a module on the ordinary path."""
     module = MaskingModule(spec.options, supports_check_mode=True, spec=spec, **spec.constraints)
-    with cleanup_before_signals():
+    with cleanup_before_signals(ModuleInterrupted):
         try:
             result = outcome(run, module)
-        except Interrupted:
+        except ModuleInterrupted:
             # Ansible removes it at exit, which a process that ends by a signal does not reach.
             shutil.rmtree(module.tmpdir, ignore_errors=True)
             raise

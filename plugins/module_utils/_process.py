@@ -12,6 +12,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ._errors import CoreException
+from ._signals import ModuleInterrupted
 
 _SECONDS_TO_STOP = 10
 
@@ -45,6 +46,11 @@ def run_program(
         with process:
             process.kill()
         raise CoreException(f"{argv[0]} did not finish within {timeout:g} seconds") from None
+    except ModuleInterrupted:
+        # Nothing waits for this module any more. The program keeps its pipes and files for as long as it needs them.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.communicate(timeout=timeout)
+        raise
     except BaseException:
         _ask_to_stop(process)
         raise

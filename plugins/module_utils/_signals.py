@@ -14,8 +14,15 @@ class Interrupted(BaseException):
     """Unwinds the stack after a signal. Like KeyboardInterrupt, it passes `except Exception`."""
 
 
+class ModuleInterrupted(Interrupted):
+    """A module's own process was signalled. Its children have had the signal too, or were not meant to get it.
+
+    Ansible and terminals signal a whole process group. Mitogen signals its interpreter alone when the run ends.
+    """
+
+
 @contextlib.contextmanager
-def cleanup_before_signals() -> Iterator[None]:
+def cleanup_before_signals(raised: type[Interrupted] = Interrupted) -> Iterator[None]:
     """On a signal, leave the block through its `finally` and `with` statements, and only then deliver the signal.
 
     Without this, SIGTERM ends any Python at once, and so does SIGINT in Ansible's worker.
@@ -29,7 +36,7 @@ def cleanup_before_signals() -> Iterator[None]:
         # Ansible follows SIGINT with SIGTERM, which must not cut the cleanup short.
         if not received:
             received.append(number)
-            raise Interrupted
+            raise raised
 
     # None stands for a handler that Python did not install, and so could not restore.
     handled = [number for number in _ENDING_SIGNALS if signal.getsignal(number) not in (signal.SIG_IGN, None)]
