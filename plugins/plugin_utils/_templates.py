@@ -15,6 +15,7 @@ from ..module_utils import _yaml
 from ..module_utils._errors import CoreException
 from ..module_utils._limits import check_size, read_file
 from ._controller_files import ControllerFiles
+from ._plain import as_plain_data
 
 _DELIMITERS = ("variable_start_string", "variable_end_string", "block_start_string", "block_end_string")
 _NEWLINES = {"\n": "\n", "\r": "\r", "\r\n": "\r\n", "\\n": "\n", "\\r": "\r", "\\r\\n": "\r\n"}
@@ -92,8 +93,10 @@ def _render(templar: Any, text: str, overrides: dict[str, Any], search: list[str
             environment_class=templating.AnsibleEnvironment, newline_sequence=overrides.pop("newline_sequence")
         )
         output = templar.copy_with_new_env(**settings).do_template(text, escape_backslashes=False, overrides=overrides)
-    # A template that is one expression gives that value.
-    return output if isinstance(output, str) else json.dumps(output, default=str)
+    if not isinstance(output, str):  # A template that is one expression gives that value.
+        return json.dumps(output, default=str)
+    # Before 2.19, output that used a fact or a result is of a subclass of str, which the YAML parser refuses.
+    return str(as_plain_data(output))
 
 
 def _without_omitted(value: Any) -> Any:
