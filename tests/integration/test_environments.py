@@ -1,4 +1,4 @@
-"""The main job where users really run it: installed, under ansible-runner, over SSH, in a pod, with few rights."""
+"""The main job where users really run it: installed, under ansible-runner or Mitogen, over SSH, and in a pod."""
 
 import getpass
 import json
@@ -17,8 +17,11 @@ from devel import cluster as clusters
 from devel import programs
 from devel.workspace import CHECKOUT
 from tests.support.kubectl import eventually
+from tests.support.mitogen import mitogen_environment
+from tests.support.named_tasks import play_named
 from tests.support.objects import config_map, deployment, pod, secret
 from tests.support.playbook import FAILS, task
+from tests.support.pods import config_with_user, token_of
 
 
 def run(argv, environment, **options):
@@ -51,7 +54,8 @@ def test_installed_outside_the_checkout(play, ns, environment, tmp_path, source)
         assert not [name for name in names if "__pycache__" in name]
     run(["ansible-galaxy", "collection", "install", "--force", origin], environment)
     first, second = play(*main_job(ns), env={"ANSIBLE_COLLECTIONS_PATH": installed}, args=["-vvvv"])
-    assert first["changed"] and not second["changed"] and f"kubernetes.core from {installed}" in play.output
+    assert (first["changed"], second["changed"]) == (True, False)
+    assert f"kubernetes.core from {installed}" in play.output
     needs = run(["ansible-builder", "introspect", installed], environment)
     assert all(name in needs for name in ("kubernetes>=24.2.0", "jsonpatch", "kubernetes-client"))
 
@@ -67,9 +71,8 @@ def test_ansible_runner(play, kube, ns, cluster, environment, tmp_path):
     finished = sorted(
         (event for event in map(json.loads, texts) if event["event"] == "runner_on_ok"), key=lambda e: e["counter"]
     )
-    assert [event["event_data"]["res"].get("changed") for event in finished] == [True, False, None] and kube.get(
-        "secret", "s"
-    )
+    assert [event["event_data"]["res"].get("changed") for event in finished] == [True, False, None]
+    assert kube.get("secret", "s")
     for mark in (config["users"][0]["user"]["client-key-data"][:100], "marked-value", "bWFya2VkLXZhbHVl"):
         assert not [text for text in texts if mark in text]
 
@@ -119,6 +122,7 @@ def sshd(tmp_path, environment, unavailable):
                 "ansible_user": getpass.getuser(),
                 "ansible_ssh_private_key_file": str(key),
                 "ansible_ssh_args": "-F /dev/null -o UserKnownHostsFile=/dev/null -o StrictHostKeyChecking=no",
+                "ansible_host_key_checking": False,
                 "ansible_python_interpreter": sys.executable,
             }
         finally:
@@ -142,10 +146,49 @@ def test_over_ssh(play, kube, ns, cluster, sshd, tmp_path):
         args=["-vvv", "-i", "target,"],
         env={"ANSIBLE_BECOME_ALLOW_SAME_USER": "true"},
     )
-    assert play.output.count("because the connection is not local") == 4 and not again["changed"]
+    assert play.output.count("because the connection is not local") == 4
+    assert not again["changed"]
     assert "BECOME-SUCCESS" in play.output
     assert kube.get("configmap", "c")["data"] == {"host": "target"}
     assert kube("exec", "p", "--", "cat", "/tmp/note") == "from the target"
+
+
+@pytest.mark.parametrize("connection", ["local", "ssh"])
+def test_under_mitogen_no_identity_carries_over(play, kube, ns, cluster, tmp_path, request, connection):
+    rights = "get,list,watch,create,update,patch configmaps,secrets,services,deployments"
+    writer = {"kubeconfig": config_with_user(cluster, token=token_of(kube, "writer", rights))}
+    reader = {"environment": {"K8S_AUTH_API_KEY": token_of(kube, "reader", "get configmaps")}}
+    anonymous = tmp_path / "anonymous.kubeconfig"
+    anonymous.write_text(json.dumps(config_with_user(cluster)))
+    review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
+    release = {"name": "r", "namespace": ns, "chart_ref": CHECKOUT / "examples/charts/web", "values": {"replicas": 0}}
+    release["binary_path"] = programs.helm("4") / "helm"
+    apply, _ = main_job(ns, **writer)
+    interpreter = task("ansible.builtin.shell", cmd="echo $PPID")
+    tasks = {
+        "first process": interpreter,
+        "apply": apply,
+        "install": task("helm", **release, **writer),
+        "who reads": task("k8s", definition=review, kubeconfig=anonymous) | reader,
+        "reader installs": task("helm", **release, kubeconfig=anonymous) | reader | FAILS,
+        "nobody reads": task("k8s_info", kind="ConfigMap", name="c", namespace=ns, kubeconfig=anonymous) | FAILS,
+        "who writes": task("k8s", definition=review, **writer),
+        "apply again": apply,
+        "install again": task("helm", **release, **writer),
+        "last process": interpreter,
+    }
+    host = {}
+    if connection == "ssh":
+        host = {"hosts": "target", "vars": request.getfixturevalue("sshd"), "args": ["-i", "target,"]}
+    results = play_named(play, tasks, env=mitogen_environment(), **host)
+
+    assert results["first process"]["stdout"] == results["last process"]["stdout"]
+    changes = {name: results[name]["changed"] for name in ("apply", "install", "apply again", "install again")}
+    assert changes == {"apply": True, "install": True, "apply again": False, "install again": False}
+    users = [results[name]["result"]["status"]["userInfo"]["username"] for name in ("who reads", "who writes")]
+    assert users == [f"system:serviceaccount:{ns}:reader", f"system:serviceaccount:{ns}:writer"]
+    assert f"system:serviceaccount:{ns}:reader" in results["reader installs"]["msg"]
+    assert "system:anonymous" in results["nobody reads"]["msg"]
 
 
 def test_service_account_with_rights_in_one_namespace(play, kube, ns, cluster):
@@ -167,8 +210,10 @@ def test_service_account_with_rights_in_one_namespace(play, kube, ns, cluster):
         module_defaults={"group/kubernetes.core.k8s": login},
         env={"KUBECONFIG": "/nonexistent"},
     )
-    assert first["changed"] and not second["changed"] and [entry["name"] for entry in pruned["pruned"]] == ["d"]
-    assert refused["reason"] == "Forbidden" and f"system:serviceaccount:{ns}:deployer" in refused["msg"]
+    assert (first["changed"], second["changed"]) == (True, False)
+    assert [entry["name"] for entry in pruned["pruned"]] == ["d"]
+    assert refused["reason"] == "Forbidden"
+    assert f"system:serviceaccount:{ns}:deployer" in refused["msg"]
 
 
 @pytest.mark.pods
@@ -192,7 +237,8 @@ def test_inside_a_pod(play, kube, ns, cluster, tmp_path):
         [*private, "ansible-playbook", play.write({"tasks": tasks})],
         {**play.environment, **variables, "KUBECONFIG": "/nonexistent"},
     )
-    assert kube.get("configmap", "c") and f"system:serviceaccount:{ns}:deployer" in output
+    assert kube.get("configmap", "c")
+    assert f"system:serviceaccount:{ns}:deployer" in output
 
 
 @pytest.mark.pods

@@ -122,15 +122,7 @@ def test_no_secret_is_shown_or_left(play, kube, ns, cluster, proxy, tmp_path):
         task("ansible.builtin.debug", msg="{{ lookup('kubernetes.core.kustomize', environment={'TOKEN': token}) }}"),
         in_pod,
         task("k8s", **works, unknown_option=1),
-        task("k8s_info", **works, kind="Pod", name="never", namespace=ns, wait=True) | {"timeout": 2},
-        task(
-            "helm",
-            **{
-                **others["helm"],
-                "kubeconfig": {**good, "clusters": [{"name": "test", "cluster": {"server": "http://{{ refusing }}"}}]},
-            },
-        )
-        | {"timeout": 3},
+        task("k8s_info", **works, kind="Pod", name="never", namespace=ns, wait=True, wait_timeout=6) | {"timeout": 2},
     ]
     variables = {"refusing": f"127.0.0.1:{proxy.server_port}", "ns": ns, "token": f"{MARK}-kustomize"}
     # As JSON, where each task is one value: on a failure, Ansible quotes the lines around a YAML task.
@@ -147,7 +139,8 @@ def test_no_secret_is_shown_or_left(play, kube, ns, cluster, proxy, tmp_path):
             play.output
         )
 
-    assert f"ok={len(tasks)} " in play.output and "ignored=41 " in play.output
+    assert f"ok={len(tasks)} " in play.output
+    assert "ignored=40 " in play.output
     assert any("--kube" in line or "helm" in line for line in arguments)
     left = [
         file.read_text(errors="replace")

@@ -3,6 +3,7 @@
 import textwrap
 
 import pytest
+import yaml
 
 from tests.support.faultproxy import Rule
 from tests.support.objects import config_map
@@ -63,16 +64,13 @@ def test_dynamic_client(play, kube, theirs, tmp_path):
         )
     """)
     predicted, result = play(step | CHECK, step)
-    assert "made" not in predicted["listed"] and "applied" not in predicted["listed"] and not predicted["waited"]
-    assert {"made", "applied"} <= set(result["listed"]) and result["waited"] and result["applied"] == "applied"
-    assert (result["missing"], result["raw"], result["minor"], result["unknown"], result["rebuilt"]) == (
-        404,
-        "Active",
-        "34",
-        None,
-        1,
-    )
-    assert result["key"] and not (tmp_path / result["key"]).exists()
+    assert not {"made", "applied"} & set(predicted["listed"])
+    assert {"made", "applied"} <= set(result["listed"])
+    assert (predicted["waited"], result["waited"]) == (False, True)
+    expected = {"applied": "applied", "missing": 404, "raw": "Active", "minor": "34", "unknown": None, "rebuilt": 1}
+    assert {key: result[key] for key in expected} == expected
+    assert result["key"]
+    assert not (tmp_path / result["key"]).exists()
 
 
 def test_dynamic_client_has_our_identity_and_guards(play, kube, proxy, theirs):
@@ -91,7 +89,9 @@ def test_dynamic_client_has_our_identity_and_guards(play, kube, proxy, theirs):
         theirs(code, context="test") | FAILS,
         theirs(code, kubeconfig=proxy.kubeconfig) | FAILS | {"environment": {"K8S_AUTH_REQUEST_TIMEOUT": "2"}},
     )
-    assert "nobody" in impersonated["msg"] and "invalid name" in dotted["msg"] and "timed out" in silent["msg"]
+    assert "nobody" in impersonated["msg"]
+    assert "invalid name" in dotted["msg"]
+    assert "timed out" in silent["msg"]
     assert kube.get("configmap", "c")
 
 
@@ -120,4 +120,53 @@ def test_runner(play, theirs):
         "update",
         ["Unprocessable Entity", False],
     )
-    assert result["method"] == "create" and result["result"]["results"][0]["result"]["metadata"]["name"] == "b"
+    assert result["method"] == "create"
+    assert result["result"]["results"][0]["result"]["metadata"]["name"] == "b"
+
+
+def test_a_stand_in_for_the_module_and_the_library_checks(play, theirs):
+    """epfl_si.k8s passes such a stand-in."""
+    step = theirs("""
+        from ansible_collections.kubernetes.core.plugins.module_utils.k8s.core import has_at_least, requires
+
+        class StandIn:
+            params = {}
+            server_side_dry_run = False
+            requires = staticmethod(requires)
+
+        requires("kubernetes", "24.2.0")
+        try:
+            requires("kubernetes", "999", reason="for a test")
+        except Exception as error:
+            complaint = str(error)
+        found = get_api_client(StandIn()).resource("Namespace", "v1").get(name=ns)
+        enough = [has_at_least("kubernetes", "24.2.0"), has_at_least("kubernetes", "999"), has_at_least("absent")]
+        module.exit_json(phase=found.status.phase, enough=enough, complaint=complaint)
+    """)
+    result = play.one(step)
+    assert result["phase"] == "Active"
+    assert result["enough"] == [True, False, False]
+    assert "Failed to import the required Python library (kubernetes>=999)" in result["complaint"]
+
+
+@pytest.mark.parametrize("module_class", ["", "module_class=Own"], ids=["default", "own-class"])
+def test_secrets_are_masked_in_messages_and_not_in_data(play, cluster, theirs, module_class):
+    code = f"""
+        from ansible.module_utils.basic import AnsibleModule
+
+        class Own(AnsibleModule):
+            pass
+
+        module = AnsibleK8SModule(argument_spec={{**AUTH_ARG_SPEC, "namespace": {{}}}}, {module_class})
+        module.warn("warned of admin")
+        module.fail_json(msg="failed with admin", data="admin-ui")
+    """
+    kubeconfig = yaml.safe_load(cluster.kubeconfig.read_text())
+    step = theirs(code, kubeconfig="{{ config }}") | FAILS
+    variables = {"K8S_AUTH_PASSWORD": "admin", "ANSIBLE_INJECT_INVOCATION": "true"}
+    result = play.one(step, env=variables, vars={"config": kubeconfig}, args=["-vvv"])
+    assert result["data"] == "admin-ui"
+    assert result["msg"] == "failed with ********"
+    assert "warned of ********" in play.output
+    assert "module_args" in play.output
+    assert kubeconfig["users"][0]["user"]["client-key-data"][:100] not in play.output

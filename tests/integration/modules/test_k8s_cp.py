@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.faultproxy import Rule
 from tests.support.kubectl import eventually
+from tests.support.named_tasks import play_named
 from tests.support.objects import config_map, container, pod
 from tests.support.playbook import CHECK, FAILS, task, warnings_of
 from tests.support.pods import IDLE, digest, execs, shell, start, with_host_tools
@@ -59,24 +60,26 @@ def test_where_things_land(play, kube, to_pod, from_pod, tree, tmp_path):
     (tmp_path / "files/searched").write_text("found")
     for name in ("inside", "contents"):
         (tmp_path / name).mkdir()
-    results = play(
-        to_pod(tree, "/a"),
-        to_pod(f"{tree}/", "/b"),
-        to_pod("tree", "new/../a/../made/here") | FAILS,
-        to_pod("searched", "/a/../made/here"),
-        to_pod("searched", "/"),
-        to_pod(None, "-n", content="é\n"),
-        to_pod(None, "/empty", content=""),
-        from_pod("/a/tree", "inside"),
-        from_pod("/a/tree/", "contents"),
-        from_pod("/b", "deep/created"),
-        from_pod("-n", "dash"),
-        from_pod("/made/here", "inside"),
-    )
-    assert results[0]["result"] == f"{tree} successfully copied into remote Pod into /a"
-    assert results[5]["result"] == "Content successfully copied into -n on remote Pod"
-    assert results[10]["result"] == "-n successfully copied locally into dash"
-    assert all(result["changed"] and not warnings_of(result) for result in results[3:])
+    tasks = {
+        "directory": to_pod(tree, "/a"),
+        "its content": to_pod(f"{tree}/", "/b"),
+        "through a missing directory": to_pod("tree", "new/../a/../made/here") | FAILS,
+        "with parents": to_pod("searched", "/a/../made/here"),
+        "to the root": to_pod("searched", "/"),
+        "content": to_pod(None, "-n", content="é\n"),
+        "empty content": to_pod(None, "/empty", content=""),
+        "directory back": from_pod("/a/tree", "inside"),
+        "its content back": from_pod("/a/tree/", "contents"),
+        "back with parents": from_pod("/b", "deep/created"),
+        "file back": from_pod("-n", "dash"),
+        "file into a directory": from_pod("/made/here", "inside"),
+    }
+    results = play_named(play, tasks)
+    del results["through a missing directory"]
+    assert results["directory"]["result"] == f"{tree} successfully copied into remote Pod into /a"
+    assert results["content"]["result"] == "Content successfully copied into -n on remote Pod"
+    assert results["file back"]["result"] == "-n successfully copied locally into dash"
+    assert [name for name, result in results.items() if not result["changed"] or warnings_of(result)] == []
     for copy in ("inside/tree", "contents", "deep/created"):
         assert content_of(tmp_path / copy) == content_of(tree)
     assert [(tmp_path / name).read_text() for name in ("dash", "inside/here")] == ["é\n", "found"]
@@ -93,7 +96,8 @@ def test_round_trip(play, kube, to_pod, from_pod, tree, tmp_path, image, proxy):
     (tree / "sub/2").chmod(0o751)
     os.chown(tree / "sub/2", 1234, 4321)
     (tree / "sub/3").chmod(0o777)
-    for name, target in {"to-file": "sub/1", "outside": "/etc/passwd", "broken": "none", "sub/loop": ".."}.items():
+    inside = {"to-file": "sub/1", "absolute": "/kept/sub/1", "by-the-link": "/link/sub/1"}
+    for name, target in {**inside, "outside": "/etc/passwd", "broken": "none", "sub/loop": ".."}.items():
         (tree / name).symlink_to(target)
     shell(kube, 'mkdir "$1"; ln -s /kept /link', "/odd\\n dir")
     *sent, received = play(
@@ -106,9 +110,18 @@ def test_round_trip(play, kube, to_pod, from_pod, tree, tmp_path, image, proxy):
     facts = shell(kube, "stat -c '%a %u:%g' /kept/sub/[23] /odd*/tree/sub/[23]; readlink /kept/broken")
     assert facts.splitlines() == ["751 1234:4321", "777 0:0", "751 0:0", "755 0:0", "none"]
     assert (tmp_path / "single").read_text() == "back\\nslash"
-    assert content_of(tmp_path / "back") == {**expected, "to-file": expected["sub/1"]}
+    assert content_of(tmp_path / "back") == {**expected, **dict.fromkeys(inside, expected["sub/1"])}
     assert "'broken', 'outside', 'sub/loop'" in warnings_of(received)
-    assert len(execs(proxy)) == 1
+    # One stream, and one question about the empty file.
+    assert len(execs(proxy)) == 2
+
+
+@pytest.mark.parametrize("image", PODS)
+def test_files_that_state_a_wrong_size(play, kube, from_pod, tmp_path, image):
+    start(kube, PODS[image])
+    play(from_pod("/proc/sys/kernel/random", "proc"), from_pod("/sys/module/printk/parameters", "sys"))
+    assert (tmp_path / "proc/boot_id").read_text() == shell(kube, "/bin/cat /proc/sys/kernel/random/boot_id")
+    assert (tmp_path / "sys/time").read_text() == shell(kube, "/bin/cat /sys/module/printk/parameters/time")
 
 
 def test_mounted_config_map_and_sparse_containers(play, kube, from_pod, to_pod, tree, tmp_path):
@@ -129,8 +142,10 @@ def test_mounted_config_map_and_sparse_containers(play, kube, from_pod, to_pod, 
         from_pod("/t", "listed", pod="bare"),
         to_pod(tree, "/u", pod="bare") | FAILS,
     )
-    assert [(tmp_path / name).read_text() for name in ("full/a", "full/deep/b", "key")] == ["1", "2", "1"]
-    assert [(tmp_path / name).read_text() for name in ("bare/a", "bare/deep/b")] == ["1", "2"]
+    keys = {"a": digest(b"1"), "deep": None, "deep/b": digest(b"2")}
+    assert content_of(tmp_path / "full") == keys
+    assert content_of(tmp_path / "bare") == keys
+    assert (tmp_path / "key").read_text() == "1"
     assert (tmp_path / "passwd").read_text().startswith("root:")
     assert content_of(tmp_path / "listed") == {"empty": None, **{name: digest(name.encode()) for name in ODD_NAMES}}
     assert "'loop', 'pipe'" in warnings_of(listed)
@@ -140,15 +155,17 @@ def test_mounted_config_map_and_sparse_containers(play, kube, from_pod, to_pod, 
 
 def test_a_server_that_cannot_end_the_input(play, kube, to_pod, tree, proxy):
     start(kube, pod("p"), with_host_tools("no-head", "tar"), with_host_tools("no-shell", "tar", shell=None))
-    source, wanted = tree / "sub/binary", digest((tree / "sub/binary").read_bytes())
+    source = tree / "sub/binary"
     names = ("p", "no-head", "no-shell")
     proxy.rules += [Rule(403, path=f"/{name}/exec.*stdin=true", times=1) for name in names]
-    results = play(*(to_pod(source, "/copy", pod=name, kubeconfig=proxy.kubeconfig) for name in names))
-    assert [fate for method, path, fate in proxy.log].count(403) == 3
-    # Input that nothing reads can hold back the exit status, so the archive goes out once, after the refusal.
-    assert sum("stdin=true" in path for method, path, fate in proxy.log) == 2 * len(names)
-    assert [shell(kube, "/bin/sha256sum /copy", name=name).split()[0] for name in names] == [wanted] * 3
-    assert not any(map(warnings_of, results))
+    copy = {name: to_pod(source, "/copy", pod=name, kubeconfig=proxy.kubeconfig) for name in names}
+    _, *refused = play(copy["p"], copy["no-head"] | FAILS, copy["no-shell"] | FAILS)
+    assert shell(kube, "sha256sum /copy").split()[0] == digest(source.read_bytes())
+    for result in refused:
+        assert "needs /bin/sh and head" in result["msg"]
+        assert not result["changed"]
+    # Each is refused once, and only the first container then gets the archive.
+    assert sum("stdin=true" in path for method, path, fate in proxy.log) == len(names) + 1
 
 
 def test_nothing_is_sent_to_a_container_without_shell_and_tar(play, kube, to_pod, tree, proxy):
@@ -157,15 +174,6 @@ def test_nothing_is_sent_to_a_container_without_shell_and_tar(play, kube, to_pod
     assert '"tar": executable file not found' in result["msg"]
     assert not result["changed"]
     assert not any("stdin=true" in path for method, path, fate in proxy.log)
-
-
-def test_a_tar_that_waits_for_an_end_that_cannot_come(play, kube, to_pod, proxy):
-    start(kube, pod("p"))
-    shell(kube, "rm /bin/sh")
-    proxy.rules.append(Rule(403, path="stdin=true", times=1))
-    result = play.one(to_pod(None, "/copy", content="whole", kubeconfig=proxy.kubeconfig))
-    assert "cannot be confirmed" in warnings_of(result)
-    assert shell(kube, "cat /copy") == "whole"
 
 
 def test_choice_of_container(play, kube, to_pod):
@@ -200,29 +208,29 @@ def test_choice_of_container(play, kube, to_pod):
 def test_check_mode_and_refusals(play, kube, to_pod, from_pod, tree, tmp_path):
     start(kube, pod("p"))
     shell(kube, "mkdir /void")
-    sent, fetched, created, again, *failures = play(
-        to_pod(tree, "/tmp/new") | CHECK,
-        from_pod("/etc", "new") | CHECK,
-        from_pod("/void", "void"),
-        from_pod("/void/", "void"),
-        from_pod("/none", "new") | CHECK | FAILS,
-        from_pod("/dev/zero", "new") | FAILS,
-        to_pod("none", "/tmp") | FAILS,
-        to_pod(None, "/tmp", content="x") | FAILS,
-        to_pod(tree, "") | FAILS,
-        to_pod(tree, "/proc/new", copy_timeout=60) | FAILS,
-    )
-    assert [result["changed"] for result in (sent, fetched, created, again)] == [True, True, True, False]
+    refusals = {
+        "/none does not exist in remote pod filesystem": from_pod("/none", "new") | CHECK,
+        "Failed to copy file from Pod: /dev/zero is neither a file nor a directory": from_pod("/dev/zero", "new"),
+        "none does not exist in local filesystem": to_pod("none", "/tmp"),
+        "When content is specified, remote path should not be an existing directory": to_pod(None, "/tmp", content="x"),
+        "remote_path is empty": to_pod(tree, ""),
+        "local_path is empty": to_pod(None, "/tmp", local_path=""),
+        "pod is empty": to_pod(tree, "/tmp", pod=""),
+        "local_path or content must have a value": to_pod(None, "/tmp/new", content=None),
+    }
+    copies = {
+        "check to": to_pod(tree, "/tmp/new") | CHECK,
+        "check from": from_pod("/etc", "new") | CHECK,
+        "empty directory": from_pod("/void", "void"),
+        "empty directory again": from_pod("/void/", "void"),
+        "unwritable": to_pod(tree, "/proc/new", copy_timeout=60) | FAILS,
+    }
+    results = play_named(play, {**copies, **{message: step | FAILS for message, step in refusals.items()}})
+    assert [name for name in copies if not results[name]["changed"]] == ["empty directory again"]
     assert (shell(kube, "ls /tmp"), (tmp_path / "new").exists(), (tmp_path / "void").is_dir()) == ("", False, True)
-    assert "No file found from directory '/void' into remote Pod." in warnings_of(created)
-    assert [result["msg"] for result in failures[:-1]] == [
-        "/none does not exist in remote pod filesystem",
-        "Failed to copy file from Pod: /dev/zero is neither a file nor a directory",
-        "none does not exist in local filesystem",
-        "When content is specified, remote path should not be an existing directory",
-        "remote_path is empty",
-    ]
-    assert failures[-1]["msg"].startswith("Failed to copy local file/directory into Pod: tar: ")
+    assert "No file found from directory '/void' into remote Pod." in warnings_of(results["empty directory"])
+    assert [results[message]["msg"] for message in refusals] == list(refusals)
+    assert results["unwritable"]["msg"].startswith("Failed to copy local file/directory into Pod: tar: ")
 
 
 @pytest.mark.both_paths

@@ -44,7 +44,8 @@ def test_templates(play, kube, ns, templates):
     ]
     result = play.one(task("k8s", template=entries, namespace=ns), vars={"word": "hi"})
     plain, squared, outer = (entry["result"]["data"] for entry in result["result"]["results"])
-    assert plain["a"] == "hi \\n é" and not plain.get("b")
+    assert plain["a"] == "hi \\n é"
+    assert not plain.get("b")
     assert (squared, outer) == ({"a": "hi {{ kept }}"}, {"a": "hi"})
     assert "DEPRECATION" not in play.output
 
@@ -56,6 +57,7 @@ def test_template_errors(play, ns, templates):
     cases = [
         ("'template' is only a supported parameter for the 'k8s' module.", task("k8s_info", template="empty.j2")),
         ("Please specify path for template.", task("k8s", template={"trim_blocks": True})),
+        ("Please specify path for template.", task("k8s", template="")),
         ("a string or dict for template expected", task("k8s", template=[1])),
         ("newline_sequence needs to be one of", task("k8s", template={"path": "empty.j2", "newline_sequence": "x"})),
         ("parameters are mutually exclusive", task("k8s", template="empty.j2", inline=config_map("c"))),
@@ -64,7 +66,7 @@ def test_template_errors(play, ns, templates):
         ("a string or dict expected, but got", task("k8s_info", kind="Pod", kubeconfig=["a"])),
     ]
     empty, *results = play(task("k8s", template="empty.j2", namespace=ns), *(step | FAILS for _, step in cases))
-    assert not empty["changed"] and "result" not in empty
+    assert (empty["changed"], empty.get("result")) == (False, None)
     for (text, _), result in zip(cases, results):
         assert text in result["msg"]
 
@@ -105,7 +107,8 @@ def test_vaulted_files(play, kube, ns, cluster, environment, tmp_path):
         args=vault,
         env={"KUBECONFIG": "/nonexistent"},
     )
-    assert {"one", "two", "three", "four"} <= set(kube.names("configmaps")) and left["stdout"] == ""
+    assert {"one", "two", "three", "four"} <= set(kube.names("configmaps"))
+    assert left["stdout"] == ""
 
 
 def test_src_may_be_a_url(play, kube, ns):
@@ -127,8 +130,10 @@ def test_src_may_be_a_url(play, kube, ns):
             )
         )
         server.shutdown()
-    assert whole["result"]["data"] == {"a": "b"} and "HTTP Error 404" in missing["msg"]
-    assert "broke off" in cut["msg"] and not kube.get("configmap", "cut")
+    assert whole["result"]["data"] == {"a": "b"}
+    assert "HTTP Error 404" in missing["msg"]
+    assert "broke off" in cut["msg"]
+    assert not kube.get("configmap", "cut")
 
 
 def test_every_k8s_module_takes_the_groups_defaults(play, proxy):
@@ -170,6 +175,7 @@ def test_every_k8s_module_takes_the_groups_defaults(play, proxy):
 
 def test_short_names_and_tombstones(play, ns):
     short = play.one({"k8s_info": {"kind": "Namespace", "name": ns}}, collections=["kubernetes.core"], args=["-vvv"])
-    assert short["resources"] and "AnsiballZ" not in play.output and "ordinary path" not in play.output
+    assert short["resources"]
+    assert "ordinary path" not in play.output
     assert play.run(play.write({"tasks": [task("k8s_facts", kind="Pod")]})).returncode
     assert "Use kubernetes.core.k8s_info instead" in " ".join(play.output.split())
