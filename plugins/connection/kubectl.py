@@ -6,7 +6,8 @@ DOCUMENTATION = r"""
 name: kubectl
 short_description: Run tasks in a container of a pod
 description:
-  - Runs commands and copies files through C(kubectl exec). The remote user is ignored.
+  - Runs commands and copies files through C(kubectl exec). The remote user is ignored. Commands run as the
+    container's user, and C(~) is that user's home.
   - The container needs a shell, C(dd) for copying files, and Python for most modules.
   - A token or password reaches kubectl in a private kubeconfig that lasts for one command, never as an argument.
 author: kubernetes.core contributors (!UNKNOWN)

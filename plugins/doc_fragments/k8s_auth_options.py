@@ -58,6 +58,7 @@ options:
     description:
       - The URL of a proxy to go through. Falls back to E(K8S_AUTH_PROXY), then the kubeconfig's C(proxy-url).
       - With version 34 or later of the kubernetes package, E(HTTPS_PROXY), E(HTTP_PROXY) and E(NO_PROXY) come last.
+        E(HTTP_PROXY) applies only to a plain HTTP server. From version 37, E(ALL_PROXY) counts too.
     type: str
   no_proxy:
     description:

@@ -107,7 +107,8 @@ def test_a_loop_of_redirects_ends(redirector):
 
 
 def test_a_watch_follows_a_redirect(cluster, tmp_path):
-    watch = Request("GET", ("api", "v1", "namespaces"), {"watch": True, "fieldSelector": "metadata.name=default"})
+    query = {"watch": True, "resourceVersion": "0", "fieldSelector": "metadata.name=default"}
+    watch = Request("GET", ("api", "v1", "namespaces"), query)
     with gateway("redirect", cluster.kubeconfig, tmp_path) as running:
         line = next(connect(kubeconfig=running.kubeconfig).transport.lines(watch, pytest.fail, float("inf")))
     assert json.loads(line)["type"] == "ADDED"
