@@ -119,6 +119,7 @@ def test_a_module_runs_whatever_the_remote_user(play, kube, in_pod):
     shell(kube, "ln -s usr/lib usr/lib64 /", name="python")
     step = in_pod(task("ansible.builtin.copy", content="é", dest="/tmp/copied"), pod="python")
     step["vars"] |= {"ansible_python_interpreter": f"{sys.base_prefix}/bin/python3"}
+    step["vars"]["ansible_remote_tmp"] = "~/.ansible/tmp"  # Ansible's default, which the tests' environment changes.
     assert play.one(step, remote_user="nobody-in-the-container")["changed"]
     assert shell(kube, "cat /tmp/copied", name="python") == "é"
 

@@ -126,8 +126,10 @@ def test_write_that_is_not_idempotent_is_resent_only_after_429(play, kube, proxy
     finalizers = kube.get("configmap", "c")["metadata"]["finalizers"]
     kube("patch", "configmap", "c", "--type=merge", "--patch", '{"metadata": {"finalizers": null}}')
     assert sent(proxy, "POST") == sent(proxy, "PATCH") == [429, "reset_after", 503]
-    assert "may have carried it out" in lost["msg"] and refused["reason"] == "Service Unavailable"
-    assert len([name for name in kube.names("configmaps") if name.startswith("g-")]) == 1 and len(finalizers) == 2
+    assert "may have carried it out" in lost["msg"]
+    assert refused["reason"] == "Service Unavailable"
+    assert len([name for name in kube.names("configmaps") if name.startswith("g-")]) == 1
+    assert len(finalizers) == 2
 
 
 def test_resent_delete_spares_a_successor(play, kube, proxy, through):
@@ -148,7 +150,9 @@ def test_silent_server(play, proxy, through):
         through("k8s", kind="Pod", name="p", request_timeout=0.5) | FAILS,
         info | {"environment": {"K8S_AUTH_REQUEST_TIMEOUT": "0.5"}},
     )
-    assert "Read timed out" in by_option["msg"] and "timeout=0.5" in by_variable["msg"] and len(proxy.log) == 2
+    assert "Read timed out" in by_option["msg"]
+    assert "timeout=0.5" in by_variable["msg"]
+    assert len(proxy.log) == 2
 
 
 @pytest.mark.slow
@@ -161,7 +165,9 @@ def test_wait_timeout_holds_when_the_server_goes_silent(play, proxy, through):
     proxy.rules.append(Rule("hang", method="GET", path="configmaps", skip=3))
     waiting = through("k8s", definition=config_map("c"), wait=True, wait_fields=[{"path": "never"}], wait_timeout=3)
     result = play.one(waiting | FAILS)
-    assert "Timed out waiting on resource" in result["msg"] and result["changed"] and result["duration"] <= 8
+    assert "Timed out waiting on resource" in result["msg"]
+    assert result["changed"]
+    assert result["duration"] <= 8
 
 
 def test_waits_ride_out_faults(play, kube, proxy, through):
@@ -185,7 +191,8 @@ def test_waits_ride_out_faults(play, kube, proxy, through):
         through("k8s", definition=config_map("ripe"), wait=True, wait_fields=[{"path": "data.done"}]),
         through("k8s", kind="ConfigMap", name="going", state="absent", wait=True),
     )
-    assert ripe["result"]["data"]["done"] and not kube.get("configmap", "going")
+    assert ripe["result"]["data"]["done"]
+    assert not kube.get("configmap", "going")
     assert all(rule.times == 0 for rule in proxy.rules)
 
 
@@ -205,7 +212,8 @@ def test_wait_survives_a_restart_of_the_server(play, tmp_path):
         threading.Thread(target=restart, daemon=True).start()
         waiting = {"wait": True, "wait_fields": [{"path": "data.done"}], "kubeconfig": own.kubeconfig}
         result = play.one(task("k8s", definition=config_map("c"), namespace="default", **waiting))
-    assert result["result"]["data"]["done"] and result["duration"] >= 1
+    assert result["result"]["data"]["done"]
+    assert result["duration"] >= 1
 
 
 def test_list_survives_an_expired_continue_token(play, kube, proxy, ns, through):
@@ -213,7 +221,8 @@ def test_list_survives_an_expired_continue_token(play, kube, proxy, ns, through)
     listing = through("k8s_info", kind="ConfigMap", label_selectors=["many"], metadata_only=True)
     many = [config_map(f"c{number}", labels={"many": ""}) for number in range(510)]
     _, restarted, paged = play(task("k8s", definition=many, namespace=ns, concurrency=4), listing, listing)
-    assert len(restarted["resources"]) == 510 and restarted["resources"] == paged["resources"]
+    assert len(restarted["resources"]) == 510
+    assert restarted["resources"] == paged["resources"]
     assert sent(proxy, "GET", "continue=") == [410, "forwarded"]
 
 
@@ -222,7 +231,8 @@ def test_invalid_selector_fails(play, through):
         through("k8s_info", kind="ConfigMap", label_selectors=["a in b"]) | FAILS,
         through("k8s_info", kind="ConfigMap", field_selectors=["data.x=1"], wait=True) | FAILS,
     )
-    assert "unable to parse requirement" in label["msg"] and field["msg"].startswith('Exception \'"data.x" is not a')
+    assert "unable to parse requirement" in label["msg"]
+    assert field["msg"].startswith('Exception \'"data.x" is not a')
 
 
 def test_discovery_that_is_partly_down(play, proxy, through):
@@ -237,7 +247,8 @@ def test_discovery_that_is_partly_down(play, proxy, through):
         through("k8s_info", kind="Deployment", api_version="apps/v1") | FAILS,
         through("k8s", kind="Deployment", api_version="apps/v1", name="d", state="absent") | FAILS,
     )
-    assert core["changed"] and other["api_found"]
+    assert core["changed"]
+    assert other["api_found"]
     assert info["msg"] == absent["msg"] == "Failed to discover apps/v1.Deployment: injected (503 ServiceUnavailable)"
 
 
@@ -246,10 +257,11 @@ def test_discovery_that_is_forbidden(play, proxy, through):
     refused, described = play(
         through("k8s_info", kind="Pod") | FAILS, task("k8s_cluster_info", kubeconfig=proxy.kubeconfig)
     )
-    assert refused["msg"].startswith("Failed to discover v1.Pod: ") and refused["reason"] == "Forbidden"
-    assert (
-        "apps/v1" in described["apis"] and "v1" not in described["apis"] and "v1 is left out" in warnings_of(described)
-    )
+    assert refused["msg"].startswith("Failed to discover v1.Pod: ")
+    assert refused["reason"] == "Forbidden"
+    assert "apps/v1" in described["apis"]
+    assert "v1" not in described["apis"]
+    assert "v1 is left out" in warnings_of(described)
 
 
 def test_broken_aggregated_api(play, kube, ns, group):
@@ -269,5 +281,6 @@ def test_broken_aggregated_api(play, kube, ns, group):
         )
     finally:
         kube("delete", "apiservice", name)
-    assert other["api_found"] and f"{group}/v9 is left out" in warnings_of(described)
+    assert other["api_found"]
+    assert f"{group}/v9 is left out" in warnings_of(described)
     assert f"the unavailable {group}/v9" in wanted["msg"]

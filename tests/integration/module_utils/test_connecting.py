@@ -108,7 +108,8 @@ def test_refusals_name_their_cause(play, cluster, server, config, token):
         "request_timeout must be a positive number": who_am_i(request_timeout=0),
     }
     for text, result in zip(cases, play(*(step | FAILS for step in cases.values()))):
-        assert text in result["msg"] and "Traceback" not in result["msg"]
+        assert text in result["msg"]
+        assert "Traceback" not in result["msg"]
 
 
 def test_kubeconfig_files(play, cluster, admin, tmp_path):
@@ -158,7 +159,8 @@ def test_credential_plugin_is_asked_again(play, config, server, plugin, token, t
     expired = {"token": token("one"), "expirationTimestamp": "2020-01-01T00:00:00.5Z"}
     result = play.one(who_am_i(kubeconfig=config(plugin({"token": "revoked"}, expired, {"token": token("two")}))))
     calls = (tmp_path / "plugin.log").read_text().splitlines()
-    assert user(result) == "two" and len(calls) == 3
+    assert user(result) == "two"
+    assert len(calls) == 3
     assert json.loads(calls[0])["spec"]["cluster"]["server"] == server
 
 
@@ -179,7 +181,8 @@ def test_credential_plugin_with_a_certificate_or_a_failure(play, cluster, config
     )
     assert user(certified) == "admin"
     assert failing["msg"].endswith("the credential plugin sh failed with exit code 1: login expired")
-    assert "no-such-plugin" in missing["msg"] and "Install it." in missing["msg"]
+    assert "no-such-plugin" in missing["msg"]
+    assert "Install it." in missing["msg"]
 
 
 def test_a_plugin_cannot_fail_a_request_that_needs_none(play, cluster, admin, config, plugin, token, tmp_path):
@@ -324,7 +327,9 @@ def test_context_namespace_is_an_opt_in(play, kube, ns, admin):
         task("k8s_service", name="s", ports=[{"port": 80}], **opted),
         task("k8s_service", name="s") | FAILS,
     )
-    assert "use_context_namespace" in refused["msg"] and created["changed"] and kube.get("configmap/c", "service/s")
+    assert "use_context_namespace" in refused["msg"]
+    assert created["changed"]
+    assert kube.get("configmap/c", "service/s")
     assert {found["metadata"]["namespace"] for found in listed["resources"]} == {ns}
     assert {found["metadata"]["namespace"] for found in default["resources"]} == {"default"}
     assert unset["msg"].startswith("missing required arguments: namespace")
