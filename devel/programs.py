@@ -15,7 +15,7 @@ from pathlib import Path
 from .workspace import CACHE
 
 KUBERNETES = ("etcd", "kubernetes-server 1.34.*", "kubernetes-node 1.34.*", "kubernetes-client 1.34.*", "openssl")
-HELM_VERSIONS = {"3": "3.19", "4": "4.2"}
+HELM_VERSIONS = {"3.9": "3.9.0", "3": "3.19", "4": "4.2"}
 
 # Debian package -> a program or file that shows it is there.
 NODE_PACKAGES = {
@@ -32,8 +32,8 @@ def kubernetes() -> Path:
     return from_conda_forge(*KUBERNETES)
 
 
-def helm(major: str) -> Path:
-    return from_conda_forge(f"kubernetes-helm {HELM_VERSIONS[major]}.*")
+def helm(line: str) -> Path:
+    return from_conda_forge(f"kubernetes-helm {HELM_VERSIONS[line]}.*")
 
 
 def kustomize() -> Path:

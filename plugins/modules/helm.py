@@ -8,8 +8,11 @@ module: helm
 short_description: Install, upgrade or remove a Helm release
 description:
   - Deploys a chart if the release is missing, is not in the state V(deployed), or would change.
-  - Changes are found with a dry run on the server, or by the helm-diff plugin where that is installed.
-    Edits made directly to the release's objects are not noticed.
+  - A release changes when its values, its chart or its post-renderer do. Random text, the time and C(lookup) in a
+    template cause no upgrade, and neither do edits made directly to the release's objects.
+    Where the helm-diff plugin is installed, it decides instead.
+  - With helm 3.13.0 or later, each deploy labels the release with C(kubernetes.core/inputs), which holds digests of
+    a local chart and of the post-renderer.
   - Supports check mode, and diff mode with the values of Secrets masked.
 author:
   - kubernetes.core contributors (!UNKNOWN)
@@ -36,6 +39,16 @@ options:
     default: present
     choices: [present, absent]
     aliases: [state]
+  upgrade:
+    description:
+      - When to upgrade a release that is already installed.
+      - V(auto) upgrades it when the values, the chart or the post-renderer have changed.
+      - V(always) runs one ordinary upgrade. Unlike O(force), it patches objects and does not replace them.
+      - V(never) only installs, which includes retrying an install that failed. Cannot be combined with O(force).
+    type: str
+    default: auto
+    choices: [auto, always, never]
+    version_added: 6.8.0
   chart_ref:
     description:
       - The chart, as a directory, an archive, a URL, an C(oci://) reference or C(repository/name).
@@ -69,6 +82,15 @@ options:
   post_renderer:
     description: What rewrites the rendered manifests. For Helm 3 a program, for Helm 4 the name of a plugin.
     type: str
+  post_renderer_inputs:
+    description:
+      - The files and directories that O(post_renderer) reads, on the host that runs the task.
+      - An edit to any of them, or to the post-renderer itself, then causes an upgrade, and other differences in its
+        output do not. An empty list says that it reads nothing.
+      - They are recorded at each deploy with helm 3.13.0 or later.
+    type: list
+    elements: path
+    version_added: 6.8.0
   create_namespace:
     description: Create O(release_namespace) if it is missing.
     type: bool
@@ -163,6 +185,16 @@ EXAMPLES = r"""
       - value: image.tag=1.10
         value_type: string
 
+- name: Deploy through kustomize, and upgrade when a patch is edited
+  kubernetes.core.helm:
+    name: web
+    namespace: shop
+    chart_ref: charts/web
+    post_renderer: ./kustomize.sh
+    post_renderer_inputs:
+      - kustomization.yaml
+      - patches
+
 - name: Remove a release
   kubernetes.core.helm:
     name: web
@@ -223,32 +255,37 @@ stderr:
   type: str
 """
 
+import dataclasses
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._helm import diff_plugin, manifests
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import Call, Helm
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.changes import needs_upgrade
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart import (
-    SOURCE_OPTIONS,
-    prepare_chart,
-    show_chart,
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart import SOURCE_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import (
+    operands_last,
+    read_options,
+    refuse_empty,
+    spaced,
+    switch,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import flags, operands_last
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.connection import (
     CONNECTION_EXCLUSIVE,
     CONNECTION_OPTIONS,
     connect,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.deployment import (
-    STANDING_GATES,
+    MINIMUM_VERSIONS,
     Deployment,
-    ignored_reuse_options,
+    ReleaseOptions,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.plugins import list_plugins
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.plugins import parse_table
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.release import (
     RELEASE_OPTIONS,
     Release,
+    has_deployed_revision,
     read_release,
     status_of,
 )
@@ -262,6 +299,7 @@ SPEC = Spec(
         **SOURCE_OPTIONS,
         **VALUES_OPTIONS,
         "release_state": {"type": "str", "default": "present", "choices": ["present", "absent"], "aliases": ["state"]},
+        "upgrade": {"type": "str", "default": "auto", "choices": ["auto", "always", "never"]},
         "chart_ref": {"type": "path"},
         "insecure_skip_tls_verify": {"type": "bool", "default": False, "aliases": ["skip_tls_certs_check"]},
         "dependency_update": {"type": "bool", "default": False, "aliases": ["dep_up"]},
@@ -270,6 +308,7 @@ SPEC = Spec(
         "reset_then_reuse_values": {"type": "bool", "default": False},
         "skip_schema_validation": {"type": "bool", "default": False},
         "post_renderer": {"type": "str"},
+        "post_renderer_inputs": {"type": "list", "elements": "path"},
         "create_namespace": {"type": "bool", "default": False},
         "skip_crds": {"type": "bool", "default": False},
         "disable_hook": {"type": "bool", "default": False},
@@ -298,85 +337,144 @@ SPEC = Spec(
     more_secrets=chart_secrets,
 )
 
-_UNINSTALL_FLAGS = {
-    "keep_history": "--keep-history",
-    "disable_hook": "--no-hooks",
-    "wait": "--wait",
-    "wait_timeout": "--timeout ",
-    "timeout": "--timeout ",
-}
-
 
 def run(module: Module) -> Result:
-    params = module.params
-    if params["wait_timeout"] is not None:
+    options = read_options(ReleaseOptions, module.params)
+    if options.wait_timeout is not None:
         module.deprecate(
             "The 'wait_timeout' parameter is deprecated and will be removed in version 7.0.0. Use 'timeout' instead.",
             version="7.0.0",
             collection_name=COLLECTION,
         )
-    helm = connect(module)
-    helm.require(STANDING_GATES, params)
-    if params["update_repo_cache"]:
+    helm = connect(module, options.release_namespace)
+    helm.require(MINIMUM_VERSIONS, options)
+    if options.update_repo_cache:
         helm.run("repo", "update")
-    return _deploy(module, helm) if params["release_state"] == "present" else _remove(module, helm)
+    if options.release_state == "absent":
+        return _remove(module, helm, options)
+    return _deploy(module, helm, options)
 
 
-def _deploy(module: Module, helm: Helm) -> Result:
+def _deploy(module: Module, helm: Helm, options: ReleaseOptions) -> Result:
+    _validate(options)
     with ThreadPoolExecutor(1) as background:
-        listing = background.submit(list_plugins, helm)
-        stored = read_release(helm, module.params["release_name"])
-    deployment = Deployment(module, helm, prepare_chart(module, helm), stored)
-    for warning in ignored_reuse_options(module):
+        plugin_list = background.submit(helm.attempt, "plugin", "list")
+        stored = read_release(helm, options.release_name)
+    unchanged = helm.planned(*options.source_flags)
+    if options.upgrade == "never" and stored and _is_installed(helm, stored):
+        if stored.status != "deployed":
+            module.warn(f"The release {stored.name} is {stored.status}, and was left so because upgrade is 'never'.")
+        return _result(module, False, unchanged, stored)
+
+    plugins = parse_table(plugin_list.result().stdout)
+    deployment = Deployment(module, helm, _without_void_options(options), stored, plugins)
+    if options.dependency_update:
+        deployment.chart.update_dependencies(options.replace)
+    for warning in _ignored_reuse_options(options):
         module.warn(warning)
 
     deployed = stored if stored and stored.status == "deployed" else None
     diff = ""
-    if deployed and not module.params["force"]:
-        plugin = next((row["version"] for row in listing.result()[0] if row["name"] == "diff"), None)
-        if plugin is not None and diff_plugin.can_decide(deployment, plugin):
-            diff = diff_plugin.differences(deployment, plugin)
-            due = bool(diff)
+    if deployed and options.upgrade == "auto" and not options.force:
+        # Without the list, there is no telling whether helm-diff should decide.
+        helm.checked(plugin_list.result())
+        if plugin_version := diff_plugin.usable_version(deployment):
+            diff = diff_plugin.differences(deployment, plugin_version)
+            is_due = bool(diff)
         else:
-            due = needs_upgrade(deployment, deployed)
-        if not due:
-            return _result(module, False, helm.planned(*deployment.source_flags), deployed)
-    elif module.check_mode:
-        # Nothing else has made sure that the chart exists.
-        show_chart(module, helm)
+            is_due = needs_upgrade(deployment, deployed)
+        if not is_due:
+            return _result(module, False, unchanged, deployed)
 
     words = deployment.command()
-    if module._diff and not diff and deployment.rehearsal:
-        diff = _diff(module, stored, deployment.rehearsal.rendered)
+    if module.check_mode and not diff and deployment.dry_run.error:
+        # A chart that does not exist fails the task. Any other error may be mended by the tasks before this one.
+        deployment.chart.show()
+        module.warn(f"Helm's dry run of the release {options.release_name} failed: {deployment.dry_run.error}")
+    if module._diff and not diff and (rendered := deployment.rendered()) is not None:
+        diff = _diff(options, stored, rendered)
     if module.check_mode:
         return _result(module, True, helm.planned(*words), deployed, diff)
     call = helm.run(*words)
-    return _result(module, True, call, read_release(helm, module.params["release_name"]), diff)
+    return _result(module, True, call, read_release(helm, options.release_name), diff)
 
 
-def _remove(module: Module, helm: Helm) -> Result:
-    params = module.params
-    stored = read_release(helm, params["release_name"])
-    if not stored or stored.status == "uninstalling" or (stored.status == "uninstalled" and not params["purge"]):
+def _validate(options: ReleaseOptions) -> None:
+    refuse_empty("chart_ref", options.chart_ref)
+    if options.force and options.upgrade == "never":
+        raise CoreException("force always upgrades, so it cannot be used with upgrade=never")
+    if options.post_renderer_inputs and not options.post_renderer:
+        raise CoreException("post_renderer_inputs lists what a post-renderer reads, but post_renderer is not set")
+    for path in options.post_renderer_inputs or ():
+        refuse_empty("An item of post_renderer_inputs", path)
+        if not os.path.exists(path):
+            raise CoreException(f"post_renderer_inputs: No such file or directory: {path}")
+
+
+def _is_installed(helm: Helm, release: Release) -> bool:
+    if release.status in ("deployed", "uninstalled"):
+        return release.status == "deployed"
+    return has_deployed_revision(helm, release.name)
+
+
+def _without_void_options(options: ReleaseOptions) -> ReleaseOptions:
+    if not options.wait:
+        options = dataclasses.replace(options, wait_for_jobs=False, wait_timeout=None)
+    if options.replace:
+        options = dataclasses.replace(options, reuse_values=None, reset_then_reuse_values=False)
+    return options
+
+
+def _ignored_reuse_options(options: ReleaseOptions) -> list[str]:
+    """Return a warning for each way of reusing values that another option overrules."""
+    if options.replace:
+        cause = "replace=true deploys through 'helm install', which does not accept the flag."
+        ignores_reuse_values = options.reuse_values is not None
+    elif options.reset_values:
+        cause = "reset_values is true. Set reset_values=false to make it take effect."
+        ignores_reuse_values = bool(options.reuse_values)
+    elif options.reuse_values:
+        cause = "reuse_values is true. Set reuse_values=false to make it take effect."
+        ignores_reuse_values = False
+    else:
+        return []
+    warnings = []
+    if ignores_reuse_values:
+        warnings.append(f"reuse_values is ignored because {cause}")
+    if options.reset_then_reuse_values:
+        warnings.append(f"reset_then_reuse_values is ignored because {cause}")
+    return warnings
+
+
+def _remove(module: Module, helm: Helm, options: ReleaseOptions) -> Result:
+    stored = read_release(helm, options.release_name)
+    if not stored or stored.status == "uninstalling" or (stored.status == "uninstalled" and not options.purge):
         return _result(module, False, helm.planned(), stored)
-    if params["replace"] and stored.status != "uninstalled":
+    if options.replace and stored.status != "uninstalled":
         raise CoreException("replace is not applicable when state is absent")
 
-    options = {**params, "keep_history": not params["purge"]}
-    if params["wait"] and not helm.is_at_least("3.7.0"):
+    waits = options.wait
+    if waits and not helm.is_at_least("3.7.0"):
         module.warn("helm uninstall support option --wait for helm release >= 3.7.0")
-        options["wait"] = False
-    words = ["uninstall", *operands_last(flags(_UNINSTALL_FLAGS, options), params["release_name"])]
-    diff = _diff(module, stored, "") if module._diff else ""
+        waits = False
+    flags = [
+        *switch("--keep-history", not options.purge),
+        *switch("--no-hooks", options.disable_hook),
+        *switch("--wait", waits),
+        *spaced("--timeout", options.wait_timeout or options.timeout),
+    ]
+    words = ["uninstall", *operands_last(flags, options.release_name)]
+    diff = _diff(options, stored, "") if module._diff else ""
     if module.check_mode:
         return _result(module, True, helm.planned(*words), stored, diff)
     call = helm.run(*words)
-    return _result(module, True, call, None if params["purge"] else read_release(helm, params["release_name"]), diff)
+    remaining = None if options.purge else read_release(helm, options.release_name)
+    return _result(module, True, call, remaining, diff)
 
 
-def _diff(module: Module, stored: Release | None, rendered: str) -> str:
+def _diff(options: ReleaseOptions, stored: Release | None, rendered: str) -> str:
     before = stored.rendered if stored and stored.status != "uninstalled" else ""
-    return manifests.diff(before, rendered, module.params["release_namespace"])
+    return manifests.diff(before, rendered, options.release_namespace, with_hooks=not options.disable_hook)
 
 
 def _result(module: Module, changed: bool, call: Call, release: Release | None, diff: str = "") -> Result:
@@ -385,7 +483,9 @@ def _result(module: Module, changed: bool, call: Call, release: Release | None, 
         values = {"current": release.values if release else {}, "declared": status or {}}
         status = {"release_values": values, "values": values}
     result = {"changed": changed, **call.fields, "status": status}
-    return {**result, "diff": {"prepared": diff}} if diff and module._diff else result
+    if diff and module._diff:
+        result["diff"] = {"prepared": diff}
+    return result
 
 
 def main() -> None:

@@ -105,9 +105,10 @@ status:
 
 import json
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import Helm
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import read_options
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.connection import (
     CONNECTION_EXCLUSIVE,
     CONNECTION_OPTIONS,
@@ -136,10 +137,19 @@ SPEC = Spec(
 _STATES = {"all", "deployed", "failed", "pending", "superseded", "uninstalled", "uninstalling"}
 
 
+@dataclass(frozen=True)
+class InfoOptions:
+    release_name: str
+    release_namespace: str
+    release_state: list[str] | None
+    get_all_values: bool
+
+
 def run(module: Module) -> Result:
-    helm = connect(module)
-    states = _STATES.intersection(module.params["release_state"] or ())
-    release = read_release(helm, module.params["release_name"])
+    options = read_options(InfoOptions, module.params)
+    helm = connect(module, options.release_namespace)
+    states = _STATES.intersection(options.release_state or ())
+    release = read_release(helm, options.release_name)
     if release is None or (states != {"superseded"} and not _is_listed(helm, release, states)):
         return {"changed": False}
 
@@ -150,7 +160,7 @@ def run(module: Module) -> Result:
         if not (rows := helm.parsed(call, json.loads)):
             return {"changed": False}
         row = rows[0]
-    if module.params["get_all_values"]:
+    if options.get_all_values:
         call = helm.attempt("get", "values", "--all", "--output=json", release.name)
         release = replace(release, values=helm.parsed(call, parse_json) or {})
     details = {

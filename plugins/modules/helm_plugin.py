@@ -81,11 +81,18 @@ rc:
 """
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import FAILURE, Call, Helm, same_version
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import Word, expand, flags, operands_first
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import (
+    Word,
+    expand,
+    joined,
+    operands_first,
+    read_options,
+    refuse_empty,
+)
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.connection import (
     CONNECTION_EXCLUSIVE,
     CONNECTION_OPTIONS,
@@ -119,38 +126,58 @@ SPEC = Spec(
     ],
 )
 
-_INSTALLED, _EXISTS = "Plugin installed successfully", "Plugin already exists"
-# For each state: helm's verb, and the messages for when it is done and for when there is no such plugin.
-_BY_NAME = {
-    "absent": ("uninstall", "Plugin uninstalled successfully", "Plugin not found or is already uninstalled"),
-    "latest": ("update", "Plugin updated successfully", "Plugin not found"),
-}
+_INSTALLED = "Plugin installed successfully"
+_EXISTS = "Plugin already exists"
 _EXACT_VERSION = re.compile(r"v?\d+\.\d+\.\d+([-+]\S+)?")
 
 
+@dataclass(frozen=True)
+class PluginOptions:
+    state: str
+    plugin_name: str | None
+    plugin_path: str | None
+    plugin_version: str | None
+    verify: bool
+    keyring: str | None
+
+
+@dataclass(frozen=True)
+class _Action:
+    verb: str
+    done_message: str
+    not_found_message: str
+
+
+_ACTIONS = {
+    "absent": _Action("uninstall", "Plugin uninstalled successfully", "Plugin not found or is already uninstalled"),
+    "latest": _Action("update", "Plugin updated successfully", "Plugin not found"),
+}
+
+
 def run(module: Module) -> Result:
-    params = module.params
+    options = read_options(PluginOptions, module.params)
     helm = connect(module)
-    if params["state"] == "present":
-        return _install(module, helm)
-    if params["keyring"]:
+    if options.state == "present":
+        return _install(module, helm, options)
+    if options.keyring:
         module.warn("The 'keyring' option is only supported with state=present (the 'helm plugin install' subcommand).")
-    verb, done, not_found = _BY_NAME[params["state"]]
+    action = _ACTIONS[options.state]
     rows, listing = list_plugins(helm)
-    if all(row["name"] != params["plugin_name"] for row in rows):
-        return _result(False, not_found, listing)
-    words = ["plugin", verb, *operands_first([], params["plugin_name"])]
+    if not options.plugin_name or all(row["name"] != options.plugin_name for row in rows):
+        return _result(False, action.not_found_message, listing)
+    words = ["plugin", action.verb, *operands_first([], options.plugin_name)]
     call = helm.planned(*words) if module.check_mode else helm.attempt(*words)
     if call.rc:
-        raise CoreException(f"Failed to get Helm plugin {verb}", **call.fields_with_rc)
-    return _result(True, done, call)
+        raise CoreException(f"Failed to get Helm plugin {action.verb}", **call.fields_with_rc)
+    return _result(True, action.done_message, call)
 
 
-def _install(module: Module, helm: Helm) -> Result:
-    source, version = expand(module.params["plugin_path"]), module.params["plugin_version"]
-    words = _install_command(module, helm, source)
+def _install(module: Module, helm: Helm, options: PluginOptions) -> Result:
+    source = expand(options.plugin_path or "")
+    refuse_empty("plugin_path", source)
+    words = _install_command(module, helm, options, source)
     installed = find_installed(helm, source)
-    if installed and _is_outdated(installed, source, version):
+    if installed and _is_outdated(installed, source, options.plugin_version):
         if module.check_mode:
             return _result(True, _INSTALLED, helm.planned(*words))
         with set_aside(installed):
@@ -165,24 +192,27 @@ def _install(module: Module, helm: Helm) -> Result:
         return _result(False, _EXISTS, replace(helm.planned(*words), rc=1))
 
     call = helm.planned(*words) if module.check_mode else helm.attempt(*words)
-    if call.rc and "plugin already exists" not in call.stderr:
-        helm.require_supported()
-        raise CoreException(FAILURE, **call.fields_with_rc)
-    return _result(not call.rc, _EXISTS if call.rc else _INSTALLED, call)
+    if not call.rc:
+        return _result(True, _INSTALLED, call)
+    if "plugin already exists" in call.stderr:
+        return _result(False, _EXISTS, call)
+    helm.require_supported()
+    raise CoreException(FAILURE, **call.fields_with_rc)
 
 
-def _install_command(module: Module, helm: Helm, source: str) -> list[Word]:
-    params = module.params
-    words = flags({"plugin_version": "--version="}, params)
-    for option, asked, flag in (
-        ("verify", not params["verify"], "--verify=false"),
-        ("keyring", params["keyring"], f"--keyring={params['keyring']}"),
-    ):
-        if asked and (warning := helm.shortfall(f"{option} parameter", "4.0.0")):
+def _install_command(module: Module, helm: Helm, options: PluginOptions, source: str) -> list[Word]:
+    helm_4_flags = {}
+    if not options.verify:
+        helm_4_flags["verify"] = "--verify=false"
+    if options.keyring:
+        helm_4_flags["keyring"] = f"--keyring={options.keyring}"
+    flags = joined("--version", options.plugin_version)
+    for option, flag in helm_4_flags.items():
+        if warning := helm.too_old_for(f"{option} parameter", "4.0.0"):
             module.warn(warning)
-        elif asked:
-            words.append(flag)
-    return ["plugin", "install", *operands_first(words, source)]
+        else:
+            flags.append(flag)
+    return ["plugin", "install", *operands_first(flags, source)]
 
 
 def _is_outdated(installed: Plugin, source: str, version: str | None) -> bool:

@@ -67,7 +67,8 @@ SPEC = Spec({**CONNECTION_OPTIONS, "plugin_name": {"type": "str"}}, mutually_exc
 
 def run(module: Module) -> Result:
     rows, call = list_plugins(connect(module))
-    wanted = [row for row in rows if module.params["plugin_name"] in (None, row["name"])]
+    name = module.params["plugin_name"]
+    wanted = [row for row in rows if name is None or row["name"] == name]
     return {"changed": False, "plugin_list": wanted, **call.fields_with_rc}
 
 

@@ -124,20 +124,21 @@ msg:
   type: str
 """
 
-from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._helm import downloads
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import BINARY_OPTIONS, FAILURE, Call, Helm
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import (
-    Disguised,
+    MaskedArgument,
     Word,
-    flags,
     operands_first,
+    read_options,
+    refuse_empty,
     shown,
     spaced,
+    switch,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils._secrets import MASK
@@ -168,63 +169,89 @@ SPEC = Spec(
     required_by={"repo_username": "repo_password", "repo_password": "repo_username"},
 )
 
-_GATES = {
+_MINIMUM_VERSIONS = {
     "chart_ca_cert": "3.1.0",
     "chart_ssl_cert_file": "3.1.0",
     "chart_ssl_key_file": "3.1.0",
     "skip_tls_certs_check": "3.3.0",
     "plain_http": "3.13.0",
 }
-_SOURCE_FLAGS = {
-    "chart_version": "--version ",
-    "verify_chart_keyring": "--keyring ",
-    "repo_url": "--repo ",
-    "repo_username": "--username ",
-}
-_OTHER_FLAGS = {
-    "chart_ca_cert": "--ca-file ",
-    "chart_ssl_cert_file": "--cert-file ",
-    "chart_ssl_key_file": "--key-file ",
-    "verify_chart": "--verify",
-    "provenance": "--prov",
-    "pass_credentials": "--pass-credentials",
-    "skip_tls_certs_check": "--insecure-skip-tls-verify",
-    "chart_devel": "--devel",
-    "untar_chart": "--untar",
-    "plain_http": "--plain-http",
-}
+
+
+@dataclass(frozen=True)
+class PullOptions:
+    binary_path: str | None
+    chart_ref: str
+    chart_version: str | None
+    chart_devel: bool | None
+    destination: str
+    untar_chart: bool
+    force: bool
+    repo_url: str | None
+    repo_username: str | None
+    repo_password: str | None = field(repr=False)
+    pass_credentials: bool
+    verify_chart: bool
+    verify_chart_keyring: str | None
+    provenance: bool
+    chart_ca_cert: str | None
+    chart_ssl_cert_file: str | None
+    chart_ssl_key_file: str | None
+    skip_tls_certs_check: bool
+    plain_http: bool
 
 
 def run(module: Module) -> Result:
-    params = module.params
-    helm = Helm(params["binary_path"])
+    options = read_options(PullOptions, module.params)
+    refuse_empty("chart_ref", options.chart_ref)
+    refuse_empty("destination", options.destination)
+    helm = Helm(options.binary_path)
     helm.require_supported()
-    helm.require(_GATES, params, prefix="Parameter ")
-    reference, version, destination = params["chart_ref"], params["chart_version"], Path(params["destination"])
-    if version and not params["force"] and downloads.is_present(destination, reference, version, params["untar_chart"]):
+    helm.require(_MINIMUM_VERSIONS, options, prefix="Parameter ")
+    reference, version, destination = options.chart_ref, options.chart_version, Path(options.destination)
+    if version and not options.force and downloads.is_present(destination, reference, version, options.untar_chart):
         message = f"Chart {reference} version {version} already exists in destination directory"
         return {"changed": False, "msg": message, **Call("").fields_with_rc}
     if module.check_mode:
-        return {"changed": True, **helm.planned(*_command(params, destination)).fields_with_rc}
+        return {"changed": True, **helm.planned(*_command(options, destination)).fields_with_rc}
 
     try:
         with downloads.staging(destination) as staged:
-            call = helm.attempt(*_command(params, staged))
+            call = helm.attempt(*_command(options, staged))
             if call.rc:
                 raise CoreException(FAILURE, **call.fields_with_rc)
-            changed = downloads.move_into(staged, destination, params["force"])
+            changed = downloads.move_into(staged, destination, options.force)
     except OSError as error:
         raise CoreException(f"Could not write the chart to {destination}: {error.strerror}") from error
-    remark = {} if changed else {"msg": f"Chart {reference} already exists in destination directory"}
-    return {"changed": changed, **remark, **call.fields_with_rc}
+    result = {"changed": changed, **call.fields_with_rc}
+    if not changed:
+        result["msg"] = f"Chart {reference} already exists in destination directory"
+    return result
 
 
-def _command(params: Mapping[str, Any], directory: Path) -> list[Word]:
-    words: list[Word] = [*flags(_SOURCE_FLAGS, params)]
-    if params["repo_password"]:
-        words.append(Disguised(f"--password={params['repo_password']}", f"--password {MASK}"))
-    words.append(Disguised(f"--destination={directory}", shown(spaced("--destination", params["destination"]))))
-    return ["pull", *operands_first([*words, *flags(_OTHER_FLAGS, params)], params["chart_ref"])]
+def _command(options: PullOptions, directory: Path) -> list[Word]:
+    flags: list[Word] = [
+        *spaced("--version", options.chart_version),
+        *spaced("--keyring", options.verify_chart_keyring),
+        *spaced("--repo", options.repo_url),
+        *spaced("--username", options.repo_username),
+    ]
+    if options.repo_password:
+        flags.append(MaskedArgument(f"--password={options.repo_password}", f"--password {MASK}"))
+    flags += [
+        MaskedArgument(f"--destination={directory}", shown(spaced("--destination", options.destination))),
+        *spaced("--ca-file", options.chart_ca_cert),
+        *spaced("--cert-file", options.chart_ssl_cert_file),
+        *spaced("--key-file", options.chart_ssl_key_file),
+        *switch("--verify", options.verify_chart),
+        *switch("--prov", options.provenance),
+        *switch("--pass-credentials", options.pass_credentials),
+        *switch("--insecure-skip-tls-verify", options.skip_tls_certs_check),
+        *switch("--devel", options.chart_devel),
+        *switch("--untar", options.untar_chart),
+        *switch("--plain-http", options.plain_http),
+    ]
+    return ["pull", *operands_first(flags, options.chart_ref)]
 
 
 def main() -> None:

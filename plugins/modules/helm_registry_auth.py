@@ -99,12 +99,18 @@ failed:
 
 import base64
 import json
-from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from ansible_collections.kubernetes.core.plugins.module_utils._data import dig
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import BINARY_OPTIONS, Helm
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import Word, flags, operands_first
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import (
+    joined,
+    operands_first,
+    read_options,
+    refuse_empty,
+    switch,
+)
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
 
 SPEC = Spec(
@@ -123,53 +129,82 @@ SPEC = Spec(
     required_together=[("username", "password")],
 )
 
-_LOGIN_FLAGS = {
-    "username": "--username=",
-    "password": "--password-stdin",
-    "insecure": "--insecure",
-    "key_file": "--key-file=",
-    "cert_file": "--cert-file=",
-    "ca_file": "--ca-file=",
-    "plain_http": "--plain-http",
-}
 _DOCKER_HUB = {"index.docker.io": "docker.io", "registry-1.docker.io": "docker.io"}
 
 
-def run(module: Module) -> Result:
-    params = module.params
-    helm = Helm(params["binary_path"])
-    helm.require_supported("3.8.0")
-    logs_in = params["state"] == "present"
-    words = _login(module, helm) if logs_in else ["registry", "logout", *operands_first([], params["host"])]
-    configuration = helm.setting("HELM_REGISTRY_CONFIG")
-    before = _stored_logins(configuration, params["host"])
-    if module.check_mode:
-        settled = before is not None and (_encoded_login(params) in before if logs_in else not before)
-        return {"changed": not settled, "command": helm.planned(*words).command}
+@dataclass(frozen=True)
+class RegistryOptions:
+    binary_path: str | None
+    host: str
+    state: str
+    username: str | None
+    password: str | None = field(repr=False)
+    ca_file: str | None
+    cert_file: str | None
+    key_file: str | None
+    insecure: bool
+    plain_http: bool
 
-    call = helm.attempt(*words, stdin=params["password"] or "")
-    if call.rc and not logs_in and "Error: not logged in" in call.stderr:
+
+def run(module: Module) -> Result:
+    options = read_options(RegistryOptions, module.params)
+    refuse_empty("host", options.host)
+    helm = Helm(options.binary_path)
+    helm.require_supported("3.8.0")
+    configuration = helm.setting("HELM_REGISTRY_CONFIG")
+    if options.state == "present":
+        return _log_in(module, helm, options, configuration)
+    return _log_out(module, helm, options.host, configuration)
+
+
+def _log_in(module: Module, helm: Helm, options: RegistryOptions, configuration: str) -> Result:
+    words = ["registry", "login", *operands_first(_login_flags(module, helm, options), options.host)]
+    before = _stored_logins(configuration, options.host)
+    if module.check_mode:
+        is_stored = before is not None and _encoded_login(options) in before
+        return {"changed": not is_stored, "command": helm.planned(*words).command}
+    call = helm.run(*words, stdin=options.password or "")
+    after = _stored_logins(configuration, options.host)
+    # A login that the file does not show went to a credential store, where a change cannot be seen.
+    return {"changed": not after or before != after, **call.fields}
+
+
+def _log_out(module: Module, helm: Helm, host: str, configuration: str) -> Result:
+    words = ["registry", "logout", *operands_first([], host)]
+    before = _stored_logins(configuration, host)
+    if module.check_mode:
+        return {"changed": before is None or bool(before), "command": helm.planned(*words).command}
+    call = helm.attempt(*words)
+    if call.rc and "Error: not logged in" in call.stderr:
         return {"changed": False, **call.fields}
     helm.checked(call)
-    after = _stored_logins(configuration, params["host"])
-    unseen = after is None or (logs_in and not after)
-    return {"changed": unseen or before != after, **call.fields}
+    after = _stored_logins(configuration, host)
+    return {"changed": after is None or before != after, **call.fields}
 
 
-def _login(module: Module, helm: Helm) -> list[Word]:
-    options = dict(module.params)
-    if options["plain_http"] and (warning := helm.shortfall("plain_http option", "3.18.0")):
-        module.warn(warning)
-        options["plain_http"] = False
-    return ["registry", "login", *operands_first(flags(_LOGIN_FLAGS, options), options["host"])]
+def _login_flags(module: Module, helm: Helm, options: RegistryOptions) -> list[str]:
+    flags = [
+        *joined("--username", options.username),
+        *switch("--password-stdin", options.password),
+        *switch("--insecure", options.insecure),
+        *joined("--key-file", options.key_file),
+        *joined("--cert-file", options.cert_file),
+        *joined("--ca-file", options.ca_file),
+    ]
+    if options.plain_http:
+        if warning := helm.too_old_for("plain_http option", "3.18.0"):
+            module.warn(warning)
+        else:
+            flags.append("--plain-http")
+    return flags
 
 
-def _encoded_login(params: Mapping[str, Any]) -> str:
-    return base64.b64encode(f"{params['username']}:{params['password']}".rstrip("\r\n").encode()).decode()
+def _encoded_login(options: RegistryOptions) -> str:
+    return base64.b64encode(f"{options.username}:{options.password}".rstrip("\r\n").encode()).decode()
 
 
 def _stored_logins(path: str, host: str) -> list[str] | None:
-    """Return what helm's configuration holds for the host, or None if that is not the whole truth."""
+    """Return what helm's configuration holds for the host, or None if it is unreadable or uses a credential store."""
     try:
         with open(path, "rb") as file:
             configuration = json.loads(file.read() or "{}")

@@ -109,13 +109,19 @@ msg:
 
 import json
 import os
-from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass, field
 
 from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, dig
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import Call, Helm
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import Disguised, flags, operands_first
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import (
+    MaskedArgument,
+    joined,
+    operands_first,
+    read_options,
+    refuse_empty,
+    switch,
+)
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.connection import (
     CONNECTION_EXCLUSIVE,
     CONNECTION_OPTIONS,
@@ -142,39 +148,48 @@ SPEC = Spec(
     required_if=[("repo_state", "present", ["repo_url"])],
 )
 
-# By the names of the fields in helm's repositories file.
-_FLAGS = {
-    "username": "--username=",
-    "pass_credentials_all": "--pass-credentials",
-    "insecure_skip_tls_verify": "--insecure-skip-tls-verify",
-    "caFile": "--ca-file=",
-    "certFile": "--cert-file=",
-    "keyFile": "--key-file=",
-}
+
+@dataclass(frozen=True)
+class RepositoryOptions:
+    repo_name: str
+    repo_url: str | None
+    repo_state: str
+    repo_username: str | None
+    repo_password: str | None = field(repr=False)
+    pass_credentials: bool
+    insecure_skip_tls_verify: bool
+    force_update: bool
 
 
 def run(module: Module) -> Result:
-    params = module.params
+    options = read_options(RepositoryOptions, module.params)
     helm = connect(module)
-    name, url = params["repo_name"], params["repo_url"] and params["repo_url"].rstrip("/")
+    name = options.repo_name
+    url = options.repo_url and options.repo_url.rstrip("/")
     known_url = _known_urls(helm).get(name)
-    unchanged = {"changed": False} if module.check_mode else {"changed": False, "repo_name": name, "repo_url": url}
+    unchanged: Result = {"changed": False}
+    if not module.check_mode:
+        unchanged.update(repo_name=name, repo_url=url)
 
-    if params["repo_state"] == "absent":
+    if options.repo_state == "absent":
         if known_url is None:
             return unchanged
-        removal = {} if module.check_mode else helm.run("repo", "rm", *operands_first([], name)).fields
-        return {"changed": True, **removal}
+        if module.check_mode:
+            return {"changed": True}
+        return {"changed": True, **helm.run("repo", "rm", *operands_first([], name)).fields}
 
-    entry, overwrite = _settings(params), params["force_update"]
+    refuse_empty("repo_name", name)
+    entry, overwrite = _settings(options), options.force_update
     if known_url is not None and not overwrite:
         if known_url.rstrip("/") != url:
             raise CoreException(f"Repository already have a repository named {name}")
         stored = _stored_entry(helm, name) if entry else None
-        if stored is None or all(str(stored.get(field)) == str(value) for field, value in entry.items()):
+        if stored is None or all(str(stored.get(key)) == str(value) for key, value in entry.items()):
             return unchanged
         entry, overwrite = {**stored, **entry}, True
-    return {"changed": True, **({} if module.check_mode else _add(helm, name, url, entry, overwrite).fields)}
+    if module.check_mode:
+        return {"changed": True}
+    return {"changed": True, **_add(helm, name, url or "", entry, overwrite).fields}
 
 
 def _known_urls(helm: Helm) -> dict[str, str]:
@@ -184,15 +199,16 @@ def _known_urls(helm: Helm) -> dict[str, str]:
     return {row["name"]: row["url"] for row in helm.parsed(call, json.loads) or ()}
 
 
-def _settings(params: Mapping[str, Any]) -> Object:
+def _settings(options: RepositoryOptions) -> Object:
+    """Return what the task sets, by the keys of helm's repositories file."""
     settings = {
-        "username": params["repo_username"],
+        "username": options.repo_username,
         # As helm reads it from standard input.
-        "password": (params["repo_password"] or "").rstrip("\r\n"),
-        "pass_credentials_all": params["pass_credentials"],
-        "insecure_skip_tls_verify": params["insecure_skip_tls_verify"],
+        "password": (options.repo_password or "").rstrip("\r\n"),
+        "pass_credentials_all": options.pass_credentials,
+        "insecure_skip_tls_verify": options.insecure_skip_tls_verify,
     }
-    return {field: value for field, value in settings.items() if value}
+    return {key: value for key, value in settings.items() if value}
 
 
 def _stored_entry(helm: Helm, name: str) -> Object | None:
@@ -202,13 +218,21 @@ def _stored_entry(helm: Helm, name: str) -> Object | None:
 
 
 def _add(helm: Helm, name: str, url: str, entry: Object, overwrite: bool) -> Call:
-    words = [*flags(_FLAGS, entry), *(["--force-update"] if overwrite else [])]
+    words = [
+        *joined("--username", entry.get("username")),
+        *switch("--pass-credentials", entry.get("pass_credentials_all")),
+        *switch("--insecure-skip-tls-verify", entry.get("insecure_skip_tls_verify")),
+        *joined("--ca-file", entry.get("caFile")),
+        *joined("--cert-file", entry.get("certFile")),
+        *joined("--key-file", entry.get("keyFile")),
+        *switch("--force-update", overwrite),
+    ]
     if not entry.get("username"):
         return helm.run("repo", "add", *operands_first(words, name, url))
     password = str(entry.get("password", ""))
     call = helm.attempt("repo", "add", *operands_first([*words, "--password-stdin"], name, url), stdin=password)
     if call.rc and "unknown flag: --password-stdin" in call.stderr:
-        flag = Disguised(f"--password={password}", f"--password={MASK}")
+        flag = MaskedArgument(f"--password={password}", f"--password={MASK}")
         call = helm.attempt("repo", "add", *operands_first([*words, flag], name, url))
     return helm.checked(call)
 

@@ -93,11 +93,22 @@ rc:
   type: int
 """
 
+from dataclasses import dataclass
+
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import BINARY_OPTIONS, Helm
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart import SOURCE_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import expand, flags, operands_first, spaced
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import (
+    expand,
+    flag_and_value,
+    joined,
+    operands_first,
+    read_options,
+    spaced,
+    switch,
+)
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.values import (
     VALUES_OPTIONS,
+    ValuesOptions,
     chart_secrets,
     value_flags,
 )
@@ -121,32 +132,57 @@ SPEC = Spec(
     more_secrets=chart_secrets,
 )
 
-_FLAGS = {
-    "dependency_update": "--dependency-update",
-    "chart_repo_url": "--repo=",
-    "chart_version": "--version=",
-    "disable_hook": "--no-hooks",
-    "output_dir": "--output-dir=",
-    "insecure_registry": "--insecure-skip-tls-verify",
-    "plain_http": "--plain-http",
-    "release_namespace": "-n ",
-    "include_crds": "--include-crds",
-}
+
+@dataclass(frozen=True)
+class TemplateOptions(ValuesOptions):
+    binary_path: str | None
+    chart_ref: str
+    chart_repo_url: str | None
+    chart_version: str | None
+    update_repo_cache: bool
+    plain_http: bool
+    insecure_registry: bool
+    dependency_update: bool
+    release_name: str | None
+    release_namespace: str | None
+    show_only: list[str] | None
+    include_crds: bool
+    disable_hook: bool
+    output_dir: str | None
 
 
 def run(module: Module) -> Result:
-    params = module.params
-    helm = Helm(params["binary_path"])
-    helm.require({"plain_http": "3.13.0"}, params)
-    if params["update_repo_cache"]:
+    options = read_options(TemplateOptions, module.params)
+    helm = Helm(options.binary_path)
+    helm.require({"plain_http": "3.13.0"}, options)
+    if options.update_repo_cache:
         helm.run("repo", "update")
-    selection = [word for template in params["show_only"] or () for word in spaced("-s", expand(template))]
-    options = [*flags(_FLAGS, params), *selection, *value_flags(module, helm, "-f")]
-    words = ["template", *operands_first(options, *filter(None, [params["release_name"]]), params["chart_ref"])]
+    flags = [*_flags(options), *value_flags(module, helm, options, "-f")]
+    operands = [options.release_name, options.chart_ref] if options.release_name else [options.chart_ref]
+    words = ["template", *operands_first(flags, *operands)]
     if module.check_mode:
         helm.require_supported()
-    call = helm.planned(*words) if module.check_mode else helm.run(*words)
+        call = helm.planned(*words)
+    else:
+        call = helm.run(*words)
     return {"changed": True, **call.fields_with_rc, "stdout": call.output}
+
+
+def _flags(options: TemplateOptions) -> list[str]:
+    flags = [
+        *switch("--dependency-update", options.dependency_update),
+        *joined("--repo", options.chart_repo_url),
+        *joined("--version", options.chart_version),
+        *switch("--no-hooks", options.disable_hook),
+        *joined("--output-dir", options.output_dir),
+        *switch("--insecure-skip-tls-verify", options.insecure_registry),
+        *switch("--plain-http", options.plain_http),
+        *spaced("-n", options.release_namespace),
+        *switch("--include-crds", options.include_crds),
+    ]
+    for template in options.show_only or ():
+        flags += flag_and_value("-s", expand(template))
+    return flags
 
 
 def main() -> None:

@@ -35,6 +35,12 @@ class Call:
         return _PROGRESS.sub("", self.stdout, count=1)
 
     @property
+    def error(self) -> str:
+        """Helm's error on one line, without the warnings that it printed before."""
+        start = max(self.stderr.find("Error: "), 0)
+        return " ".join(self.stderr[start:].split())
+
+    @property
     def fields(self) -> dict[str, Any]:
         return {"command": self.command, "stdout": self.stdout, "stderr": self.stderr}
 
@@ -45,11 +51,13 @@ class Call:
 
 def is_at_least(version: str, minimum: str) -> bool:
     """Compare by the first three numbers, so that a release candidate counts as its release."""
+    return _three_numbers(version) >= _three_numbers(minimum)
 
-    def numbers(text: str) -> list[int]:
-        return [*map(int, re.findall(r"\d+", re.split("[-+]", text)[0])), 0, 0, 0][:3]
 
-    return numbers(version) >= numbers(minimum)
+def _three_numbers(version: str) -> list[int]:
+    without_suffix = re.split("[-+]", version)[0]
+    numbers = [int(number) for number in re.findall(r"\d+", without_suffix)]
+    return [*numbers, 0, 0, 0][:3]
 
 
 def same_version(left: object, right: object) -> bool:
@@ -108,15 +116,16 @@ class Helm:
     def is_at_least(self, minimum: str) -> bool:
         return is_at_least(self.version, minimum)
 
-    def shortfall(self, subject: str, minimum: str) -> str | None:
+    def too_old_for(self, subject: str, minimum: str) -> str | None:
+        """Return a message if this helm is older than `minimum`."""
         if self.is_at_least(minimum):
             return None
         return f"{subject} requires helm >= {minimum}, current version is {self.version}"
 
-    def require(self, minimums: Mapping[str, str], params: Mapping[str, Any], prefix: str = "") -> None:
+    def require(self, minimum_versions: Mapping[str, str], options: object, prefix: str = "") -> None:
         """Fail if an option is set that needs a newer helm."""
-        for option, minimum in minimums.items():
-            if params.get(option) and (message := self.shortfall(prefix + option, minimum)):
+        for option, minimum in minimum_versions.items():
+            if getattr(options, option) and (message := self.too_old_for(prefix + option, minimum)):
                 raise CoreException(message)
 
     def require_supported(self, minimum: str = "3.0.0") -> None:

@@ -1,28 +1,35 @@
-"""Builds helm's command lines as lists of words, and shows them without their secrets."""
+"""Turns a task's options into helm's command lines, as lists of words, and shows them without their secrets."""
 
 from __future__ import annotations
 
+import dataclasses
 import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Union
+from typing import TYPE_CHECKING, Any, TypeVar, Union
 
+from .._errors import CoreException
 from .._secrets import MASK
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+_Options = TypeVar("_Options", bound="DataclassInstance")
 
 _URL_PASSWORD = re.compile(r"(://[^/:@\s]*:)[^/\s]+@")
 
 
 @dataclass(frozen=True)
-class Disguised:
+class MaskedArgument:
     """A word that helm gets as `actual`, and that results show as `shown`."""
 
     actual: str
     shown: str
 
 
-Word = Union[str, Disguised]
+Word = Union[str, MaskedArgument]
 
 
 def actual(words: Iterable[Word]) -> list[str]:
@@ -42,28 +49,38 @@ def expand(text: str) -> str:
     return os.path.expanduser(os.path.expandvars(text))
 
 
-def flags(table: Mapping[str, str], params: Mapping[str, Any]) -> list[str]:
-    """Return the flags of the options that are set. The table maps an option to one of three forms.
-
-    `--flag` is a switch, `--flag=` is joined with the value, and `--flag ` is followed by it.
-    """
-    words: list[str] = []
-    for option, flag in table.items():
-        value = params.get(option)
-        if value is None or value is False or value == "":
-            continue
-        if flag.endswith("="):
-            words.append(f"{flag}{value}")
-        elif flag.endswith(" "):
-            words += spaced(flag.rstrip(), str(value))
-        else:
-            words.append(flag)
-    return words
+def read_options(options_class: type[_Options], params: Mapping[str, Any]) -> _Options:
+    """Fill a dataclass from the task's parameters of the same names."""
+    return options_class(**{field.name: params[field.name] for field in dataclasses.fields(options_class)})
 
 
-def spaced(flag: str, value: str) -> list[str]:
-    # Helm first scans all words for its global flags, whatever flag they follow.
-    return [f"{flag}={value}"] if value.startswith("-") else [flag, value]
+def refuse_empty(option: str, value: str | None) -> None:
+    """Helm would take an empty name or path for a default of its own, such as the current directory."""
+    if value == "":
+        raise CoreException(f"{option} must not be empty")
+
+
+def switch(flag: str, is_on: object) -> list[str]:
+    return [flag] if is_on else []
+
+
+def joined(flag: str, value: str | int | None) -> list[str]:
+    """Return `--flag=value`, or nothing if the value is unset or empty."""
+    if value is None or value == "":
+        return []
+    return [f"{flag}={value}"]
+
+
+def spaced(flag: str, value: str | None) -> list[str]:
+    """Return `--flag value`, or nothing if the value is unset or empty."""
+    return flag_and_value(flag, value) if value else []
+
+
+def flag_and_value(flag: str, value: str) -> list[str]:
+    # Helm first scans all words for its global flags, so a value must not look like one.
+    if value.startswith("-"):
+        return [f"{flag}={value}"]
+    return [flag, value]
 
 
 def operands_last(options: Sequence[Word], *operands: str) -> list[Word]:

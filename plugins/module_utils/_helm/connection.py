@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass, field
 
 from ansible.module_utils.common.parameters import env_fallback
 
@@ -14,7 +13,7 @@ from .._files import write_private
 from .._module import Module, Options
 from .._yaml import load_file
 from .binary import BINARY_OPTIONS, Helm
-from .command import expand
+from .command import expand, read_options
 from .values import encode
 
 CONNECTION_OPTIONS: Options = {
@@ -33,33 +32,43 @@ CONNECTION_OPTIONS: Options = {
 }
 CONNECTION_EXCLUSIVE = [("context", "ca_cert")]
 
-_VARIABLES = {
-    "release_namespace": "HELM_NAMESPACE",
-    "context": "HELM_KUBECONTEXT",
-    "host": "HELM_KUBEAPISERVER",
-    "api_key": "HELM_KUBETOKEN",
-    "ca_cert": "HELM_KUBECAFILE",
-}
 _PATH_FIELDS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 
 
-def connect(module: Module) -> Helm:
-    params = module.params
-    helm = Helm(params["binary_path"])
-    environment = {variable: params[option] for option, variable in _VARIABLES.items() if params.get(option)}
-    if not params["validate_certs"]:
+@dataclass(frozen=True)
+class ConnectionOptions:
+    binary_path: str | None
+    kubeconfig: object = field(repr=False)
+    context: str | None
+    host: str | None
+    api_key: str | None = field(repr=False)
+    ca_cert: str | None
+    validate_certs: bool
+
+
+def connect(module: Module, namespace: str | None = None) -> Helm:
+    options = read_options(ConnectionOptions, module.params)
+    helm = Helm(options.binary_path)
+    variables = {
+        "HELM_NAMESPACE": namespace,
+        "HELM_KUBECONTEXT": options.context,
+        "HELM_KUBEAPISERVER": options.host,
+        "HELM_KUBETOKEN": options.api_key,
+        "HELM_KUBECAFILE": options.ca_cert,
+    }
+    environment = {name: value for name, value in variables.items() if value}
+    if not options.validate_certs:
         environment["HELM_KUBEINSECURE_SKIP_TLS_VERIFY"] = "true"
-    paths = _kubeconfig_paths(module)
-    if settings := _settings_without_variable(helm, params):
-        paths = [write_private(module.tmpdir, encode(config)) for config in _adjusted(paths, settings)]
+    paths = _kubeconfig_paths(module, options.kubeconfig)
+    if settings := _settings_for_old_helm(helm, options):
+        paths = [write_private(module.tmpdir, encode(config)) for config in _kubeconfigs_with(settings, paths)]
     if paths:
         environment["KUBECONFIG"] = os.pathsep.join(paths)
     helm.environment = environment
     return helm
 
 
-def _kubeconfig_paths(module: Module) -> list[str]:
-    kubeconfig = module.params["kubeconfig"]
+def _kubeconfig_paths(module: Module, kubeconfig: object) -> list[str]:
     if not kubeconfig:
         return []
     if isinstance(kubeconfig, dict):
@@ -73,18 +82,22 @@ def _kubeconfig_paths(module: Module) -> list[str]:
     return paths
 
 
-def _settings_without_variable(helm: Helm, params: Mapping[str, Any]) -> Object:
+def _settings_for_old_helm(helm: Helm, options: ConnectionOptions) -> Object:
     """Return the cluster settings that this helm takes only from a kubeconfig. None removes a setting."""
-    if not params["validate_certs"] and not helm.is_at_least("3.10.0"):
-        tls = {"insecure-skip-tls-verify": True, "certificate-authority": None}
-    elif params["ca_cert"] and not helm.is_at_least("3.5.0"):
-        tls = {"certificate-authority": os.path.abspath(params["ca_cert"])}
+    settings: Object
+    if not options.validate_certs and not helm.is_at_least("3.10.0"):
+        settings = {"insecure-skip-tls-verify": True, "certificate-authority": None}
+    elif options.ca_cert and not helm.is_at_least("3.5.0"):
+        settings = {"certificate-authority": os.path.abspath(options.ca_cert)}
     else:
         return {}
-    return {**tls, "certificate-authority-data": None, **({"server": params["host"]} if params["host"] else {})}
+    settings["certificate-authority-data"] = None
+    if options.host:
+        settings["server"] = options.host
+    return settings
 
 
-def _adjusted(paths: list[str], settings: Object) -> list[Object]:
+def _kubeconfigs_with(settings: Object, paths: list[str]) -> list[Object]:
     if not paths and "server" in settings:
         return [
             {

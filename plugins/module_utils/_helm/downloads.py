@@ -9,6 +9,7 @@ import re
 import tarfile
 import tempfile
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from .._data import dig
@@ -18,11 +19,22 @@ from .._yaml import load_all
 from .binary import same_version
 
 
+@dataclass(frozen=True)
+class _Identity:
+    name: str
+    version: str
+
+
 def is_present(destination: Path, reference: str, version: str, unpacked: bool) -> bool:
-    name = re.split("[?#]", reference)[0].rstrip("/").rpartition("/")[2].removesuffix(".tgz")
-    bare = version.removeprefix("v")
-    paths = [destination / name] if unpacked else [destination / f"{name}-{v}{bare}.tgz" for v in ("", "v")]
-    return any(found[0] == name and same_version(found[1], version) for found in filter(None, map(_identity, paths)))
+    without_query = re.split("[?#]", reference)[0]
+    name = without_query.rstrip("/").rpartition("/")[2].removesuffix(".tgz")
+    number = version.removeprefix("v")
+    candidates = [name] if unpacked else [f"{name}-{number}.tgz", f"{name}-v{number}.tgz"]
+    for candidate in candidates:
+        found = _identity(destination / candidate)
+        if found and found.name == name and same_version(found.version, version):
+            return True
+    return False
 
 
 @contextlib.contextmanager
@@ -48,15 +60,17 @@ def move_into(staged: Path, destination: Path, force: bool) -> bool:
     return bool(entries)
 
 
-def _swap(new: Path, target: Path, bin_for_old: Path) -> None:
-    if not (os.path.lexists(target) and (new.is_dir() or _is_empty_directory(target))):
+def _swap(new: Path, target: Path, backup: Path) -> None:
+    # A rename replaces a file with a file in one step. Where a directory is involved, the old entry has to go first.
+    involves_directory = new.is_dir() or _is_empty_directory(target)
+    if not (involves_directory and os.path.lexists(target)):
         new.replace(target)
         return
-    target.rename(bin_for_old)
+    target.rename(backup)
     try:
         new.rename(target)
     except BaseException:
-        bin_for_old.rename(target)
+        backup.rename(target)
         raise
 
 
@@ -64,7 +78,7 @@ def _require_replaceable(target: Path, new: Path) -> None:
     if not os.path.lexists(target) or _is_empty_directory(target):
         return
     present, pulled = _identity(target), _identity(new)
-    if not (present and pulled and present[0] == pulled[0] and present[1] != pulled[1]):
+    if not (present and pulled and present.name == pulled.name and present.version != pulled.version):
         raise CoreException(
             f"{target} already exists, differs from the download, and is not another version of this chart. "
             "Set force=true to replace it."
@@ -82,14 +96,14 @@ def _equal(left: Path, right: Path) -> bool:
     return left.is_file() and right.is_file() and filecmp.cmp(left, right, shallow=False)
 
 
-def _identity(chart: Path) -> tuple[str, str] | None:
+def _identity(chart: Path) -> _Identity | None:
     """Return the name and version of a chart's directory or archive, or None if it is no such thing."""
     try:
         text = read_file(str(chart / "Chart.yaml")) if chart.is_dir() else _archived_metadata(chart)
         metadata = next(iter(load_all(text, "Chart.yaml")), None)
     except (CoreException, OSError, EOFError, tarfile.TarError):
         return None
-    return (str(dig(metadata, "name")), str(dig(metadata, "version"))) if metadata else None
+    return _Identity(str(dig(metadata, "name")), str(dig(metadata, "version"))) if metadata else None
 
 
 def _archived_metadata(path: Path) -> bytes:

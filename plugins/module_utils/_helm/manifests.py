@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import collections
 import difflib
 import functools
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .._data import dig
+from .._data import dig, same
 from .._errors import CoreException
 from .._masking import is_secret, mask_secret
 from .._yaml import dump, load_all
@@ -18,6 +17,7 @@ from .._yaml import dump, load_all
 _SEPARATOR = re.compile(r"^---(?=\s|\Z)", re.MULTILINE)
 _SOURCE = re.compile(r"^# Source: (.*)", re.MULTILINE)
 _CONTEXT_LINES = 3
+_TEST_EVENTS = {"test", "test-success", "test-failure"}
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,8 @@ class Document:
         return found[1] if found else ""
 
     def parse(self) -> Any:
-        return next(iter(load_all(self.text, self.source or "The release's manifest")), None)
+        parsed = load_all(self.text, self.source or "The release's manifest", lenient_tags=True)
+        return parsed[0] if parsed else None
 
     @functools.cached_property
     def content(self) -> Any:
@@ -41,56 +42,61 @@ class Document:
         except CoreException:
             return self.text.strip()
 
+    @property
+    def hook_events(self) -> set[str]:
+        annotation = dig(self.content, "metadata", "annotations", "helm.sh/hook") or ""
+        return {event.strip().lower() for event in str(annotation).split(",")} - {""}
+
+
+@dataclass(frozen=True)
+class Difference:
+    """An object that is added, changed or removed."""
+
+    title: str
+    before: Document | None
+    after: Document | None
+
+    def is_deployed(self, with_hooks: bool) -> bool:
+        """Whether a deploy applies the object. It never applies those of `helm test`."""
+        for document in filter(None, (self.before, self.after)):
+            events = document.hook_events
+            if not events or (with_hooks and events - _TEST_EVENTS):
+                return True
+        return False
+
+    @property
+    def heading(self) -> str:
+        if self.before is None:
+            return f"{self.title} has been added:"
+        if self.after is None:
+            return f"{self.title} has been removed:"
+        return f"{self.title} has changed:"
+
 
 def documents(manifest: str) -> list[Document]:
     return [Document(text.lstrip("\n")) for text in _SEPARATOR.split(manifest) if text.strip()]
 
 
-def same_output(left: str, right: str) -> bool:
-    """Compare regardless of the blank lines between documents, in which Helm 3 and 4 differ."""
-    return [each.text.strip() for each in documents(left)] == [each.text.strip() for each in documents(right)]
+def differences(before: str, after: str, namespace: str) -> list[Difference]:
+    """Compare the objects of two manifests by their content, whatever their order and layout."""
+    old_documents, new_documents = documents(before), documents(after)
+    # Parsing is slow, and most documents are the same to the letter.
+    unchanged = {each.text.strip() for each in old_documents} & {each.text.strip() for each in new_documents}
+    old = _by_title([each for each in old_documents if each.text.strip() not in unchanged], namespace)
+    new = _by_title([each for each in new_documents if each.text.strip() not in unchanged], namespace)
+    return [
+        Difference(title, old.get(title), new.get(title))
+        for title in sorted({*old, *new})
+        if title not in old or title not in new or not same(old[title].content, new[title].content)
+    ]
 
 
-def _distinct(before: str, after: str) -> tuple[list[Document], list[Document]]:
-    """Return each side's documents, less those that the other has too. Parsing those would be wasted."""
-    old, new = documents(before), documents(after)
-    shared = {each.text.strip() for each in old} & {each.text.strip() for each in new}
-    old, new = ([each for each in side if each.text.strip() not in shared] for side in (old, new))
-    return old, new
-
-
-def differing_sources(before: str, after: str) -> set[str]:
-    return {document.source for side in _distinct(before, after) for document in side}
-
-
-def leaves(manifest: str, sources: Container[str]) -> dict[tuple[Any, ...], str]:
-    """Map the place of each value from these templates to the value. Places hold no names, which may be random."""
-    seen: collections.Counter[tuple[str, str]] = collections.Counter()
-    found: dict[tuple[Any, ...], str] = {}
-    for document in documents(manifest):
-        if document.source in sources and document.content is not None:
-            origin = document.source, str(dig(document.content, "kind"))
-            seen[origin] += 1
-            found.update(_leaves(document.content, (*origin, seen[origin])))
-    return found
-
-
-def _leaves(value: Any, place: tuple[Any, ...]) -> Iterator[tuple[tuple[Any, ...], str]]:
-    if value and isinstance(value, (dict, list)):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _leaves(item, (*place, key))
-    else:
-        yield place, repr(value)
-
-
-def diff(before: str, after: str, namespace: str) -> str:
-    """Describe each object that differs, in the manner of helm-diff, with the values of Secrets masked."""
-    old, new = (_by_title(side, namespace) for side in _distinct(before, after))
+def diff(before: str, after: str, namespace: str, with_hooks: bool = True) -> str:
+    """Describe each object that a deploy changes, in the manner of helm-diff, with the values of Secrets masked."""
     lines = []
-    for title in sorted({*old, *new}):
-        if changes := list(_changed_lines(*_printable(old.get(title), new.get(title)))):
-            verb = "has been added" if title not in old else "has been removed" if title not in new else "has changed"
-            lines += [f"{title} {verb}:", *changes]
+    for difference in differences(before, after, namespace):
+        if difference.is_deployed(with_hooks):
+            lines += [difference.heading, *_changed_lines(*_printable(difference.before, difference.after))]
     return "\n".join(lines)
 
 
@@ -114,14 +120,15 @@ def _by_title(side: list[Document], namespace: str) -> dict[str, Document]:
 def _printable(before: Document | None, after: Document | None) -> tuple[str, str]:
     old = before.content if before else {}
     new = after.content if after else {}
-    if old == new:
-        return "", ""
     if not (isinstance(old, dict) and isinstance(new, dict)):
         return "", "(not shown: it cannot be parsed, and might hold a Secret)"
     if _holds_secret(old) or _holds_secret(new):
-        old, new = _masked(old, new)
-        return dump(old) if before else "", dump(new) if after else ""
-    return before.text if before else "", after.text if after else ""
+        old_text = dump(_masked(old, new, is_before=True)) if before else ""
+        new_text = dump(_masked(new, old, is_before=False)) if after else ""
+    else:
+        old_text = before.text if before else ""
+        new_text = after.text if after else ""
+    return old_text, new_text
 
 
 def _items(content: object) -> list[Any]:
@@ -133,26 +140,28 @@ def _holds_secret(content: object) -> bool:
     return is_secret(content) or dig(content, "kind") == "SecretList" or any(map(_holds_secret, _items(content)))
 
 
-def _masked(old: Any, new: Any) -> tuple[Any, Any]:
-    """Mask a Secret, or every item of a list that has a Secret among them."""
+def _masked(content: Any, counterpart: Any, is_before: bool) -> Any:
+    """Mask one version of a Secret, or every item of a list that has a Secret among them."""
+    if not isinstance(content, dict):
+        return content
+    if not isinstance(counterpart, dict):
+        counterpart = {}
+    if is_before:
+        masked, _ = mask_secret(content, counterpart)
+    else:
+        _, masked = mask_secret(counterpart, content)
+    if _items(content):
+        counterparts = {_name(item): item for item in _items(counterpart)}
+        masked["items"] = [_masked(item, counterparts.get(_name(item)), is_before) for item in _items(content)]
+    return masked
 
-    def masked(own: Any, other: Any, side: int) -> Any:
-        if not isinstance(own, dict):
-            return own
-        other = other if isinstance(other, dict) else {}
-        result = (mask_secret(other, own) if side else mask_secret(own, other))[side]
-        if _items(own):
-            counterparts = {str(dig(item, "metadata", "name")): item for item in _items(other)}
-            result["items"] = [
-                masked(item, counterparts.get(str(dig(item, "metadata", "name"))), side) for item in _items(own)
-            ]
-        return result
 
-    return masked(old, new, 0), masked(new, old, 1)
+def _name(content: object) -> str:
+    return str(dig(content, "metadata", "name"))
 
 
 def _changed_lines(before: str, after: str) -> Iterator[str]:
     lines = difflib.unified_diff(before.strip().splitlines(), after.strip().splitlines(), n=_CONTEXT_LINES, lineterm="")
-    # After the two file names and the first position, a position stands for lines left out.
+    # Skip the two file names and the first `@@` line. Each later one marks lines that are left out.
     for line in list(lines)[3:]:
         yield "  ..." if line.startswith("@@") else f"{line[0]} {line[1:]}"

@@ -45,15 +45,18 @@ def read_plugin(directory: str) -> Plugin | None:
     return Plugin(directory, str(dig(description, "name")), str(dig(description, "version")))
 
 
+def installed_plugins(helm: Helm) -> Iterator[Plugin]:
+    for home in filter(os.path.isdir, helm.setting("HELM_PLUGINS").split(os.pathsep)):
+        for entry in sorted(os.listdir(home)):
+            if plugin := read_plugin(os.path.join(home, entry)):
+                yield plugin
+
+
 def find_installed(helm: Helm, source: str) -> Plugin | None:
     """Return the installed plugin that `source` would install again, where that can be told without a download."""
-    homes = [home for home in helm.setting("HELM_PLUGINS").split(os.pathsep) if os.path.isdir(home)]
-    candidates = (read_plugin(os.path.join(home, entry)) for home in homes for entry in sorted(os.listdir(home)))
-    offered = read_plugin(source)
-    for plugin in filter(None, candidates):
-        if plugin.name == offered.name if offered else is_named_after(plugin, source):
-            return plugin
-    return None
+    if offered := read_plugin(source):
+        return next((plugin for plugin in installed_plugins(helm) if plugin.name == offered.name), None)
+    return next((plugin for plugin in installed_plugins(helm) if is_named_after(plugin, source)), None)
 
 
 def is_named_after(plugin: Plugin, source: str) -> bool:
@@ -64,16 +67,16 @@ def is_named_after(plugin: Plugin, source: str) -> bool:
 @contextlib.contextmanager
 def set_aside(plugin: Plugin) -> Iterator[None]:
     """Remove a plugin to make room for another version, and bring it back if installing that fails."""
-    # One level down, helm does not see it.
-    shelter = tempfile.mkdtemp(prefix=".replaced-", dir=os.path.dirname(plugin.directory))
-    kept = os.path.join(shelter, "plugin")
+    # Helm does not look for plugins in nested directories.
+    backup = tempfile.mkdtemp(prefix=".replaced-", dir=os.path.dirname(plugin.directory))
+    kept = os.path.join(backup, "plugin")
     os.rename(plugin.directory, kept)
     try:
         yield
     except BaseException:
         if os.path.lexists(plugin.directory):
-            os.rename(plugin.directory, os.path.join(shelter, "failed"))
+            os.rename(plugin.directory, os.path.join(backup, "failed"))
         os.rename(kept, plugin.directory)
         raise
     finally:
-        shutil.rmtree(shelter)
+        shutil.rmtree(backup)

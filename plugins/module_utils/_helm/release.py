@@ -5,25 +5,63 @@ from __future__ import annotations
 import base64
 import decimal
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from .._data import Object
 from .._module import COLLECTION, Module, Options
-from .binary import Helm
-from .command import Disguised, operands_first
+from .binary import Call, Helm
+from .command import MaskedArgument, operands_first
 
 RELEASE_OPTIONS: Options = {
     "release_name": {"type": "str", "required": True, "aliases": ["name"]},
     "release_namespace": {"type": "str", "required": True, "aliases": ["namespace"]},
 }
 
-# Only `helm get all --template` gives the whole record, chart included, and it has no toJson. So this template prints
-# JSON in which text is hexadecimal, and every mapping and list opens with a filler that saves counting commas.
-_RECORD_TEMPLATE = """
+# The fields of Chart.yaml, and their names in helm's Go types.
+_METADATA_FIELDS = {
+    "apiVersion": "APIVersion",
+    "name": "Name",
+    "version": "Version",
+    "appVersion": "AppVersion",
+    "kubeVersion": "KubeVersion",
+    "type": "Type",
+    "description": "Description",
+    "home": "Home",
+    "icon": "Icon",
+    "sources": "Sources",
+    "keywords": "Keywords",
+    "annotations": "Annotations",
+    "deprecated": "Deprecated",
+    "condition": "Condition",
+    "tags": "Tags",
+}
+_MAINTAINER_FIELDS = {"name": "Name", "email": "Email", "url": "URL"}
+_DEPENDENCY_FIELDS = {
+    "name": "Name",
+    "version": "Version",
+    "repository": "Repository",
+    "condition": "Condition",
+    "tags": "Tags",
+    "alias": "Alias",
+    "import-values": "ImportValues",
+}
+
+
+def _struct_template(fields: dict[str, str]) -> str:
+    members = "".join(f',"{name.encode().hex()}":{{{{template "v" .{go_name}}}}}' for name, go_name in fields.items())
+    return '{"-":0' + members + "}"
+
+
+# Only `helm get all --template` gives the whole release, chart included, and it has no toJson. So this template prints
+# JSON itself. Text is hexadecimal, which needs no escaping. Every mapping and list starts with a dummy entry, so that
+# each real entry can follow a comma.
+_RELEASE_TEMPLATE = """
 {{define "v"}}{{$t := printf "%T" .}}
-{{if eq $t "map[string]interface {}"}}{"-":0{{range $k, $v := .}},"{{printf "%x" $k}}":{{template "v" $v}}{{end}}}
-{{else if eq $t "[]interface {}"}}[0{{range .}},{{template "v" .}}{{end}}]
+{{if eq $t "map[string]interface {}" "map[string]string"}}
+{"-":0{{range $k, $v := .}},"{{printf "%x" $k}}":{{template "v" $v}}{{end}}}
+{{else if eq $t "[]interface {}" "[]string"}}[0{{range .}},{{template "v" .}}{{end}}]
 {{else if eq $t "string"}}"{{printf "%x" .}}"
 {{else if eq $t "<nil>"}}null
 {{else}}{{.}}{{end}}{{end}}
@@ -35,17 +73,19 @@ _RECORD_TEMPLATE = """
 "status":{{template "v" (print .Info.Status)}},
 "updated":{{template "v" (print .Info.LastDeployed)}},
 "notes":{{template "v" .Info.Notes}},
-"chart_name":{{template "v" .Chart.Metadata.Name}},
-"chart_version":{{template "v" .Chart.Metadata.Version}},
-"app_version":{{template "v" .Chart.Metadata.AppVersion}},
+"labels":{{template "v" .Labels}},
+"metadata":{{with .Chart.Metadata}}METADATA{{end}},
+"maintainers":[0{{range .Chart.Metadata.Maintainers}}{{with .}},MAINTAINER{{end}}{{end}}],
+"dependencies":[0{{range .Chart.Metadata.Dependencies}}{{with .}},DEPENDENCY{{end}}{{end}}],
 "values":{{template "v" .Config}},
 "defaults":{{template "v" .Chart.Values}},
+"schema":"{{printf "%x" .Chart.Schema}}",
 "manifest":{{template "v" .Manifest}},
 "hooks":[0{{range .Hooks}},[0,{{template "v" .Path}},{{template "v" .Manifest}}]{{end}}],
 "templates":{{template "files" .Chart.Templates}},
 "files":{{template "files" .Chart.Files}}
 }{{end}}
-""".replace("\n", "")
+"""
 _NO_SUCH_RELEASE = ("release: not found", "Release name is invalid")
 
 
@@ -57,18 +97,15 @@ class Release:
     status: str
     updated: str
     notes: str
-    chart_name: str
-    chart_version: str
-    app_version: str
+    labels: dict[str, str]
+    # Chart.yaml, as `chart_metadata` returns it.
+    metadata: Object
     values: Object
     defaults: Object
     manifest: str
     hooks: str
-    sources: dict[str, str]
-
-    @property
-    def chart(self) -> tuple[str, str, str]:
-        return self.chart_name, self.chart_version, self.app_version
+    # The chart's templates, schema and other files, by path. Helm stores nothing of its subcharts.
+    files: dict[str, str]
 
     @property
     def rendered(self) -> str:
@@ -77,34 +114,82 @@ class Release:
 
 def read_release(helm: Helm, name: str) -> Release | None:
     """Return the newest revision, in whatever state."""
-    template = Disguised(f"--template={_RECORD_TEMPLATE}", "--template=...")
-    call = helm.attempt("get", "all", *operands_first([template], name))
+    template = (
+        _RELEASE_TEMPLATE.replace("\n", "")
+        .replace("METADATA", _struct_template(_METADATA_FIELDS))
+        .replace("MAINTAINER", _struct_template(_MAINTAINER_FIELDS))
+        .replace("DEPENDENCY", _struct_template(_DEPENDENCY_FIELDS))
+    )
+    call = _get_all(helm, name, template)
+    if call.rc and "can't evaluate field Labels" in call.stderr:
+        # The first releases of Helm 3 have no such field.
+        call = _get_all(helm, name, template.replace('{{template "v" .Labels}}', "null"))
     if call.rc and any(sign in call.stderr for sign in _NO_SUCH_RELEASE):
         return None
-    record = {key: _from_hexadecimal(value) for key, value in helm.parsed(call, parse_json).items()}
-    sources = dict(record.pop("templates") + record.pop("files"))
-    return Release(**{**record, "hooks": _as_manifest(record["hooks"])}, sources=sources)
-
-
-def from_dry_run(record: Object) -> Release:
-    chart = record["chart"]
-    files = [*(chart.get("templates") or ()), *(chart.get("files") or ())]
+    stored = {key: _from_hexadecimal(value) for key, value in helm.parsed(call, parse_json).items()}
+    metadata = {**stored["metadata"], "maintainers": stored["maintainers"], "dependencies": stored["dependencies"]}
     return Release(
-        name=record["name"],
-        namespace=record.get("namespace", ""),
-        revision=record["version"],
-        status=record["info"]["status"],
-        updated="",
-        notes=record["info"].get("notes", ""),
-        chart_name=chart["metadata"]["name"],
-        chart_version=chart["metadata"]["version"],
-        app_version=chart["metadata"].get("appVersion", ""),
-        values=record.get("config") or {},
-        defaults=chart.get("values") or {},
-        manifest=record.get("manifest", ""),
-        hooks=_as_manifest([[hook["path"], hook["manifest"]] for hook in record.get("hooks") or ()]),
-        sources={file["name"]: _text(base64.b64decode(file["data"] or "")) for file in files},
+        name=stored["name"],
+        namespace=stored["namespace"],
+        revision=stored["revision"],
+        status=stored["status"],
+        updated=stored["updated"],
+        notes=stored["notes"],
+        labels=stored["labels"] or {},
+        metadata=chart_metadata(metadata),
+        values=stored["values"],
+        defaults=stored["defaults"],
+        manifest=stored["manifest"],
+        hooks=_as_manifest(stored["hooks"]),
+        files=_with_schema(dict(stored["templates"] + stored["files"]), stored["schema"]),
     )
+
+
+def _get_all(helm: Helm, name: str, template: str) -> Call:
+    flag = MaskedArgument(f"--template={template}", "--template=...")
+    return helm.attempt("get", "all", *operands_first([flag], name))
+
+
+def has_deployed_revision(helm: Helm, name: str) -> bool:
+    call = helm.attempt("history", *operands_first(["--output=json"], name))
+    return any(revision["status"] == "deployed" for revision in helm.parsed(call, parse_json))
+
+
+def from_dry_run(printed: Object) -> Release:
+    chart = printed["chart"]
+    entries = [*(chart.get("templates") or ()), *(chart.get("files") or ())]
+    files = {entry["name"]: _from_base64(entry["data"]) for entry in entries}
+    return Release(
+        name=printed["name"],
+        namespace=printed.get("namespace", ""),
+        revision=printed["version"],
+        status=printed["info"]["status"],
+        updated="",
+        notes=printed["info"].get("notes", ""),
+        labels={},
+        metadata=chart_metadata(chart["metadata"]),
+        values=printed.get("config") or {},
+        defaults=chart.get("values") or {},
+        manifest=printed.get("manifest", ""),
+        hooks=_as_manifest([[hook["path"], hook["manifest"]] for hook in printed.get("hooks") or ()]),
+        files=_with_schema(files, _from_base64(chart.get("schema"))),
+    )
+
+
+def chart_metadata(chart_yaml: Object) -> Object:
+    """Return the fields of Chart.yaml that helm knows and that are not empty."""
+    metadata = _filled_fields(chart_yaml, _METADATA_FIELDS)
+    for name, fields in (("maintainers", _MAINTAINER_FIELDS), ("dependencies", _DEPENDENCY_FIELDS)):
+        metadata[name] = [_filled_fields(entry, fields) for entry in chart_yaml.get(name) or () if entry]
+    return metadata
+
+
+def _filled_fields(mapping: Object, names: Iterable[str]) -> Object:
+    return {name: mapping[name] for name in names if mapping.get(name)}
+
+
+def _with_schema(files: dict[str, str], schema: str) -> dict[str, str]:
+    return {**files, "values.schema.json": schema} if schema else files
 
 
 def status_of(module: Module, release: Release) -> Object:
@@ -121,8 +206,8 @@ def status_of(module: Module, release: Release) -> Object:
         "revision": str(release.revision),
         "updated": release.updated,
         "status": release.status,
-        "chart": f"{release.chart_name}-{release.chart_version}",
-        "app_version": release.app_version,
+        "chart": f"{release.metadata.get('name', '')}-{release.metadata.get('version', '')}",
+        "app_version": release.metadata.get("appVersion", ""),
         "release_values": release.values,
         "values": release.values,
     }
@@ -135,7 +220,9 @@ def parse_json(text: str) -> Any:
 def _number(text: str) -> int | float:
     """Read a number as helm reads it back from its storage, as a float, and as helm would then print it."""
     number = float(text)
-    return int(decimal.Decimal(repr(number))) if number.is_integer() and abs(number) < 1e21 else number
+    if number.is_integer() and abs(number) < 1e21:
+        return int(decimal.Decimal(repr(number)))
+    return number
 
 
 def _from_hexadecimal(value: Any) -> Any:
@@ -143,11 +230,13 @@ def _from_hexadecimal(value: Any) -> Any:
         return {_from_hexadecimal(key): _from_hexadecimal(item) for key, item in value.items() if key != "-"}
     if isinstance(value, list):
         return [_from_hexadecimal(item) for item in value[1:]]
-    return _text(bytes.fromhex(value)) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return bytes.fromhex(value).decode(errors="surrogateescape")
+    return value
 
 
-def _text(data: bytes) -> str:
-    return data.decode(errors="surrogateescape")
+def _from_base64(data: str | None) -> str:
+    return base64.b64decode(data or "").decode(errors="surrogateescape")
 
 
 def _as_manifest(hooks: list[list[str]]) -> str:

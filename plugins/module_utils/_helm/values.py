@@ -1,4 +1,4 @@
-"""Hands a task's values to helm with the types and the text that the user gave."""
+"""Hands a task's values to helm with the types and the text that the user gave, and compares values."""
 
 from __future__ import annotations
 
@@ -7,16 +7,17 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
-from .._data import safe_as_yaml
+from .._data import Object, deep_merge, dig, safe_as_yaml, same
 from .._errors import CoreException
 from .._files import write_private
 from .._limits import read_file
 from .._module import Module, Options
 from .._secrets import connection_secrets, strings_in, url_password
 from .binary import Helm
-from .command import expand, spaced
+from .command import expand, flag_and_value
 
 VALUES_OPTIONS: Options = {
     "release_values": {"type": "dict", "default": {}, "aliases": ["values"]},
@@ -25,19 +26,34 @@ VALUES_OPTIONS: Options = {
     "set_values": {"type": "list", "elements": "dict"},
 }
 
+KeyPath = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ValuesOptions:
+    values_files: list[str] | None
+    release_values: Object | None = field(repr=False)
+    set_values: list[Object] | None
+
+
 # A YAML key of over 1024 characters needs a question mark before it.
 _LONG_KEY = re.compile(r'^(?="(?:[^"\\\n]|\\.){128,}": )', re.MULTILINE)
 
 
-def encode(data: object) -> bytes:
-    """Write JSON that helm reads back as the same data."""
+def to_json(data: object) -> str:
     try:
-        text = json.dumps(data, ensure_ascii=False, allow_nan=False, indent=0)
-        return (_LONG_KEY.sub("? ", safe_as_yaml(text)) + "\n").encode()
-    except UnicodeError:
-        raise CoreException("A value for helm holds bytes that are not UTF-8 text; encode it as base64") from None
+        return json.dumps(data, ensure_ascii=False, allow_nan=False, indent=0)
     except ValueError:
         raise CoreException("A value for helm is infinite or not a number; quote it to pass it as text") from None
+
+
+def encode(data: object) -> bytes:
+    """Write JSON that helm, which reads it as YAML, gets back as the same data."""
+    text = _LONG_KEY.sub("? ", safe_as_yaml(to_json(data)))
+    try:
+        return f"{text}\n".encode()
+    except UnicodeError:
+        raise CoreException("A value for helm holds bytes that are not UTF-8 text; encode it as base64") from None
 
 
 def chart_secrets(params: Mapping[str, Any]) -> Iterator[str]:
@@ -46,13 +62,12 @@ def chart_secrets(params: Mapping[str, Any]) -> Iterator[str]:
         yield from url_password(source)
 
 
-def value_flags(module: Module, helm: Helm, files_flag: str) -> list[str]:
+def value_flags(module: Module, helm: Helm, options: ValuesOptions, files_flag: str) -> list[str]:
     """Return the flags for all of a task's values, from the lowest precedence to the highest."""
-    params = module.params
-    words = [f"{files_flag}={_values_source(module, source)}" for source in params["values_files"] or ()]
-    if params["release_values"]:
-        words.append(private_values_flag(module, params["release_values"]))
-    for item in params["set_values"] or ():
+    words = [f"{files_flag}={_values_source(module, source)}" for source in options.values_files or ()]
+    if options.release_values:
+        words.append(private_values_flag(module, options.release_values))
+    for item in options.set_values or ():
         if item.get("value_type") == "json" and not helm.is_at_least("3.10.0"):
             raise CoreException(
                 "This module requires helm >= 3.10.0, to use set_values parameter with value type set to 'json'. "
@@ -63,7 +78,11 @@ def value_flags(module: Module, helm: Helm, files_flag: str) -> list[str]:
 
 
 def private_values_flag(module: Module, values: Mapping[str, Any]) -> str:
-    return f"-f={_as_list_item(write_private(module.tmpdir, encode(values), '.yml'))}"
+    return private_file_flag(module, encode(values))
+
+
+def private_file_flag(module: Module, content: bytes) -> str:
+    return f"-f={_as_list_item(write_private(module.tmpdir, content, '.yml'))}"
 
 
 def set_flags(item: Mapping[str, Any]) -> list[str]:
@@ -71,9 +90,9 @@ def set_flags(item: Mapping[str, Any]) -> list[str]:
         raise CoreException("Each item of set_values needs a value, such as {value: 'image.tag=v2'}")
     kind, text = item.get("value_type") or "raw", str(item["value"])
     if kind != "raw":
-        return spaced(f"--set-{kind}", expand(text))
+        return flag_and_value(f"--set-{kind}", expand(text))
     first, *more = map(expand, _raw_words(text))
-    return [*spaced("--set", first), *more]
+    return [*flag_and_value("--set", first), *more]
 
 
 def _raw_words(text: str) -> list[str]:
@@ -82,9 +101,16 @@ def _raw_words(text: str) -> list[str]:
         words = shlex.split(text)
     except ValueError:
         return [text]
-    if len(words) == 1:
-        return words if re.search(r"""["']|\\\\""", text) or "\\" not in text else [text.strip("\r\n")]
-    return words if words and words[1].startswith("-") else [text]
+    if not words:
+        return [text]
+    if len(words) > 1:
+        has_further_flags = words[1].startswith("-")
+        return words if has_further_flags else [text]
+    is_quoted = '"' in text or "'" in text or "\\\\" in text
+    if is_quoted or "\\" not in text:
+        return words
+    # A single backslash is helm's own escape, as in `example\.com/key=1`.
+    return [text.strip("\r\n")]
 
 
 def _values_source(module: Module, source: str) -> str:
@@ -105,4 +131,47 @@ def _values_source(module: Module, source: str) -> str:
 
 def _as_list_item(path: str) -> str:
     """Quote a path for a flag that helm reads as comma-separated values."""
-    return '"{}"'.format(path.replace('"', '""')) if re.search('[",]', path) else path
+    if '"' not in path and "," not in path:
+        return path
+    escaped = path.replace('"', '""')
+    return f'"{escaped}"'
+
+
+def null_paths(values: Object) -> Iterator[KeyPath]:
+    for key, value in values.items():
+        if value is None:
+            yield (key,)
+        elif isinstance(value, dict):
+            yield from ((key, *path) for path in null_paths(value))
+
+
+def has_path(values: Object, path: KeyPath) -> bool:
+    parent = dig(values, *path[:-1])
+    return isinstance(parent, dict) and path[-1] in parent
+
+
+def without_nulls(values: Object) -> Object:
+    """Return the values without their nulls, and without the mappings that are then empty."""
+    kept = {}
+    for key, value in values.items():
+        if isinstance(value, dict):
+            value = without_nulls(value)
+        if value is not None and value != {}:
+            kept[key] = value
+    return kept
+
+
+def not_overridden(values: Object, overrides: Object) -> Object:
+    """Return the part of `values` that remains when `overrides` is laid over it."""
+    kept = {}
+    for key, value in values.items():
+        if key not in overrides:
+            kept[key] = value
+        elif isinstance(value, dict) and isinstance(overrides[key], dict):
+            kept[key] = not_overridden(value, overrides[key])
+    return kept
+
+
+def same_in_effect(defaults: Object, other_defaults: Object, values: Object) -> bool:
+    """Compare two sets of default values where `values` does not override them."""
+    return same(without_nulls(deep_merge(defaults, values)), without_nulls(deep_merge(other_defaults, values)))

@@ -1,4 +1,5 @@
 import base64
+import contextlib
 import functools
 import http.server
 import json
@@ -6,6 +7,7 @@ import os
 import socket
 import subprocess
 import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -36,6 +38,19 @@ def environment(environment, helm_directory):
 @pytest.fixture
 def helm(helm_directory, environment):
     return HelmProgram(helm_directory / "helm", environment)
+
+
+@pytest.fixture
+def run(play):
+    """Runs tasks in one playbook, in the order given, and returns their results under the same names.
+
+    A mapping before the tasks holds keywords for `play`.
+    """
+
+    def run_named(keywords=None, /, **tasks):
+        return SimpleNamespace(**dict(zip(tasks, play(*tasks.values(), **(keywords or {})))))
+
+    return run_named
 
 
 @pytest.fixture
@@ -89,31 +104,39 @@ class RepositoryHandler(http.server.SimpleHTTPRequestHandler):
         pass
 
 
-@pytest.fixture
-def repository(published):
-    """A chart repository at `url`. Set `password` to have it ask for that of the user bob."""
-    handler = functools.partial(RepositoryHandler, directory=published)
+@contextlib.contextmanager
+def serving(directory):
+    handler = functools.partial(RepositoryHandler, directory=directory)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        server.password, server.url = None, f"http://127.0.0.1:{server.server_port}"
+        server.password, server.url, server.directory = None, f"http://127.0.0.1:{server.server_port}", directory
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         yield server
         server.shutdown()
 
 
 @pytest.fixture
-def registry(tmp_path, unavailable):
-    """A real OCI registry at `host`, without TLS, for the user bob with `password`."""
+def repository(published):
+    """A chart repository at `url`. Set `password` to have it ask for that of the user bob."""
+    with serving(published) as server:
+        yield server
+
+
+@pytest.fixture
+def empty_repository(tmp_path):
+    """Serves whatever the test puts into `directory`."""
+    (tmp_path / "served").mkdir()
+    with serving(tmp_path / "served") as server:
+        yield server
+
+
+@contextlib.contextmanager
+def running_registry(tmp_path, unavailable, **more_settings):
     if reason := programs.from_debian({"docker-registry": "docker-registry"}):
         unavailable(reason)
     with socket.create_server(("127.0.0.1", 0)) as placeholder:
         address = placeholder.getsockname()
-    (tmp_path / "htpasswd").write_text(HTPASSWD)
-    settings = {
-        "version": "0.1",
-        "storage": {"inmemory": {}},
-        "http": {"addr": "{}:{}".format(*address)},
-        "auth": {"htpasswd": {"realm": "tests", "path": str(tmp_path / "htpasswd")}},
-    }
+    host = "{}:{}".format(*address)
+    settings = {"version": "0.1", "storage": {"inmemory": {}}, "http": {"addr": host}, **more_settings}
     (tmp_path / "registry.json").write_text(json.dumps(settings))
 
     def listens():
@@ -124,7 +147,24 @@ def registry(tmp_path, unavailable):
     with subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             eventually(listens, 20)
-            server.host, server.password = settings["http"]["addr"], "s3cret mark"
+            server.host = host
             yield server
         finally:
             server.kill()
+
+
+@pytest.fixture
+def registry(tmp_path, unavailable):
+    """A real OCI registry at `host`, without TLS, for the user bob with `password`."""
+    (tmp_path / "htpasswd").write_text(HTPASSWD)
+    login = {"htpasswd": {"realm": "tests", "path": str(tmp_path / "htpasswd")}}
+    with running_registry(tmp_path, unavailable, auth=login) as server:
+        server.password = "s3cret mark"
+        yield server
+
+
+@pytest.fixture
+def open_registry(tmp_path, unavailable):
+    """The same without a login."""
+    with running_registry(tmp_path, unavailable) as server:
+        yield server

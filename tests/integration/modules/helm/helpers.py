@@ -16,6 +16,7 @@ mainly_helm_3 = pytest.mark.parametrize(
 mainly_helm_4 = pytest.mark.parametrize(
     "major", [pytest.param("3", marks=pytest.mark.slow), "4"], ids=["helm3", "helm4"]
 )
+every_helm = pytest.mark.parametrize("major", ["3.9", "3", "4"], ids=["helm3.9", "helm3", "helm4"])
 
 UNSURE = (
     "The default idempotency check can fail to report changes in certain cases. "
@@ -29,6 +30,11 @@ def config_map(suffix="", metadata="", **data):
     return (
         f"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{{{ .Release.Name }}}}{suffix}\n{metadata}data:\n{lines}"
     )
+
+
+def hook(events):
+    """The `metadata` of a `config_map` that is a hook."""
+    return f'  annotations: {{helm.sh/hook: "{events}"}}\n'
 
 
 PRINTS_VALUES = config_map(values="toJson .Values")
@@ -52,6 +58,21 @@ def write_plugin(directory, name, version, script="", **fields):
     return directory
 
 
+def write_post_renderer(directory, script):
+    """Write a program `run` for Helm 3, in a directory that Helm 4 can install as a plugin of the same name."""
+    directory.mkdir(parents=True, exist_ok=True)
+    description = {
+        "apiVersion": "v1",
+        "type": "postrenderer/v1",
+        "name": directory.name,
+        "version": "1.0.0",
+        "runtime": "subprocess",
+        "runtimeConfig": {"platformCommand": [{"command": "${HELM_PLUGIN_DIR}/run"}]},
+    }
+    (directory / "plugin.yaml").write_text(yaml.safe_dump(description))
+    return write_script(directory / "run", script)
+
+
 def write_script(path, text):
     path.write_text(f"#!/bin/sh\n{text}\n")
     path.chmod(0o755)
@@ -63,8 +84,9 @@ def edit(path, old, new):
     return task("ansible.builtin.command", argv=["sed", "-i", f"s|{old}|{new}|", str(path)])
 
 
-def changes(results):
-    return [result["changed"] for result in results]
+def changes(ran):
+    """Return the names of the tasks that reported a change."""
+    return {name for name, result in vars(ran).items() if result["changed"]}
 
 
 def snapshot(directory):

@@ -80,19 +80,20 @@ def test_a_token_and_tls_options_without_a_kubeconfig(play, info, kube, kubeconf
     assert f"system:serviceaccount:{kube.namespace}:reader" in elsewhere["stderr"]
 
 
-@pytest.mark.parametrize("major", ["3"])
-def test_an_old_helm_gets_tls_options_through_a_kubeconfig(play, info, spy, kubeconfig, with_files, nowhere, tmp_path):
-    old = spy(version="3.4.0", first="unset HELM_KUBECAFILE HELM_KUBEINSECURE_SKIP_TLS_VERIFY HELM_KUBEAPISERVER")
+@pytest.mark.parametrize("major", ["3.9"])
+def test_an_old_helm_gets_tls_options_through_a_kubeconfig(run, info, spy, kubeconfig, with_files, nowhere, tmp_path):
+    without_ca_variable = spy(version="3.4.0", first="unset HELM_KUBECAFILE")
     server = kubeconfig["clusters"][0]["cluster"]["server"]
     (tmp_path / "kc/certificate-authority").rename(tmp_path / "ca.crt")
-    trusted, unchecked, anonymous = play(
-        info(binary_path=old.path, kubeconfig=with_files, ca_cert="ca.crt"),
-        info(binary_path=old.path, kubeconfig=with_files, validate_certs=False),
-        info(binary_path=old.path, host=server, api_key="wrong", validate_certs=False) | FAILS,
-        env=nowhere,
+    ran = run(
+        {"env": nowhere},
+        trusted=info(binary_path=without_ca_variable.path, kubeconfig=with_files, ca_cert="ca.crt"),
+        unchecked=info(kubeconfig=with_files, validate_certs=False),
+        anonymous=info(host=server, api_key="wrong", validate_certs=False) | FAILS,
     )
-    assert trusted["status"]["name"] == unchecked["status"]["name"] == "a"
-    assert "provide credentials" in anonymous["stderr"]
+    assert ran.trusted["status"]["name"] == "a"
+    assert ran.unchecked["status"]["name"] == "a"
+    assert "provide credentials" in ran.anonymous["stderr"]
 
 
 @pytest.mark.both_paths(always=True)

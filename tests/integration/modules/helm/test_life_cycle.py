@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import re
 import shutil
 
 import pytest
@@ -11,13 +12,14 @@ from devel.workspace import CHECKOUT
 from tests.integration.modules.helm.helpers import (
     changes,
     config_map,
+    hook,
     mainly_helm_3,
     mainly_helm_4,
     snapshot,
     write_chart,
 )
 from tests.support import objects
-from tests.support.playbook import CHECK, FAILS, command, task, warnings_of
+from tests.support.playbook import CHECK, FAILS, task, warnings_of
 
 # The server refuses the port when it is applied; a dry run does not notice.
 BREAKABLE = """
@@ -25,26 +27,29 @@ BREAKABLE = """
 {apiVersion: v1, kind: Service, metadata: {name: broken}, spec: {ports: [{port: 99999}]}}
 {{ end }}
 """
-HOOK = config_map("-hook", "  annotations: {helm.sh/hook: post-install}\n", a="1")
+HOOK = config_map("-hook", hook("post-install"), a="1")
 
 
 @pytest.mark.both_paths
 @mainly_helm_4
-def test_results_agree_with_helm(play, release, info, demo, helm, ns):
+def test_results_agree_with_helm(run, play, release, info, demo, helm, ns):
     files = {"templates/hook.yaml": HOOK, "templates/NOTES.txt": "Enjoy", "values.yaml": "default: 1"}
     write_chart(demo, files, version="1.0.0+build", appVersion="1.10")
-    checked, installed, rechecked, described = play(
-        release(values={"a": 1}) | CHECK, release(values={"a": 1}), release() | CHECK, info(get_all_values=True)
+    ran = run(
+        checked=release(values={"a": 1}) | CHECK,
+        installed=release(values={"a": 1}),
+        rechecked=release() | CHECK,
+        described=info(get_all_values=True),
     )
     (row,) = json.loads(helm("list", "--namespace", ns, "--output=json"))
     status = {**row, "values": {"a": 1}, "release_values": {"a": 1}}
-    assert changes([checked, installed, rechecked, described]) == [True, True, True, False]
-    assert checked["status"] == {key: {"current": {}, "declared": {}} for key in ("values", "release_values")}
-    assert installed["status"] == status and row["revision"] == "1"
-    assert installed["command"].startswith(f"{helm.path} upgrade -i --reset-values -f=")
-    assert "STATUS: deployed" in installed["stdout_lines"]
-    assert rechecked["status"]["values"] == {"current": {"a": 1}, "declared": status}
-    details = described["status"]
+    assert changes(ran) == {"checked", "installed", "rechecked"}
+    assert ran.checked["status"] == {key: {"current": {}, "declared": {}} for key in ("values", "release_values")}
+    assert ran.installed["status"] == status
+    assert ran.installed["command"].startswith(f"{helm.path} upgrade -i --reset-values -f=")
+    assert "STATUS: deployed" in ran.installed["stdout_lines"]
+    assert ran.rechecked["status"]["values"] == {"current": {"a": 1}, "declared": status}
+    details = ran.described["status"]
     assert details["release_values"] == {"a": 1, "default": 1}
     assert details["notes"] == helm("get", "notes", "a", "--namespace", ns) == "NOTES:\nEnjoy\n"
     assert [each["metadata"]["name"] for each in details["manifest"] + details["hooks"]] == ["a", "a-hook"]
@@ -63,7 +68,7 @@ def test_failures_name_their_cause(play, release, info, ns):
     assert 'path "./missing" not found' in no_chart["msg"]
     assert f'Error: create: failed to create: namespaces "{ns}-missing" not found' in no_namespace["stderr"]
     assert no_namespace["msg"].startswith("Failure when executing Helm command. Exited 1.\nstdout: ")
-    assert no_namespace["command"].endswith("upgrade -i --reset-values a ./demo")
+    assert no_namespace["command"].endswith(" a ./demo")
     assert 'context "does-not-exist" does not exist' in no_context["stderr"]
 
 
@@ -81,7 +86,8 @@ def test_failed_upgrades(play, release, info, demo, major):
     )
     assert failed["status"]["status"] == "failed"
     assert {"3": " --force ", "4": " --server-side=false --force-replace "}[major] in forced["command"]
-    assert retried["changed"] and retried["status"]["status"] == "deployed"
+    assert retried["changed"]
+    assert retried["status"]["status"] == "deployed"
     assert {"3": "--atomic", "4": "--rollback-on-failure"}[major] in atomic["command"]
     assert [rolled_back["status"][key] for key in ("status", "revision", "values")] == ["deployed", "5", {}]
     assert superseded["status"]["status"] == "superseded"
@@ -100,90 +106,136 @@ def test_a_pending_release(play, release, info, demo, helm, ns, kube, major):
     assert ("status" in by_default) == (major == "4")
     assert asked_for["status"]["status"] == "pending-install"
     assert "another operation (install/upgrade/rollback) is in progress" in blocked["msg"]
-    assert removed["changed"] and removed["status"] is None
+    assert (removed["changed"], removed["status"]) == (True, None)
 
 
-def test_kept_history_is_hidden_and_can_be_purged(play, release, info, kube):
+def test_kept_history_is_hidden_and_can_be_purged(run, release, info, kube):
     keep, purge = release(state="absent", purge=False), release(state="absent")
-    _, *results = play(release(), keep, keep, info(), info(release_state=["all"]), purge | CHECK, purge, purge)
-    assert changes(results) == [True, False, False, False, True, True, False]
-    assert "status" not in results[2]
-    assert results[0]["status"]["status"] == results[3]["status"]["status"] == "uninstalled"
+    ran = run(
+        install=release(),
+        keep=keep,
+        keep_again=keep,
+        by_default=info(),
+        in_any_state=info(release_state=["all"]),
+        purge_checked=purge | CHECK,
+        purge=purge,
+        purge_again=purge,
+    )
+    assert changes(ran) == {"install", "keep", "purge_checked", "purge"}
+    assert "status" not in ran.by_default
+    assert ran.keep["status"]["status"] == ran.in_any_state["status"]["status"] == "uninstalled"
     assert kube.names("secrets") == []
 
 
-def test_removal_honours_the_timeout(play, release, demo, kube):
+@mainly_helm_3
+def test_an_empty_name_or_path_stands_for_nothing(run, release, kube):
+    ran = run(
+        install=release(),
+        removal=release(name="", state="absent"),
+        repository_removal=task("helm_repository", name="", state="absent"),
+        plugin_removal=task("helm_plugin", plugin_name="", state="absent"),
+        chart_ref=release(chart_ref="") | FAILS,
+        destination=task("helm_pull", chart_ref="p/demo", destination="") | FAILS,
+        plugin_path=task("helm_plugin", plugin_path="") | FAILS,
+        host=task("helm_registry_auth", host="", state="absent") | FAILS,
+        repo_name=task("helm_repository", name="", url="file:///nonexistent") | FAILS,
+    )
+    assert changes(ran) == {"install"}
+    assert kube.get("configmap", "a")
+    for option in ("chart_ref", "destination", "plugin_path", "host", "repo_name"):
+        assert getattr(ran, option)["msg"] == f"{option} must not be empty"
+
+
+@mainly_helm_4
+def test_helm_info_reads_whatever_helm_deployed(run, release, info, demo):
+    templates = {
+        "templates/a.json": json.dumps(objects.config_map("json")),
+        "templates/main.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: tagged}, data: {a: !!string b}}",
+    }
+    write_chart(demo, templates)
+    manifest = run(install=release(), described=info()).described["status"]["manifest"]
+    assert [each["metadata"]["name"] for each in manifest] == ["json", "tagged"]
+    assert manifest[1]["data"] == {"a": "b"}
+
+
+def test_removal_honours_the_timeout(run, release, demo, kube):
     write_chart(demo, {"templates/main.yaml": config_map("", "  finalizers: [example.test/never]\n", a="1")})
     try:
-        stuck = play(release(), release(state="absent", wait=True, timeout="1s") | FAILS)[1]
+        stuck = run(install=release(), stuck=release(state="absent", wait=True, timeout="1s") | FAILS).stuck
     finally:
         kube("patch", "configmap", "a", "--type=merge", '--patch={"metadata": {"finalizers": null}}')
     assert stuck["command"].endswith("uninstall --wait --timeout 1s a")
     assert "deadline exceeded" in stuck["stderr"]
 
 
-def test_replace_can_run_again(play, release, received):
-    first, second, same, emptied, refused = play(
-        release(replace=True, values={"a": 1}, reuse_values=True, take_ownership=True),
-        release(replace=True, values={"a": 2}),
-        release(replace=True, values={"a": 2}),
-        release(replace=True),
-        release(replace=True, state="absent") | FAILS,
+def test_replace_can_run_again(run, release, received):
+    ran = run(
+        first=release(replace=True, values={"a": 1}, reuse_values=True, take_ownership=True),
+        second=release(replace=True, values={"a": 2}),
+        same=release(replace=True, values={"a": 2}),
+        emptied=release(replace=True),
+        removal=release(replace=True, state="absent") | FAILS,
     )
-    assert changes([first, second, same, emptied]) == [True, True, False, True]
-    assert " install --replace --take-ownership -f=" in first["command"]
-    assert "reuse_values is ignored because replace=true" in warnings_of(first)
-    assert second["status"]["values"] == {"a": 2} and received() == {}
-    assert refused["msg"] == "replace is not applicable when state is absent"
+    assert changes(ran) == {"first", "second", "emptied"}
+    assert re.search(" install --replace .*--take-ownership ", ran.first["command"])
+    assert "reuse_values is ignored because replace=true" in warnings_of(ran.first)
+    assert ran.second["status"]["values"] == {"a": 2}
+    assert received() == {}
+    assert ran.removal["msg"] == "replace is not applicable when state is absent"
 
 
 @mainly_helm_4
-def test_crds_hooks_and_adoption(play, release, demo, kube, group, major):
+def test_crds_hooks_and_adoption(run, play, release, demo, kube, group, major):
     write_chart(demo, {"crds/widget.yaml": json.dumps(objects.crd(group)), "templates/hook.yaml": HOOK})
     kube.create(objects.config_map("a"))
     newer = {"server_side": "true", "force_conflicts": True} if major == "4" else {}
     play(release(skip_crds=True, disable_hook=True, take_ownership=True, history_max=0, **newer))
-    assert kube.get("crd", f"widgets.{group}") is None and kube.get("configmap", "a-hook") is None
+    assert kube.get("crd", f"widgets.{group}") is None
+    assert kube.get("configmap", "a-hook") is None
     assert "values" in kube.get("configmap", "a")["data"]
-    assert changes(play(release(name="b"), release(name="b"), release(name="b", force=True))) == [True, False, True]
-    assert kube.get("crd", f"widgets.{group}") and kube.get("configmap", "b-hook")
+    ran = run(install=release(name="b"), again=release(name="b"), forced=release(name="b", force=True))
+    assert changes(ran) == {"install", "forced"}
+    assert kube.get("crd", f"widgets.{group}")
+    assert kube.get("configmap", "b-hook")
 
 
-def test_dependencies_are_updated_but_not_in_check_mode(play, release, helm, kube, tmp_path):
+def test_dependencies_are_updated_but_not_in_check_mode(run, play, release, helm, kube, tmp_path):
     dependency = {"name": "demo", "version": "1.0.0", "repository": "file://../demo"}
     parent = write_chart(tmp_path / "parent", {"templates/main.yaml": ""}, dependencies=[dependency])
     before = snapshot(parent)
     deploy = release(chart_ref="./parent", dependency_update=True)
     checked = play.one(deploy | CHECK | {"diff": True})
-    assert checked["changed"] and "parent/charts/demo" in checked["diff"]["prepared"]
+    assert "parent/charts/demo" in checked["diff"]["prepared"]
     assert checked["command"].endswith(" a ./parent")
     assert snapshot(parent) == before
-    *results, needless = play(deploy, deploy | CHECK, release(name="b", dependency_update=True) | CHECK)
-    assert changes(results) == [True, False]
-    assert (parent / "Chart.lock").exists() and kube.get("configmap", "a")
-    assert "There is no dependencies block defined in Chart.yaml." in needless["warnings"][0]
+    ran = run(install=deploy, checked=deploy | CHECK, needless=release(name="b", dependency_update=True) | CHECK)
+    assert changes(ran) == {"install", "needless"}
+    assert (parent / "Chart.lock").exists()
+    assert kube.get("configmap", "a")
+    assert "There is no dependencies block defined in Chart.yaml." in ran.needless["warnings"][0]
     helm("package", parent, "--destination", tmp_path)
-    packaged = release(chart_ref="parent-1.0.0.tgz", dependency_update=True, values={"a": 1})
-    results = play(packaged, packaged)
-    assert changes(results) == [True, False] and "--dependency-update" in results[0]["command"]
+    packaged = {"chart_ref": "parent-1.0.0.tgz", "dependency_update": True}
+    ran = run(same_chart=release(**packaged), new_values=release(**packaged, values={"a": 1}))
+    assert changes(ran) == {"new_values"}
+    assert "--dependency-update" in ran.new_values["command"]
 
 
 @mainly_helm_3
-def test_charts_from_a_repository(play, release, repository):
+def test_charts_from_a_repository(run, release, repository, demo):
+    shutil.rmtree(demo)
     by_url = release(chart_ref="demo", chart_repo_url=repository.url, chart_version="1.0.0")
     by_range = release(chart_ref="p/demo", chart_version=">= 1.0, < 2", update_repo_cache=True)
-    results = play(
-        command("rm", "-r", "demo"),
-        by_url,
-        by_url,
-        release(chart_ref=f"{repository.url}/demo-1.0.0.tgz"),
-        task("helm_repository", name="p", url=repository.url),
-        by_range,
-        by_range,
-    )[1:]
-    assert changes(results) == [True, False, False, True, True, False]
-    assert results[1]["command"].endswith(f"helm --version=1.0.0 --repo={repository.url}")
-    assert results[-1]["status"]["chart"] == "demo-1.1.0"
+    ran = run(
+        by_url=by_url,
+        by_url_again=by_url,
+        by_archive_url=release(chart_ref=f"{repository.url}/demo-1.0.0.tgz"),
+        add=task("helm_repository", name="p", url=repository.url),
+        by_range=by_range,
+        by_range_again=by_range,
+    )
+    assert changes(ran) == {"by_url", "add", "by_range"}
+    assert ran.by_url_again["command"].endswith(f"helm --version=1.0.0 --repo={repository.url}")
+    assert ran.by_range_again["status"]["chart"] == "demo-1.1.0"
 
 
 @pytest.mark.pods

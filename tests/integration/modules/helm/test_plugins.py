@@ -13,36 +13,37 @@ def versions(result):
     return {row["name"]: row["version"] for row in result["plugin_list"]}
 
 
-def test_the_life_of_a_local_plugin(play, major, tmp_path):
+def test_the_life_of_a_local_plugin(run, major, tmp_path):
     write_plugin(tmp_path / "hello", "hello", "1.0.0", description="one line\nand another")
     write_plugin(tmp_path / "renamed", "hello", "1.0.0")
     write_plugin(tmp_path / "new/hello", "hello", "2.0.0")
     install, raise_version = plugin(plugin_path="./hello"), plugin(plugin_path="./new/hello", plugin_version="2.0.0")
     remove = plugin(plugin_name="hello", state="absent")
-    steps = [
-        (install | CHECK, True),
-        (plugin(plugin_path="./hello", verify=False), True),
-        (install | CHECK, False),
-        (install, False),
-        (plugin(plugin_path="./renamed"), False),
-        (task("helm_plugin_info"), False),
-        (raise_version | CHECK, True),
-        (raise_version, True),
-        (raise_version, False),
-        (remove | CHECK, True),
-        (task("helm_plugin_info", plugin_name="hello"), False),
-        (task("helm_plugin_info", plugin_name="other"), False),
-        (remove, True),
-        (remove, False),
-        (plugin(plugin_name="hello", state="latest"), False),
-    ]
-    results = play(*(step for step, _ in steps))
-    assert changes(results) == [changed for _, changed in steps]
-    assert ("verify parameter requires helm >= 4.0.0" in warnings_of(results[1])) == (major == "3")
-    assert (results[3]["msg"], results[3]["rc"]) == ("Plugin already exists", 1)
-    assert [versions(results[index]) for index in (5, 10, 11)] == [{"hello": "1.0.0"}, {"hello": "2.0.0"}, {}]
-    assert ("description" if major == "3" else "apiversion") in results[5]["plugin_list"][0]
-    assert results[-1]["msg"] == "Plugin not found"
+    ran = run(
+        install_checked=install | CHECK,
+        install=plugin(plugin_path="./hello", verify=False),
+        again_checked=install | CHECK,
+        again=install,
+        from_other_directory=plugin(plugin_path="./renamed"),
+        listed=task("helm_plugin_info"),
+        raise_checked=raise_version | CHECK,
+        raised=raise_version,
+        raised_again=raise_version,
+        remove_checked=remove | CHECK,
+        listed_by_name=task("helm_plugin_info", plugin_name="hello"),
+        listed_by_other_name=task("helm_plugin_info", plugin_name="other"),
+        remove=remove,
+        remove_again=remove,
+        update_missing=plugin(plugin_name="hello", state="latest"),
+    )
+    assert changes(ran) == {"install_checked", "install", "raise_checked", "raised", "remove_checked", "remove"}
+    assert ("verify parameter requires helm >= 4.0.0" in warnings_of(ran.install)) == (major == "3")
+    assert (ran.again["msg"], ran.again["rc"]) == ("Plugin already exists", 1)
+    assert versions(ran.listed) == {"hello": "1.0.0"}
+    assert versions(ran.listed_by_name) == {"hello": "2.0.0"}
+    assert versions(ran.listed_by_other_name) == {}
+    assert ("description" if major == "3" else "apiversion") in ran.listed["plugin_list"][0]
+    assert ran.update_missing["msg"] == "Plugin not found"
     assert (tmp_path / "hello/plugin.yaml").exists()
 
 
@@ -72,7 +73,7 @@ def test_a_plugin_from_git_survives_a_failed_change_of_version(play, tmp_path, u
         at("v2.0.0"),
         task("helm_plugin_info"),
     )
-    assert changes([first, same, raised]) == [True, False, True]
+    assert (first["changed"], same["changed"], raised["changed"]) == (True, False, True)
     assert (versions(kept), versions(listed)) == ({"hello": "1.0.0"}, {"hello": "2.0.0"})
     _, _, updated = play(
         plugin(plugin_name="hello", state="absent"), at(None), plugin(plugin_name="hello", state="latest")

@@ -18,32 +18,37 @@ def pull(repository):
     return lambda **options: task("helm_pull", **{**defaults, **options})
 
 
-def test_an_unpacked_chart_follows_its_version(play, pull, tmp_path):
+def test_an_unpacked_chart_follows_its_version(run, pull, tmp_path):
     old, new = (pull(chart_version=version, untar_chart=True) for version in ("1.0.0", "1.1.0"))
-    results = play(old, new, new, pull(chart_version="~1.1", untar_chart=True))
-    assert changes(results) == [True, True, False, False]
-    assert results[2]["msg"] == "Chart demo version 1.1.0 already exists in destination directory"
-    assert (results[2]["command"], results[2]["rc"]) == ("", 0)
+    ran = run(old=old, new=new, again=new, by_range=pull(chart_version="~1.1", untar_chart=True))
+    assert changes(ran) == {"old", "new"}
+    assert ran.again["msg"] == "Chart demo version 1.1.0 already exists in destination directory"
+    assert (ran.again["command"], ran.again["rc"]) == ("", 0)
     assert yaml.safe_load((tmp_path / "new/dl/demo/Chart.yaml").read_text())["version"] == "1.1.0"
     assert [path.name for path in (tmp_path / "new/dl").iterdir()] == ["demo"]
     assert not list(tmp_path.glob(".helm*"))
 
 
-def test_an_archive_is_pulled_once(play, pull, repository, published, tmp_path):
+def test_an_archive_is_pulled_once(run, pull, repository, published, tmp_path):
     repository.password = "-two words"
     login = {"username": "bob", "password": repository.password}
     exact = pull(chart_version="2.0.0", **login)
-    checked, refused, *results = play(
-        pull(destination="never", **login) | CHECK,
-        pull(destination="never") | FAILS,
-        *[exact, exact, exact | CHECK, pull(**login), pull(force=True, **login)],
+    ran = run(
+        checked=pull(destination="never", **login) | CHECK,
+        refused=pull(destination="never") | FAILS,
+        first=exact,
+        again=exact,
+        again_checked=exact | CHECK,
+        newest=pull(**login),
+        forced=pull(force=True, **login),
     )
-    assert checked["command"].endswith(
+    assert changes(ran) == {"checked", "first", "forced"}
+    assert ran.checked["command"].endswith(
         f"--repo {repository.url} --username bob --password ******** --destination never"
     )
-    assert (refused["msg"], refused["rc"]) == ("Failure when executing Helm command.", 1) and "401" in refused["stderr"]
+    assert (ran.refused["msg"], ran.refused["rc"]) == ("Failure when executing Helm command.", 1)
+    assert "401" in ran.refused["stderr"]
     assert not (tmp_path / "never").exists()
-    assert changes([checked, *results]) == [True, True, False, False, False, True]
     assert snapshot(tmp_path / "new/dl") == {"demo-v2.0.0.tgz": (published / "demo-v2.0.0.tgz").read_bytes()}
 
 
@@ -79,8 +84,10 @@ def test_rendering(play, demo, helm, tmp_path):
         task("helm_template", chart_ref="demo", output_dir="never") | CHECK,
         task("helm_template", chart_ref="demo", output_dir="out", include_crds=True),
     )
-    assert changes([selected, checked, written]) == [True] * 3
-    assert selected["command"].startswith(f"{helm.path} template r demo ") and selected["rc"] == 0
+    assert (selected["changed"], checked["changed"], written["changed"]) == (True, True, True)
+    assert selected["command"].startswith(f"{helm.path} template r demo ")
+    assert selected["rc"] == 0
     assert yaml.safe_load(selected["stdout"])["data"] == {"namespace": "n", "a": "task", "b": "set"}
-    assert checked["stdout"] == "" and not (tmp_path / "never").exists()
+    assert checked["stdout"] == ""
+    assert not (tmp_path / "never").exists()
     assert sorted(path.name for path in (tmp_path / "out").rglob("*.yaml")) == ["main.yaml", "other.yaml", "thing.yaml"]

@@ -30,7 +30,7 @@ def test_types_survive_the_whole_life_of_a_release(play, release, info, demo, ku
         demo, {"templates/equals.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: e}, data: {op: =}}"}
     )
     first, second, described = play(release(values=TRICKY), release(values=TRICKY), info())
-    assert changes([first, second]) == [True, False]
+    assert (first["changed"], second["changed"]) == (True, False)
     assert received() == TRICKY
     assert json.dumps(described["status"]["release_values"], sort_keys=True) == json.dumps(TRICKY, sort_keys=True)
     assert described["status"]["manifest"][0]["data"] == {"op": "="}
@@ -50,7 +50,7 @@ def test_any_string_survives_as_a_value_and_as_a_key(helm, tmp_path, texts):
     assert json.loads(base64.b64decode(printed)) == values
 
 
-def test_set_values_with_spaces_quotes_and_backslashes(play, release, received, tmp_path):
+def test_set_values_with_spaces_quotes_and_backslashes(run, release, received, tmp_path):
     (tmp_path / "note.txt").write_text("from a file")
     items = [
         {"value": "space=hello world"},
@@ -65,7 +65,8 @@ def test_set_values_with_spaces_quotes_and_backslashes(play, release, received, 
         {"value": "l=a,b", "value_type": "literal"},
         {"value": "e=$GREETING"},
     ]
-    assert changes(play(release(set_values=items), release(set_values=items), env={"GREETING": "hi"})) == [True, False]
+    ran = run({"env": {"GREETING": "hi"}}, install=release(set_values=items), again=release(set_values=items))
+    assert changes(ran) == {"install"}
     assert received() == {
         **{"space": "hello world", "quote": "it's", "ann": {"example.com/x": 1}, "q": "a b", "r": "a,b", "s": "a,b"},
         **{"one": 1, "two": 2, "j": {"k": [1, "x y"]}, "f": "from a file", "l": "a,b", "e": "hi"},
@@ -98,24 +99,25 @@ def test_values_files_as_people_save_them(play, demo, tmp_path):
         task("helm_template", chart_ref="demo", values_files=["latin.yml"]) | FAILS,
     )
     assert rendered_values(read) == dict.fromkeys(encodings, "Grüße\n日本\n")
-    assert "latin.yml" in refused["msg"] and "UTF-8" in refused["msg"]
+    assert re.search("latin.yml.*UTF-8", refused["msg"])
 
 
 @mainly_helm_4
-def test_text_that_starts_with_a_dash_is_no_flag(play, release, info, demo, tmp_path):
+def test_text_that_starts_with_a_dash_is_no_flag(run, release, info, demo, tmp_path):
     write_chart(tmp_path / "--help", name="dashed")
-    rendered, *failed, described = play(
-        task("helm_template", chart_ref="--help", set_values=[{"value": "--debug=1"}]),
-        release(name="--help") | FAILS,
-        task("helm_pull", chart_ref="--help", destination="dl") | FAILS,
-        task("helm_plugin", plugin_path="--version") | FAILS,
-        task("helm_repository", name="--help", url="--help") | FAILS,
-        info(name="--help"),
+    ran = run(
+        rendered=task("helm_template", chart_ref="--help", set_values=[{"value": "--debug=1"}]),
+        deploy=release(name="--help") | FAILS,
+        pull=task("helm_pull", chart_ref="--help", destination="dl") | FAILS,
+        plugin=task("helm_plugin", plugin_path="--version") | FAILS,
+        repository=task("helm_repository", name="--help", url="--help") | FAILS,
+        described=info(name="--help"),
     )
-    assert rendered_values(rendered) == {"--debug": 1} and rendered["stderr"] == ""
-    assert "release name is invalid" in failed[0]["msg"]
-    assert all(" -- --" in result["command"] for result in failed)
-    assert "status" not in described
+    assert (rendered_values(ran.rendered), ran.rendered["stderr"]) == ({"--debug": 1}, "")
+    assert "release name is invalid" in ran.deploy["msg"]
+    for result in (ran.deploy, ran.pull, ran.plugin, ran.repository):
+        assert " -- --" in result["command"]
+    assert "status" not in ran.described
 
 
 @pytest.mark.both_paths

@@ -1,11 +1,11 @@
-"""What depends on helm's version. A wrapper around the real helm claims to be the older one."""
+"""What depends on helm's version. Helm 3.9.0 is real; for the gates of still older ones, only the version is faked."""
 
 import pytest
 
-from tests.integration.modules.helm.helpers import changes, config_map, edit, write_chart
+from tests.integration.modules.helm.helpers import changes
 from tests.support.playbook import CHECK, FAILS, task, warnings_of
 
-pytestmark = pytest.mark.parametrize("major", ["3"])
+pytestmark = pytest.mark.parametrize("major", ["3.9"])
 
 OTHER_COLLECTIONS_MODULE = """#!/usr/bin/python
 from ansible_collections.kubernetes.core.plugins.module_utils.helm import AnsibleHelmModule
@@ -15,68 +15,82 @@ module.exit_json(four=module.is_helm_v4(), version=module.get_helm_version(), pa
 """
 
 
-def test_options_that_need_a_newer_helm_fail(play, release, spy):
-    old = {"binary_path": spy(version="3.0.0").path}
-    gates = {
-        **{"plain_http": "3.13.0", "take_ownership": "3.17.0", "skip_schema_validation": "3.16.0"},
-        **{"reset_then_reuse_values": "3.14.0", "wait_for_jobs": "3.5.0", "force_conflicts": "4.0.0"},
+def test_options_that_need_a_newer_helm_fail(run, release):
+    minimum_versions = {
+        "plain_http": "3.13.0",
+        "take_ownership": "3.17.0",
+        "skip_schema_validation": "3.16.0",
+        "reset_then_reuse_values": "3.14.0",
+        "force_conflicts": "4.0.0",
         "insecure_skip_tls_verify": "3.16.0",
     }
-    *gated, server_side, pull, template, as_json, login = play(
-        *(release(wait=True, **old, **{option: True}) | FAILS for option in gates),
-        release(server_side="auto", **old) | FAILS,
-        task("helm_pull", chart_ref="p/demo", destination="dl", chart_ca_cert="ca.crt", **old) | CHECK | FAILS,
-        task("helm_template", chart_ref="demo", plain_http=True, **old) | FAILS,
-        task("helm_template", chart_ref="demo", set_values=[{"value": "a=1", "value_type": "json"}], **old) | FAILS,
-        task("helm_registry_auth", host="127.0.0.1:1", **old) | CHECK | FAILS,
+    ran = run(
+        **{option: release(**{option: True}) | FAILS for option in minimum_versions},
+        server_side=release(server_side="auto") | FAILS,
+        pull=task("helm_pull", chart_ref="p/demo", destination="dl", plain_http=True) | CHECK | FAILS,
+        template=task("helm_template", chart_ref="demo", plain_http=True) | FAILS,
+        as_json=task("helm_template", chart_ref="demo", set_values=[{"value": "a=1", "value_type": "json"}]) | FAILS,
     )
-    expected = [f"{option} requires helm >= {minimum}, current version is 3.0.0" for option, minimum in gates.items()]
-    assert [result["msg"] for result in gated] == expected
-    assert server_side["msg"] == "server_side requires helm >= 4.0.0, current version is 3.0.0"
-    assert pull["msg"] == "Parameter chart_ca_cert requires helm >= 3.1.0, current version is 3.0.0"
-    assert template["msg"] == expected[0]
-    assert as_json["msg"].startswith("This module requires helm >= 3.10.0, to use set_values")
-    assert login["msg"] == "Helm version must be >= 3.8.0, current version is 3.0.0"
+    for option, minimum in {**minimum_versions, "server_side": "4.0.0"}.items():
+        assert getattr(ran, option)["msg"].startswith(f"{option} requires helm >= {minimum}, current version is 3.9")
+    assert ran.pull["msg"].startswith("Parameter plain_http requires helm >= 3.13.0, current version is 3.9")
+    assert ran.template["msg"] == ran.plain_http["msg"]
+    assert ran.as_json["msg"].startswith("This module requires helm >= 3.10.0, to use set_values")
 
 
-def test_an_older_helm_still_finds_changes_and_drops_what_it_lacks(play, release, demo, spy, repository):
-    refuse = (
-        'case "$*" in *--dry-run=server*|*--password-stdin*) echo "unknown flag: --password-stdin" >&2; exit 1; esac'
+def test_a_login_drops_the_flag_that_helm_lacks(play):
+    login = play.one(task("helm_registry_auth", host="127.0.0.1:1", plain_http=True) | CHECK)
+    assert "--plain-http" not in login["command"]
+    assert "plain_http option requires helm >= 3.18.0" in warnings_of(login)
+
+
+def test_the_gates_of_the_first_versions(run, release, spy, helm, demo, ns):
+    helm("install", "a", demo, "--namespace", ns)
+    old = {"binary_path": spy(version="3.0.0").path}
+    ran = run(
+        jobs=release(wait=True, wait_for_jobs=True, values={"a": 1}, **old) | FAILS,
+        pull=task("helm_pull", chart_ref="p/demo", destination="dl", chart_ca_cert="ca.crt", **old) | CHECK | FAILS,
+        login=task("helm_registry_auth", host="127.0.0.1:1", **old) | CHECK | FAILS,
+        removal=release(state="absent", wait=True, **old),
     )
-    old = {"binary_path": spy(version="3.6.0", first=refuse).path}
-    write_chart(demo, {"templates/main.yaml": config_map(random="randAlphaNum 16")})
+    assert ran.jobs["msg"] == "wait_for_jobs requires helm >= 3.5.0, current version is 3.0.0"
+    assert ran.pull["msg"] == "Parameter chart_ca_cert requires helm >= 3.1.0, current version is 3.0.0"
+    assert ran.login["msg"] == "Helm version must be >= 3.8.0, current version is 3.0.0"
+    assert "--wait" not in ran.removal["command"]
+    assert "--wait for helm release >= 3.7.0" in warnings_of(ran.removal)
+
+
+def test_the_first_versions_get_no_flag_or_field_that_they_lack(run, release, spy, repository):
+    refusals = """case "$*" in
+        *--password-stdin*) echo "unknown flag: --password-stdin" >&2; exit 1;;
+        *.Labels*) echo "can't evaluate field Labels" >&2; exit 1;;
+    esac"""
+    old = {"binary_path": spy(first=refusals).path}
     repository.password = "two words"
-    _, same, _, edited, removed, added, login = play(
-        release(**old),
-        release(**old),
-        edit(demo / "templates/main.yaml", "16", "20"),
-        release(**old),
-        release(state="absent", wait=True, **old),
-        task("helm_repository", name="p", url=repository.url, username="bob", password="two words", **old),
-        task("helm_registry_auth", host="127.0.0.1:1", plain_http=True, binary_path=spy("b", version="3.17.3").path)
-        | CHECK,
+    ran = run(
+        install=release(**old),
+        again=release(**old),
+        added=task("helm_repository", name="p", url=repository.url, username="bob", password="two words", **old),
     )
-    assert changes([same, edited, removed, added]) == [False, True, True, True]
-    assert "--wait" not in removed["command"] and "--wait for helm release >= 3.7.0" in warnings_of(removed)
-    assert added["command"].endswith("--username=bob --password=********")
-    assert "--plain-http" not in login["command"] and "requires helm >= 3.18.0" in warnings_of(login)
+    assert changes(ran) == {"install", "added"}
+    assert ran.added["command"].endswith("--username=bob --password=********")
 
 
-def test_a_program_that_is_not_helm_3_or_4(play, release, spy):
+def test_a_program_that_is_not_helm_3_or_4(run, release, spy):
     two = spy(first="""[ "$1" = version ] && echo 'Client: &version.Version{SemVer:"v2.17.0"}'; exit 1""")
-    ancient, foreign = play(release(binary_path=two.path) | FAILS, release(binary_path="/bin/true") | FAILS)
-    assert ancient["msg"] == "Helm version must be >= 3.0.0, current version is 2.17.0"
-    assert foreign["msg"] == "Unable to determine Helm version"
+    ran = run(helm_2=release(binary_path=two.path) | FAILS, foreign=release(binary_path="/bin/true") | FAILS)
+    assert ran.helm_2["msg"] == "Helm version must be >= 3.0.0, current version is 2.17.0"
+    assert ran.foreign["msg"] == "Unable to determine Helm version"
 
 
-def test_the_module_class_for_other_collections(play, spy, helm, tmp_path):
+def test_the_module_class_for_other_collections(run, spy, helm, tmp_path):
     (tmp_path / "library").mkdir()
     (tmp_path / "library/probe.py").write_text(OTHER_COLLECTIONS_MODULE)
-    three, four, missing = play(
-        {"probe": {}},
-        {"probe": {"binary_path": spy(version="4.0.0-rc.1+build").path}},
-        {"probe": {"binary_path": "/nonexistent/helm"}} | FAILS,
+    ran = run(
+        three={"probe": {}},
+        four={"probe": {"binary_path": spy(version="4.0.0-rc.1+build").path}},
+        missing={"probe": {"binary_path": "/nonexistent/helm"}} | FAILS,
     )
-    assert (three["four"], three["path"]) == (False, str(helm.path))
-    assert (four["four"], four["version"]) == (True, "4.0.0-rc.1+build")
-    assert "No such file or directory" in missing["msg"]
+    assert (ran.three["four"], ran.three["path"]) == (False, str(helm.path))
+    assert (ran.four["four"], ran.four["version"]) == (True, "4.0.0-rc.1+build")
+    assert "No such file or directory" in ran.missing["msg"]

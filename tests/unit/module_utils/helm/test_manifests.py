@@ -15,7 +15,8 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm import manif
 def test_a_diff_shows_that_a_secret_changed_but_not_to_what(shape):
     for before, after in ((shape % 1, shape % 2), ("", shape % 1), (shape % 1, "")):
         text = manifests.diff(before, after, "n")
-        assert text and "mark-" not in text
+        assert text
+        assert "mark-" not in text
     assert manifests.diff(shape % 1, shape % 1, "n") == ""
 
 
@@ -28,4 +29,11 @@ def test_a_diff_leaves_out_distant_lines_and_unchanged_objects():
     assert [line for line in lines if not line.startswith("  ")] == [
         *["n, c, ConfigMap (v1) has changed:", "-   a: old", "+   a: new", "-   z: old", "+   z: new"]
     ]
-    assert "  ..." in lines and "    k4: x" not in lines
+    assert "  ..." in lines
+    assert "    k4: x" not in lines
+
+
+def test_order_layout_and_comments_are_no_difference():
+    before = "kind: A\nmetadata:\n  name: a\n---\n# Source: x\n---\n{kind: B, data: {k: 'v'}}"
+    after = '{kind: B, data: {k: "v"}} # comment\n---\n{metadata: {name: a}, kind: A}'
+    assert manifests.differences(before, after, "n") == []
