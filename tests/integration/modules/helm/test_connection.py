@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.integration.modules.helm.helpers import mainly_helm_4
+from tests.integration.modules.helm.helpers import mainly_helm_4, write_script
 from tests.support.faultproxy import Rule
+from tests.support.kubectl import eventually
 from tests.support.playbook import FAILS, task
 
 
@@ -96,12 +97,13 @@ def test_an_old_helm_gets_tls_options_through_a_kubeconfig(run, info, spy, kubec
     assert "provide credentials" in ran.anonymous["stderr"]
 
 
-@pytest.mark.both_paths(always=True)
-def test_private_files_go_when_the_task_times_out(play, cluster, tmp_path):
-    stuck, seen = tmp_path / "stuck-helm", tmp_path / "seen"
-    stuck.write_text(f'#!/bin/sh\ncp "$KUBECONFIG" {seen} && echo "$KUBECONFIG" >{seen}.path && exec sleep 30\n')
-    stuck.chmod(0o755)
-    config = yaml.safe_load(cluster.kubeconfig.read_text())
-    play(task("helm_plugin_info", binary_path=stuck, kubeconfig=config) | {"timeout": 10} | FAILS)
-    assert yaml.safe_load(seen.read_text()) == config
-    assert not Path(seen.with_suffix(".path").read_text().strip()).exists()
+@pytest.mark.parametrize("major", ["4"])
+def test_after_a_timeout_the_private_kubeconfig_goes_when_helm_ends(play, kubeconfig, tmp_path):
+    seen, go_on = tmp_path / "seen", tmp_path / "go-on"
+    script = f'echo "$KUBECONFIG" > {seen}; for _ in $(seq 600); do [ -e {go_on} ] && break; sleep 0.1; done'
+    slow_helm = write_script(tmp_path / "slow-helm", script)
+    play(task("helm_plugin_info", binary_path=slow_helm, kubeconfig=kubeconfig) | {"timeout": 10} | FAILS)
+    private = Path(seen.read_text().strip())
+    assert yaml.safe_load(private.read_text()) == kubeconfig
+    go_on.touch()
+    eventually(lambda: not private.exists())
