@@ -122,10 +122,13 @@ class Deployment:
             *self._render_flags(),
             *(self._restated_value_flags if self._reuses_stored_values else self.value_flags),
             *switch("--is-upgrade", self.stored and self.stored.status != "uninstalled"),
-            *switch("--dry-run=server", self.helm.is_at_least("3.13.0")),
             *switch("--skip-schema-validation", self.helm.is_at_least("3.16.0")),
         ]
-        call = self.helm.attempt("template", *operands_last(flags, self.options.release_name, self.chart.reference))
+        words = operands_last(flags, self.options.release_name, self.chart.reference)
+        # With the server `lookup` works. But old helm cannot use it, and Helm 4 then refuses unknown kinds.
+        call = self.helm.attempt("template", "--dry-run=server", *words)
+        if call.rc:
+            call = self.helm.attempt("template", *words)
         return None if call.rc else call.output
 
     @functools.cached_property
