@@ -51,6 +51,10 @@ class Player:
                 assert result.get("failed"), f"task {number} should have failed: {result}"
         return results
 
+    def named(self, tasks, **keywords):
+        """Run a mapping of names to tasks in one playbook, and return the results under the same names."""
+        return dict(zip(tasks, self(*({"name": name, **step} for name, step in tasks.items()), **keywords)))
+
     def one(self, step, **keywords):
         return self(step, **keywords)[0]
 

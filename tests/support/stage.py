@@ -28,9 +28,7 @@ class Stage:
         return f"{self.ns}.example.test"
 
     def run(self, tasks, **keywords):
-        """Run a mapping of names to tasks in one playbook, and return the results under the same names."""
-        named = [{"name": name, **step} for name, step in tasks.items()]
-        return dict(zip(tasks, self.play(*named, **keywords)))
+        return self.play.named(tasks, **keywords)
 
     def define(self, *definitions):
         self.kube.create(*definitions)

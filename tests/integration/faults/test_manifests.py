@@ -33,10 +33,13 @@ def test_saved_forms_give_the_clean_result(play, kube, ns, tmp_path):
     kube.create(config_map("c", DATA))
     for name, content in forms.items():
         (tmp_path / name).write_bytes(content)
-    results = play(*(task("k8s", src=name, namespace=ns) for name in forms))
-    assert not any(result["changed"] for result in results)
-    assert [result["result"]["data"] for result in results[:7]] == [DATA] * 7
-    assert [len(result["result"]["results"]) for result in results[7:]] == [2, 0]
+    results = play.named({name: task("k8s", src=name, namespace=ns) for name in forms})
+    read = {}
+    for name, result in results.items():
+        entries = result["result"].get("results", [result])
+        read[name] = [(entry["changed"], entry["result"]["data"]) for entry in entries]
+    unchanged = (False, DATA)
+    assert read == {**{name: [unchanged] for name in forms}, "twice.json": [unchanged] * 2, "comments.yml": []}
 
 
 def test_ambiguous_files_fail_before_any_write(play, kube, ns, tmp_path):

@@ -9,22 +9,46 @@ REFUSED = ("..", ".", "../secrets/s", "%6fne")
 
 
 @pytest.mark.both_paths
-def test_names_stay_text(play, kube, proxy, ns):
-    kube.create(config_map("one"), secret("s", a="b"))
-    common = {"kind": "ConfigMap", "kubeconfig": proxy.kubeconfig}
-    results = play(
-        *(task("k8s", **common, name=name, namespace=ns, state="absent") | FAILS for name in REFUSED),
-        task("k8s_info", **common, name="../secrets/s", namespace=ns) | FAILS,
-        task("k8s_info", **common, namespace=f"x/../{ns}") | FAILS,
-        task("k8s_info", **common, api_version="../api/v1") | FAILS,
-        task("k8s", **common, name="one?x", namespace=ns, state="absent"),
-        task("k8s_info", **common, name="one#x", namespace=ns),
-        task("k8s_info", **common, name="one é", namespace=ns),
-    )
-    assert all("invalid name" in result["msg"] for result in results[:7])
-    assert not results[7]["changed"] and results[8]["resources"] == results[9]["resources"] == []
-    assert {method for method, *_ in proxy.log} == {"GET"}
-    assert kube.get("configmap", "one") and kube.get("secret", "s")
+class TestNamesStayText:
+    ESCAPING = {
+        **{f"k8s: name {name}": ("k8s", {"name": name, "state": "absent"}) for name in REFUSED},
+        "k8s_info: name": ("k8s_info", {"name": "../secrets/s"}),
+        "k8s_info: namespace": ("k8s_info", {"namespace": "x/../default"}),
+        "k8s_info: api_version": ("k8s_info", {"api_version": "../api/v1"}),
+    }
+
+    @pytest.fixture(scope="class")
+    def results(self, stage):
+        stage.kube.create(config_map("one"), secret("s", a="b"))
+        common = {"kind": "ConfigMap", "namespace": stage.ns, "kubeconfig": stage.proxy.kubeconfig}
+        return stage.run(
+            {
+                **{
+                    case: task(module, **{**common, **options}) | FAILS
+                    for case, (module, options) in self.ESCAPING.items()
+                },
+                "query": task("k8s", **common, name="one?x", state="absent"),
+                "fragment": task("k8s_info", **common, name="one#x"),
+                "space": task("k8s_info", **common, name="one é"),
+            }
+        )
+
+    @pytest.mark.parametrize("case", ESCAPING)
+    def test_a_name_that_leaves_its_path_is_refused(self, results, case):
+        assert "invalid name" in results[case]["msg"]
+
+    def test_a_question_mark_deletes_no_other_object(self, results):
+        assert not results["query"]["changed"]
+
+    @pytest.mark.parametrize("case", ["fragment", "space"])
+    def test_other_characters_find_no_other_object(self, results, case):
+        assert results[case]["resources"] == []
+
+    def test_nothing_is_written(self, results, stage):
+        assert {method for method, *_ in stage.proxy.log} == {"GET"}
+
+    def test_the_objects_are_still_there(self, results, stage):
+        assert stage.kube.names("configmap/one", "secret/s") == ["one", "s"]
 
 
 def test_every_module_refuses_a_path_as_a_name(play, proxy, ns):

@@ -204,22 +204,26 @@ def test_secret_values_reach_no_diff_or_error(play, ns):
         return task("k8s", definition=secret("s", a=value, kept="constant-value"), namespace=ns, **options)
 
     undecodable = {"kind": "Secret", "metadata": {"name": "s"}, "data": {"b": "not-base64!"}}
-    results = play(
-        k8s("first-value", apply=True),
-        k8s("second-value", apply=True, hidden_fields=["data"]),
-        k8s("third-value"),
-        task("k8s", definition=undecodable, namespace=ns) | FAILS,
-        task("k8s", definition=secret("s", pin=987654321), namespace=ns) | FAILS,
-        task("k8s", definition=[secret("s", a="third-value"), config_map("Not Valid")], namespace=ns) | FAILS,
-        k8s("third-value", wait=True, wait_fields=[{"path": "data.a", "value": "x"}], wait_timeout=0) | FAILS,
-        k8s("third-value", state="absent"),
-        args=["--diff"],
-    )
-    shown = play.output + json.dumps([[result.get("diff"), result.get("msg")] for result in results])
+    tasks = {
+        "created": k8s("first-value", apply=True),
+        "hidden": k8s("second-value", apply=True, hidden_fields=["data"]),
+        "patched": k8s("third-value"),
+        "not base64": task("k8s", definition=undecodable, namespace=ns) | FAILS,
+        "a number": task("k8s", definition=secret("s", pin=987654321), namespace=ns) | FAILS,
+        "before a failure": task(
+            "k8s", definition=[secret("s", a="third-value"), config_map("Not Valid")], namespace=ns
+        )
+        | FAILS,
+        "timed out": k8s("third-value", wait=True, wait_fields=[{"path": "data.a", "value": "x"}], wait_timeout=0)
+        | FAILS,
+        "deleted": k8s("third-value", state="absent"),
+    }
+    results = play.named(tasks, args=["--diff"])
+    shown = play.output + json.dumps([[result.get("diff"), result.get("msg")] for result in results.values()])
     for value in ("first-value", "second-value", "third-value", "constant-value", "not-base64!", "987654321"):
         assert value not in shown and base64.b64encode(value.encode()).decode() not in shown
-    assert results[2]["diff"]["after"]["data"] == {"a": "******** (after)"}
-    assert base64.b64decode(results[2]["result"]["data"]["a"]) == b"third-value"
+    assert results["patched"]["diff"]["after"]["data"] == {"a": "******** (after)"}
+    assert base64.b64decode(results["patched"]["result"]["data"]["a"]) == b"third-value"
 
 
 def test_change_in_hidden_fields_alone_is_no_change(play, kube, ns):

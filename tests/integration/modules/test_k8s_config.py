@@ -34,25 +34,25 @@ def test_objects_are_kubectls(play, kube, ns, files, cluster):
     flags = [f"--from-file={files}/conf", f"--from-file=renamed={files}/one.txt", "--append-hash"]
     flags += ["--from-literal=n=1", "--from-literal=t=true"]
     login = {"server": "registry.test", "username": "me", "password": "p<w&d", "email": "me@example.test"}
-    cases = [
-        (sources, ["configmap", "c", *flags]),
-        ({**sources, "kind": "Secret"}, ["secret", "generic", "c", *flags]),
-        ({"env_files": ["app.env"]}, ["configmap", "c", f"--from-env-file={files}/app.env"]),
-        (
+    cases = {
+        "files": (sources, ["configmap", "c", *flags]),
+        "secret": ({**sources, "kind": "Secret"}, ["secret", "generic", "c", *flags]),
+        "env file": ({"env_files": ["app.env"]}, ["configmap", "c", f"--from-env-file={files}/app.env"]),
+        "tls": (
             {"tls": {"cert": certificate, "key": key}, "append_hash": True},
             ["secret", "tls", "c", f"--cert={certificate}", f"--key={key}", "--append-hash"],
         ),
-        (
+        "registry": (
             {"docker_registry": login},
             ["secret", "docker-registry", "c", *(f"--docker-{k}={v}" for k, v in login.items())],
         ),
-    ]
-    tasks = [task("k8s_config", name="c", namespace=ns, **options) for options, _ in cases]
-    results = play(*tasks, *tasks)
-    assert [result["changed"] for result in results] == [True] * 5 + [False] * 5
-    assert [warning.partition("app.env, ")[2][:7] for warning in results[2]["warnings"]] == ["line 3:"]
-    for (_, arguments), result in zip(cases, results):
-        assert stored(kube, arguments[0], result["name"]) == by_kubectl(kube, *arguments)
+    }
+    tasks = {name: task("k8s_config", name="c", namespace=ns, **options) for name, (options, _) in cases.items()}
+    results = play.named({**tasks, **{f"{name} again": step for name, step in tasks.items()}})
+    assert [name for name, result in results.items() if result["changed"]] == list(cases)
+    assert [warning.partition("app.env, ")[2][:7] for warning in results["env file"]["warnings"]] == ["line 3:"]
+    for name, (_, arguments) in cases.items():
+        assert stored(kube, arguments[0], results[name]["name"]) == by_kubectl(kube, *arguments)
 
 
 @pytest.mark.both_paths(always=True)

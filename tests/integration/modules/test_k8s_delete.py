@@ -9,23 +9,40 @@ def absent(**options):
     return task("k8s", state="absent", **options)
 
 
-def test_by_name(play, kube, ns):
-    kube.create(config_map("c"))
-    wrong_uid = {"preconditions": {"uid": "0"}}
-    refused, deleted, again, nameless, empty_name, blank = play(
-        absent(kind="cm", name="c", namespace=ns, delete_options=wrong_uid) | FAILS,
-        absent(kind="cm", name="c", namespace=ns, wait=True),
-        absent(kind="cm", name="c", namespace=ns, wait=True),
-        absent(kind="cm", namespace=ns),
-        absent(kind="cm", name="", namespace=ns),
-        absent(kind="cm", namespace=ns, label_selectors=[" "]),
-    )
-    assert refused["msg"].startswith("Failed to delete object: ") and refused["reason"] == "Conflict"
-    assert (deleted["changed"], deleted["method"], deleted["result"]["kind"]) == (True, "delete", "Status")
-    assert deleted["duration"] == again["duration"] == 0 and not kube.get("configmap", "c")
-    assert [(result["changed"], result["result"]) for result in (again, nameless, empty_name, blank)] == [
-        (False, {})
-    ] * 4
+class TestByName:
+    WITHOUT_TARGET = {"no name": {}, "empty name": {"name": ""}, "blank selector": {"label_selectors": [" "]}}
+
+    @pytest.fixture(scope="class")
+    def results(self, stage):
+        stage.kube.create(config_map("c"), config_map("bystander"))
+        here = {"kind": "cm", "namespace": stage.ns}
+        return stage.run(
+            {
+                "wrong UID": absent(**here, name="c", delete_options={"preconditions": {"uid": "0"}}) | FAILS,
+                "deleted": absent(**here, name="c", wait=True),
+                "again": absent(**here, name="c", wait=True),
+                **{name: absent(**here, **options) for name, options in self.WITHOUT_TARGET.items()},
+            }
+        )
+
+    def test_a_failed_precondition_is_a_conflict(self, results):
+        refused = results["wrong UID"]
+        assert (refused["msg"].partition(":")[0], refused["reason"]) == ("Failed to delete object", "Conflict")
+
+    def test_the_result_is_the_servers_answer(self, results):
+        deleted = results["deleted"]
+        assert (deleted["changed"], deleted["method"], deleted["result"]["kind"]) == (True, "delete", "Status")
+
+    @pytest.mark.parametrize("name", ["deleted", "again"])
+    def test_a_wait_has_a_duration(self, results, name):
+        assert results[name]["duration"] == 0
+
+    @pytest.mark.parametrize("name", ["again", *WITHOUT_TARGET])
+    def test_what_deletes_nothing_is_unchanged(self, results, name):
+        assert (results[name]["changed"], results[name]["result"]) == (False, {})
+
+    def test_only_the_named_object_is_gone(self, results, stage):
+        assert set(stage.kube.names("configmaps")) - {"kube-root-ca.crt"} == {"bystander"}
 
 
 def test_live_labels_decide(play, kube, ns):

@@ -1,15 +1,24 @@
+import contextlib
+
 import pytest
 
 from tests.support.faultproxy import Rule
 from tests.support.playbook import CHECK, FAILS, task
 
 
+@contextlib.contextmanager
+def node_without_kubelet(kube):
+    """Its taints keep no other test's pods from running. It has the namespace's name."""
+    metadata = {"name": kube.namespace, "labels": {"kubernetes.io/os": "none"}}
+    kube.create({"apiVersion": "v1", "kind": "Node", "metadata": metadata})
+    yield kube.namespace
+    kube("delete", "node", kube.namespace)
+
+
 @pytest.fixture
-def node(kube, ns):
-    """A node without a kubelet, so that its taints keep no other test's pods from running."""
-    kube.create({"apiVersion": "v1", "kind": "Node", "metadata": {"name": ns, "labels": {"kubernetes.io/os": "none"}}})
-    yield ns
-    kube("delete", "node", ns)
+def node(kube):
+    with node_without_kubelet(kube) as name:
+        yield name
 
 
 def taint(key, effect="NoSchedule", **more):
@@ -22,32 +31,55 @@ def ours(taints):
     ]
 
 
-def test_tainting(play, kube, node):
-    def tainting(*taints, **options):
-        return task("k8s_taint", name=node, taints=list(taints), **options)
+class TestTainting:
+    @pytest.fixture(scope="class")
+    def results(self, stage):
+        def tainting(*taints, **options):
+            return task("k8s_taint", name=stage.ns, taints=list(taints), **options)
 
-    results = play(
-        tainting(taint("a")) | CHECK,
-        tainting(taint("a"), taint("a", "PreferNoSchedule"), taint("b", value="1", timeAdded="2024-01-01T00:00:00Z")),
-        tainting(taint("a"), replace=True),
-        tainting({"key": "a", "value": "x"}),
-        tainting(state="absent"),
-        tainting({"key": "a"}, state="absent"),
-        tainting(taint("c"), replace=True),
-        task("k8s_taint", name="none", taints=[]) | FAILS,
-    )
-    assert [result["changed"] for result in results[:7]] == [True, True, False, True, False, True, True]
-    assert results[0]["result"] == results[5]["result"] == {}
-    revalued = results[3]["result"]
-    assert ours(revalued["spec"]["taints"]) == [
-        ("b", "NoSchedule", "1"),
-        ("a", "NoSchedule", "x"),
-        ("a", "PreferNoSchedule", "x"),
-    ]
-    assert "2024-01-01T00:00:00+00:00" in [t["time_added"] for t in revalued["spec"]["taints"]]
-    assert revalued["api_version"] == "v1" and revalued["metadata"]["resource_version"]
-    assert results[7]["msg"] == "Node 'none' has not been found."
-    assert ours(kube.get("node", node)["spec"]["taints"]) == [("c", "NoSchedule", None)]
+        timed = taint("b", value="1", timeAdded="2024-01-01T00:00:00Z")
+        with node_without_kubelet(stage.kube):
+            yield stage.run(
+                {
+                    "predicted": tainting(taint("a")) | CHECK,
+                    "added": tainting(taint("a"), taint("a", "PreferNoSchedule"), timed),
+                    "replace without a new one": tainting(taint("a"), replace=True),
+                    "new value": tainting({"key": "a", "value": "x"}),
+                    "none removed": tainting(state="absent"),
+                    "removed": tainting({"key": "a"}, state="absent"),
+                    "replaced": tainting(taint("c"), replace=True),
+                    "missing node": task("k8s_taint", name="none", taints=[]) | FAILS,
+                }
+            )
+
+    def test_what_is_a_change(self, results):
+        changed = [name for name, result in results.items() if result["changed"]]
+        assert changed == ["predicted", "added", "new value", "removed", "replaced"]
+
+    @pytest.mark.parametrize("name", ["predicted", "removed"])
+    def test_the_node_is_left_out_as_on_the_reference(self, results, name):
+        assert results[name]["result"] == {}
+
+    def test_a_value_without_an_effect_goes_to_every_effect(self, results):
+        assert ours(results["new value"]["result"]["spec"]["taints"]) == [
+            ("b", "NoSchedule", "1"),
+            ("a", "NoSchedule", "x"),
+            ("a", "PreferNoSchedule", "x"),
+        ]
+
+    def test_other_taints_keep_their_time(self, results):
+        taints = results["new value"]["result"]["spec"]["taints"]
+        assert "2024-01-01T00:00:00+00:00" in [one["time_added"] for one in taints]
+
+    def test_the_node_has_snake_case_keys(self, results):
+        node = results["new value"]["result"]
+        assert (node["api_version"], node["metadata"]["resource_version"].isdecimal()) == ("v1", True)
+
+    def test_a_missing_node_is_named(self, results):
+        assert results["missing node"]["msg"] == "Node 'none' has not been found."
+
+    def test_replace_leaves_only_the_given_taints(self, results, stage):
+        assert ours(stage.kube.get("node", stage.ns)["spec"]["taints"]) == [("c", "NoSchedule", None)]
 
 
 @pytest.mark.both_paths

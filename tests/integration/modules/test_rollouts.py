@@ -73,16 +73,17 @@ def test_nothing_to_roll_back(play, kube, ns):
 def test_restart_replaces_the_pods(play, kube, ns):
     kinds = ("Deployment", "DaemonSet", "StatefulSet")
     kube.create(*(workload(kind, kind.lower()) for kind in kinds))
-    results = play(
-        task("k8s_rollout", kind="Deployment", name="deployment", namespace=ns, state="restarted") | CHECK,
-        *(task("k8s_rollout_info", kind=kind, name=kind.lower(), namespace=ns, wait=True) for kind in kinds),
-        *(
-            task("k8s_rollout", kind=kind, name=kind.lower(), namespace=ns, state="restarted", wait=True)
-            for kind in kinds
-        ),
+    targets = {kind: {"kind": kind, "name": kind.lower(), "namespace": ns, "wait": True} for kind in kinds}
+    results = play.named(
+        {
+            "predicted": task("k8s_rollout", **targets["Deployment"], state="restarted") | CHECK,
+            **{f"{kind} before": task("k8s_rollout_info", **target) for kind, target in targets.items()},
+            **{kind: task("k8s_rollout", **target, state="restarted") for kind, target in targets.items()},
+        }
     )
-    assert [(info["status"]["complete"], len(info["history"])) for info in results[1:4]] == [(True, 1)] * 3
-    assert all(result["changed"] for result in (results[0], *results[4:]))
+    before = [results[f"{kind} before"] for kind in kinds]
+    assert [(info["status"]["complete"], len(info["history"])) for info in before] == [(True, 1)] * 3
+    assert [name for name, result in results.items() if result["changed"]] == ["predicted", *kinds]
     pods = [pod for pod in kube.get("pods")["items"] if "deletionTimestamp" not in pod["metadata"]]
     assert len(pods) == 3 and all(RESTARTED_AT in pod["metadata"]["annotations"] for pod in pods)
 

@@ -52,9 +52,12 @@ def test_workloads_are_awaited_by_watching(play, ns):
         args=["-v"],
     )
     entries = first["result"]["results"]
-    statuses = [entry["result"]["status"] for entry in entries]
-    assert statuses[0]["containerStatuses"][0]["ready"] and statuses[1]["availableReplicas"] == 2
-    assert (statuses[2]["numberReady"], statuses[3]["readyReplicas"], statuses[4]["succeeded"]) == (1, 1, 1)
+    statuses = {entry["result"]["kind"]: entry["result"]["status"] for entry in entries}
+    assert statuses["Pod"]["containerStatuses"][0]["ready"]
+    assert statuses["Deployment"]["availableReplicas"] == 2
+    assert statuses["DaemonSet"]["numberReady"] == 1
+    assert statuses["StatefulSet"]["readyReplicas"] == 1
+    assert statuses["Job"]["succeeded"] == 1
     assert max(entry["duration"] for entry in entries) < 100
     assert second["result"]["status"]["updatedReplicas"] == second["result"]["status"]["availableReplicas"] == 2
     assert f"Deployment {ns}/d: 0 of 2 ready" in play.output
