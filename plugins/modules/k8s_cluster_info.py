@@ -93,7 +93,7 @@ def _apis(api: Api) -> Object:
 def _connection(api: Api) -> Object:
     settings, scratch = api.transport.settings, api.transport.scratch
     return {
-        "host": settings.host,
+        "host": scrub(settings.host, url_password(settings.host)),
         "cert_file": settings.certificate and settings.certificate.as_file(scratch),
         "ssl_ca_cert": settings.authority and settings.authority.as_file(scratch),
         "proxy": scrub(settings.proxy, url_password(settings.proxy)),

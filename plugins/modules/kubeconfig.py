@@ -254,10 +254,23 @@ def run(module: Module) -> Result:
         module.warn(f"{conflict}, which kubectl refuses. Give only one of them.")
     return {
         "changed": changed,
-        "kubeconfig": scrub(config, set(kubeconfig_secrets(config))),
+        "kubeconfig": _masked(config),
         "dest": dest,
         "msg": "Kubeconfig file has been updated." if changed else "Kubeconfig file is already up to date.",
     }
+
+
+def _masked(config: Object) -> Object:
+    """Mask each credential only in the user or cluster that holds it: a password can also be part of a name."""
+
+    def masked_fields(mapping: Any) -> Any:
+        if not isinstance(mapping, dict):
+            return mapping
+        return {key: scrub(value, set(kubeconfig_secrets({key: value}))) for key, value in mapping.items()}
+
+    sections = {name: config[name] for name in SECTIONS if isinstance(config.get(name), list)}
+    masked_sections = {name: [masked_fields(entry) for entry in entries] for name, entries in sections.items()}
+    return {**masked_fields(config), **masked_sections}
 
 
 def _update(path: str, dest: str, changes: Mapping[str, Any], check_mode: bool) -> tuple[Object, bool]:

@@ -36,9 +36,8 @@ def get_api_client(module: Any = None, **kwargs: Any) -> K8SClient:
     return client
 
 
-@functools.cache
 def _scratch() -> str:
-    """Make a private directory for a caller without a module."""
+    """Make a private directory for a caller without a module. It is not reused: Mitogen removes it after each task."""
     # A worker may end without running atexit. The controller's own directory is removed in any case.
     directory = tempfile.mkdtemp(dir=getattr(sys.modules.get("ansible.constants"), "DEFAULT_LOCAL_TMP", None))
     atexit.register(shutil.rmtree, directory, ignore_errors=True)

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from tests.support.faultproxy import Rule
+from tests.support.mitogen import mitogen_environment
 from tests.support.objects import config_map
 from tests.support.playbook import CHECK, FAILS, task
 
@@ -170,3 +171,12 @@ def test_secrets_are_masked_in_messages_and_not_in_data(play, cluster, theirs, m
     assert "warned of ********" in play.output
     assert "module_args" in play.output
     assert kubeconfig["users"][0]["user"]["client-key-data"][:100] not in play.output
+
+
+def test_a_client_without_a_module_works_in_each_task_under_mitogen(play, theirs):
+    step = theirs("""
+        found = get_api_client().resource("Namespace", "v1").get(name=ns)
+        module.exit_json(phase=found.status.phase)
+    """)
+    first, second = play(step, step, env=mitogen_environment())
+    assert (first["phase"], second["phase"]) == ("Active", "Active")

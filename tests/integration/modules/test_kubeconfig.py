@@ -142,3 +142,10 @@ def test_forks_lose_no_update(play, tmp_path):
     playbook = play.write({"hosts": "all", "vars": variables, "tasks": [step]})
     assert play.run(playbook, "-i", ",".join(hosts), "--forks=10").returncode == 0, play.output
     assert sorted(user["name"] for user in yaml.safe_load((tmp_path / "config").read_text())["users"]) == hosts
+
+
+def test_a_password_is_masked_only_where_it_stands(play):
+    users = [{"name": "admin-user", "user": {"password": "admin"}}]
+    result = play.one(task("kubeconfig", path="config", users=users))
+    masked = {"name": "admin-user", "user": {"password": "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"}}
+    assert result["kubeconfig"]["users"] == [masked]
