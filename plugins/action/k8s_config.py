@@ -19,7 +19,7 @@ def _data_files(files: ControllerFiles, sources: object, args: Arguments) -> lis
         if key:
             resolved.append(f"{key}={files.decrypted(path)}")
         elif os.path.isdir(path):
-            resolved += [files.decrypted(file) for file in directory_files(path)]
+            resolved.append(files.decrypted_directory(path, directory_files(path)))
         else:
             resolved.append(files.decrypted(path))
     return resolved

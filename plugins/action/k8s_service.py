@@ -8,3 +8,4 @@ from ..plugin_utils._file_options import KUBECONFIG, manifest_source
 class ActionModule(ModuleAction):
     module = k8s_service
     file_options = {**KUBECONFIG, "src": manifest_source}
+    empty_targets = {"namespace": ""}

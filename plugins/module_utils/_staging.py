@@ -9,7 +9,6 @@ import contextlib
 import os
 import re
 import shutil
-import stat
 import tarfile
 import tempfile
 from collections.abc import Iterator
@@ -17,6 +16,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from ._errors import CoreException
+from ._files import replace_file
 from ._signals import cleanup_before_signals
 
 _BUFFER_SIZE = 2**16
@@ -37,7 +37,7 @@ def staged_file(destination: str) -> Iterator[IO[bytes]]:
         with staged.open("wb") as file:
             yield file
         target.parent.mkdir(parents=True, exist_ok=True)
-        _move(staged, target)
+        replace_file(staged, target)
 
 
 class StagedTree:
@@ -108,9 +108,9 @@ class StagedTree:
             if staged.is_dir():
                 target.mkdir(parents=True, exist_ok=True)
             elif target.is_symlink():
-                _move(staged, Path(os.path.realpath(target)))
+                replace_file(staged, Path(os.path.realpath(target)))
             else:
-                _move(staged, target)
+                replace_file(staged, target)
         return changed
 
     def _path(self, name: str) -> Path:
@@ -209,18 +209,3 @@ def _staging_directory(near: Path) -> tempfile.TemporaryDirectory[str]:
 
 def _is_special(path: Path) -> bool:
     return path.exists() and not path.is_file()
-
-
-def _move(staged: Path, target: Path) -> None:
-    """A file that is replaced keeps its mode and owner."""
-    if not _is_special(target):
-        with contextlib.suppress(OSError):
-            if target.exists():
-                old = target.stat()
-                os.chown(staged, old.st_uid, old.st_gid)
-                staged.chmod(stat.S_IMODE(old.st_mode))
-            staged.replace(target)
-            return
-    # A device, a mount point, or someone else's file can only be written in place.
-    with staged.open("rb") as source, target.open("wb") as sink:
-        shutil.copyfileobj(source, sink)

@@ -103,7 +103,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils.k8s._targets impor
     real_selectors,
     refuse_empty_target,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._wait import Wait, progress_of
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._wait import Wait
 
 SPEC = Spec(
     {
@@ -138,7 +138,7 @@ def run(module: Module) -> Result:
     options = {**params["delete_options"], "wait_strict": params["wait_strict"]}
     if options["wait_strict"] and options["wait_timeout"] is None:
         options["wait_timeout"] = Wait.timeout
-    return drain(api, node, real_selectors(params["pod_selectors"]), DrainOptions(**options), progress_of(module))
+    return drain(api, node, real_selectors(params["pod_selectors"]), DrainOptions(**options), module.progress)
 
 
 def main() -> None:

@@ -107,7 +107,7 @@ SPEC = Spec(
 
 def run(module: Module) -> Result:
     query = Query(**{field.name: module.params[field.name] for field in dataclasses.fields(Query)})
-    return {"changed": False, **find(connect(module), query, Wait.if_asked(module.params, module))}
+    return {"changed": False, **find(connect(module), query, Wait.if_asked(module.params, module.progress))}
 
 
 def main() -> None:

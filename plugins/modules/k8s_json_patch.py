@@ -115,7 +115,7 @@ def run(module: Module) -> Result:
     result = {"changed": not match, "result": hide_fields(change.after, params["hidden_fields"])}
     if module._diff:
         result["diff"] = diff
-    wait = Wait.if_asked(params, module)
+    wait = Wait.if_asked(params, module.progress)
     if wait and not module.check_mode:
         observed = wait.until_ready(api, ref, written=None if params["subresource"] else change.after)
         result["duration"] = observed.seconds

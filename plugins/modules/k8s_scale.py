@@ -103,7 +103,7 @@ SPEC = Spec(
 
 def run(module: Module) -> Result:
     params = module.params
-    wait = Wait.if_asked(params, module)
+    wait = Wait.if_asked(params, module.progress)
     scaling = Scaling(params["replicas"], params["current_replicas"], params["resource_version"], wait, module._diff)
     return scale_all(connect(module), params, scaling)
 

@@ -31,6 +31,9 @@ _ACTIONS_WITH_TEMPLATE = {
     "community.okd.openshift_adm_groups_sync",
     "redhat.openshift.openshift_adm_groups_sync",
 }
+_DOCUMENT_OPTIONS = ("resource_definition", "definition", "inline", "src")
+# From ansible-core 2.19, a template lookup that renders to nothing gives null.
+EMPTY_NAME_OR_DOCUMENTS = dict.fromkeys(("name", *_DOCUMENT_OPTIONS), "")
 _INVOCATION_IS_OPTIONAL = LooseVersion(core_version) >= LooseVersion("2.21")
 
 
@@ -42,6 +45,9 @@ class ModuleAction(ActionBase):
     libraries: ClassVar[tuple[str, ...]] = ("kubernetes", "pyyaml")
     # The options that name files, which are searched for and decrypted when the connection is local.
     file_options: ClassVar[FileOptions] = KUBECONFIG
+    # For options that narrow a write: what the module gets if the task gives null or nothing in a list.
+    # It could not tell those from an option that is left out, and would then write to every object.
+    empty_targets: ClassVar[Mapping[str, object]] = {}
 
     _supports_async = True
 
@@ -62,11 +68,18 @@ class ModuleAction(ActionBase):
         return result
 
     def _prepare_and_run(self, args: dict[str, Any], variables: dict[str, Any], files: ControllerFiles) -> Result:
-        if args.get("template") is not None:
+        if args.get("template"):
             self._render_template(args, variables, files)
             # With prune, the module has to refuse an empty input.
             if not args["definition"] and not args.get("prune"):
                 return {"changed": False}
+        elif "template" in args and self._task.action in _ACTIONS_WITH_TEMPLATE:
+            del args["template"]
+            if not any(name in args for name in _DOCUMENT_OPTIONS):
+                args["definition"] = ""
+        for name, empty in self.empty_targets.items():
+            if name in args and args[name] in (None, []):
+                args[name] = empty
         check_kubeconfig_type(args)
         if is_local(self._connection):
             for name, resolve in self.file_options.items():
@@ -82,7 +95,7 @@ class ModuleAction(ActionBase):
         """Replace `template` by a `definition` that lists its documents."""
         if self._task.action not in _ACTIONS_WITH_TEMPLATE:
             raise CoreException("'template' is only a supported parameter for the 'k8s' module.")
-        for other in ("resource_definition", "definition", "inline", "src"):
+        for other in _DOCUMENT_OPTIONS:
             if args.pop(other, None) is not None:
                 raise CoreException(f"parameters are mutually exclusive: template|{other}")
         args["definition"] = render_documents(args.pop("template"), self._templar, variables, files)

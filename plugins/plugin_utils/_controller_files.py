@@ -27,6 +27,8 @@ class ControllerFiles:
 
     def find(self, name: str, subdirectory: str = "files") -> str:
         """Search as Ansible does: in the role, then beside the task's file and the playbook."""
+        if not name:  # Ansible would find the directory in which it searches.
+            raise CoreException("The name of a file is empty.")
         try:
             return str(self._find_needle(subdirectory, name))
         except AnsibleError as error:
@@ -44,6 +46,20 @@ class ControllerFiles:
             return str(shutil.copy(plain, os.path.join(self.new_directory(), os.path.basename(path))))
         finally:
             self._loader.cleanup_tmp_file(plain)
+
+    def decrypted_directory(self, directory: str, paths: list[str]) -> str:
+        """Return the directory itself, or if one of its files is vaulted, a private one with copies of these files."""
+        if not any(map(is_vaulted, paths)):
+            return directory
+        mirror = self.new_directory()
+        for path in paths:
+            copy = os.path.join(mirror, os.path.relpath(path, directory))
+            os.makedirs(os.path.dirname(copy), exist_ok=True)
+            if os.path.islink(path):  # It stays a link, of which k8s_config warns.
+                os.symlink(self.decrypted(path), copy)
+            else:
+                shutil.copyfile(self.decrypted(path), copy)
+        return mirror
 
     def new_directory(self) -> str:
         """Make a private directory inside the controller's own, which is removed when the run ends."""

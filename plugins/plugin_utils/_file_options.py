@@ -7,8 +7,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..module_utils._errors import CoreException
+from ..module_utils._kubeconfig.files import join_paths, split_paths
 from ..module_utils._sources import is_url, manifest_files
-from ._controller_files import ControllerFiles, is_vaulted
+from ._controller_files import ControllerFiles
 
 Arguments = Mapping[str, Any]
 # For each option, a function of its value, which is never empty, and of all arguments. It returns the value to pass on.
@@ -18,8 +19,7 @@ FileOptions = Mapping[str, Callable[[ControllerFiles, Any, Arguments], Any]]
 def kubeconfig_paths(files: ControllerFiles, kubeconfig: object, args: Arguments) -> object:
     if not isinstance(kubeconfig, str):
         return kubeconfig
-    names = filter(None, kubeconfig.split(os.pathsep))
-    return os.pathsep.join(files.decrypted(files.find(name)) for name in names)
+    return join_paths([files.decrypted(files.find(name)) for name in split_paths(kubeconfig)])
 
 
 KUBECONFIG: FileOptions = {"kubeconfig": kubeconfig_paths, "kubeconfig_path": kubeconfig_paths}
@@ -28,7 +28,7 @@ KUBECONFIG: FileOptions = {"kubeconfig": kubeconfig_paths, "kubeconfig_path": ku
 def check_kubeconfig_type(args: Arguments) -> None:
     for name in KUBECONFIG:
         kubeconfig = args.get(name)
-        if kubeconfig is not None and not isinstance(kubeconfig, (str, Mapping)):
+        if kubeconfig and not isinstance(kubeconfig, (str, Mapping)):
             raise CoreException(
                 "Error while reading kubeconfig parameter - "
                 f"a string or dict expected, but got {type(kubeconfig)} instead"
@@ -42,16 +42,7 @@ def manifest_source(files: ControllerFiles, src: object, args: Arguments) -> obj
     path = files.find(str(src))
     if not os.path.isdir(path):
         return files.decrypted(path)
-    manifests = manifest_files(path, bool(args.get("recursive")))
-    if not any(map(is_vaulted, manifests)):
-        return path
-    # The module gets a directory of the same shape, with links to the decrypted and the plain files.
-    mirror = files.new_directory()
-    for manifest in manifests:
-        link = os.path.join(mirror, os.path.relpath(manifest, path))
-        os.makedirs(os.path.dirname(link), exist_ok=True)
-        os.symlink(files.decrypted(manifest), link)
-    return mirror
+    return files.decrypted_directory(path, manifest_files(path, bool(args.get("recursive"))))
 
 
 def upload_source(files: ControllerFiles, local_path: object, args: Arguments) -> object:

@@ -11,7 +11,7 @@ from .._errors import CoreException
 from .._libraries import require
 from ._targets import real_selectors
 from ._transport import MAX_CONCURRENCY
-from ._wait import Wait
+from ._wait import Progress, Wait
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class TaskOptions:
         return "replace" if self.force else "update"
 
     @classmethod
-    def of(cls, params: Mapping[str, Any], module: Any) -> TaskOptions:
+    def of(cls, params: Mapping[str, Any], module: Any, progress: Progress | None = None) -> TaskOptions:
         _refuse_contradictions(params)
         return cls(
             state=params.get("state") or "present",
@@ -66,8 +66,8 @@ class TaskOptions:
             field_validation=(params.get("field_validation") or "").capitalize() or None,
             continue_on_error=bool(params.get("continue_on_error")),
             concurrency=params.get("concurrency") or 1,
-            wait=Wait.if_asked(params, module),
-            deletion_wait=Wait.of(params, module),
+            wait=Wait.if_asked(params, progress),
+            deletion_wait=Wait.of(params, progress),
             validate=params.get("validate"),
             check_mode=bool(getattr(module, "check_mode", False)),
             diff=bool(getattr(module, "_diff", False)),

@@ -37,7 +37,7 @@ def await_rollout(
     module: Module, api: Api, ref: Ref, so_far: Result, written: Object | None = None
 ) -> tuple[Object, int]:
     """Return the complete workload and the seconds that it took. A failure reports `so_far`."""
-    observed = Wait.of({**module.params, "wait_strict": True}, module).until_ready(api, ref, written=written)
+    observed = Wait.of({**module.params, "wait_strict": True}, module.progress).until_ready(api, ref, written=written)
     if not observed.verdict.ready:
         seen = {"result": next(iter(observed.objects), {}), "duration": observed.seconds}
         message = timeout_message(api, ref, observed, f"Timed out waiting for the rollout of {ref}")

@@ -143,10 +143,15 @@ def _check_library(options: Object, warn: Warn) -> None:
 
 
 def _context(options: Object) -> Context:
+    # A variable that turned out empty must not send the task to whichever cluster is the current one.
+    if options["host"] == "":
+        raise CoreException("host is empty. Give it a value, or leave it out to take the kubeconfig's server.")
     if is_complete(options):
         return Context()
     if not options["kubeconfig"] and not options["context"] and (own := in_cluster_context()):
         return own
+    if options["context"] == "":
+        raise CoreException("context is empty. Give it a value, or leave it out to take the current context.")
     return select_context(_kubeconfig(options["kubeconfig"], options["context"]), options["context"])
 
 
@@ -165,7 +170,7 @@ def _kubeconfig(given: object, context: str | None) -> Kubeconfig:
 def _settings(options: Object, context: Context, warn: Warn) -> Settings:
     cluster, user = context.cluster, context.user
     host = _address(options["host"] or cluster.values["server"])
-    certificate = _pem(options["client_cert"], user, "client-certificate")
+    certificate = _client_pem(options["client_cert"], user, "client-certificate")
     if options["api_key"] and certificate and not options["client_cert"]:
         warn("The kubeconfig's client certificate is presented along with api_key, and the server prefers it.")
     username = options["username"] or user.values.get("username")
@@ -178,7 +183,7 @@ def _settings(options: Object, context: Context, warn: Warn) -> Settings:
         verify=_verify(options["validate_certs"], cluster),
         authority=_pem(options["ca_cert"], cluster, "certificate-authority"),
         certificate=certificate,
-        key=_pem(options["client_key"], user, "client-key"),
+        key=_client_pem(options["client_key"], user, "client-key"),
         server_name=cluster.values.get("tls-server-name"),
         # With another host, client-go drops the kubeconfig's name and the kubernetes package keeps it.
         server_name_is_optional=bool(options["host"]),
@@ -195,6 +200,11 @@ def _settings(options: Object, context: Context, warn: Warn) -> Settings:
 
 def _pem(path: str | None, entry: Entry, key: str) -> Pem | None:
     return Pem(path) if path else Pem.from_entry(entry, key)
+
+
+def _client_pem(path: str | None, user: Entry, key: str) -> Pem | None:
+    """An empty option replaces the kubeconfig's value too, so that the task does not act as that user by mistake."""
+    return None if path == "" else _pem(path, user, key)
 
 
 def _verify(given: bool | None, cluster: Entry) -> bool:

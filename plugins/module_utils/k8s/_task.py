@@ -53,7 +53,8 @@ def run_task(
     module: Module, api: Api, params: Mapping[str, Any], perform: Callable[[Object], Result] | None = None
 ) -> Result:
     """`perform` replaces the write and the wait of each document, and returns its entry."""
-    options = TaskOptions.of(params, module)
+    # With `perform`, the module is another collection's, and may have no `progress`.
+    options = TaskOptions.of(params, module, None if perform else module.progress)
     if params.get("server_side_apply") and not options.apply:
         module.warn("server_side_apply has no effect without apply. Set apply: true to apply on the server's side.")
     warn_of_empty_target(api, params)

@@ -19,11 +19,6 @@ from ._watching import Judge, Observed, watch_until
 Progress = Callable[[str], None]
 
 
-def progress_of(module: object) -> Progress | None:
-    """Another collection's module cannot show progress."""
-    return getattr(module, "progress", None)
-
-
 @dataclass(frozen=True)
 class Wait:
     timeout: float = 120
@@ -32,7 +27,7 @@ class Wait:
     progress: Progress | None = None
 
     @classmethod
-    def of(cls, params: Mapping[str, Any], module: object = None) -> Wait:
+    def of(cls, params: Mapping[str, Any], progress: Progress | None = None) -> Wait:
         """Read the options, of which any may be missing."""
         wanted = params.get("wait_condition")
         goal = Goal(
@@ -41,13 +36,13 @@ class Wait:
             bool(params.get("wait_strict")),
         )
         durations = without_none({"timeout": params.get("wait_timeout"), "sleep": params.get("wait_sleep")})
-        return cls(**durations, goal=goal, progress=progress_of(module))
+        return cls(**durations, goal=goal, progress=progress)
 
     @classmethod
-    def if_asked(cls, params: Mapping[str, Any], module: object = None) -> Wait | None:
+    def if_asked(cls, params: Mapping[str, Any], progress: Progress | None = None) -> Wait | None:
         if params.get("wait_fields") and not params.get("wait"):
             raise CoreException("wait_fields needs wait: true")
-        return cls.of(params, module) if params.get("wait") else None
+        return cls.of(params, progress) if params.get("wait") else None
 
     def until(self, api: Api, ref: Ref, judge: Judge, written: Object | None = None) -> Observed:
         shown = set()

@@ -13,6 +13,8 @@ EMPTY_TARGETS = {
     "empty text": {"definition": ""},
     "empty mapping": {"definition": {}},
     "empty src": {"src": ""},
+    "null name": {"name": None},
+    "null definition": {"definition": None},
 }
 
 
@@ -25,6 +27,7 @@ class TestDeleteAll:
         return stage.run(
             {
                 **{case: task("k8s", **everything, **target) for case, target in EMPTY_TARGETS.items()},
+                "empty template": task("k8s", **everything, template=""),
                 "real selector": task("k8s", **everything, name="", label_selectors=["", f"{stage.ns}=chosen"]),
                 "blank selector": task("k8s", **{**everything, "kind": "Secret"}, label_selectors=[" "]),
                 "no namespace": task("k8s", state="absent", kind="cm", label_selectors=[f"{stage.ns}=anywhere"]),
@@ -53,11 +56,14 @@ class TestWorkloads:
     SCALE = {
         **EMPTY_TARGETS,
         "blank selector": {"label_selectors": [""]},
+        "no selectors": {"label_selectors": []},
         "empty namespace": {"namespace": ""},
         "document with an empty name": {"definition": "metadata: {name: }"},
     }
     ROLLBACK = {
         "empty name": {"name": ""},
+        "null name": {"name": None},
+        "no selectors": {"label_selectors": []},
         "blank label selector": {"label_selectors": [" "]},
         "blank field selector": {"field_selectors": [""]},
         "empty namespace": {"namespace": ""},
@@ -115,7 +121,7 @@ class TestWorkloads:
 
 
 class TestEmptyDefinition:
-    DEFINITIONS = {"text": "", "list": [], "comments": "# nothing\n", "list of blanks": ["", "# nothing"]}
+    DEFINITIONS = {"null": None, "text": "", "list": [], "comments": "# nothing\n", "list of blanks": ["", "# nothing"]}
 
     @pytest.fixture(scope="class")
     def results(self, stage):
@@ -138,3 +144,39 @@ class TestEmptyDefinition:
 
     def test_a_document_without_a_kind_is_named(self, results, stage):
         assert f"without a kind: document 2 of {stage.directory}/two.yml" in results["no kind"]["msg"]
+
+
+class TestEmptyConnectionAndFiles:
+    MESSAGES = {
+        "host": "host is empty",
+        "context": "context is empty",
+        "client_key": "cannot load the client certificate",
+    }
+
+    @pytest.fixture(scope="class")
+    def results(self, stage):
+        (stage.directory / "files/conf").mkdir(parents=True)
+        (stage.directory / "files/private.key").write_text("private")
+        (stage.directory / "files/conf/link").symlink_to(stage.directory / "files/private.key")
+        creating = {"kind": "ConfigMap", "name": "c", "namespace": stage.ns}
+        return stage.run(
+            {
+                **{option: task("k8s", **creating, **{option: ""}) | FAILS for option in self.MESSAGES},
+                "client_cert": task("k8s", **creating, client_cert="") | FAILS,
+                "files": task("k8s_config", **creating, files=[""]) | FAILS,
+                "link": task("k8s_config", **creating, files=["conf"]),
+            }
+        )
+
+    @pytest.mark.parametrize("option", MESSAGES)
+    def test_the_kubeconfig_does_not_stand_in(self, results, option):
+        assert self.MESSAGES[option] in results[option]["msg"]
+
+    def test_an_empty_certificate_is_nobody(self, results):
+        assert "system:anonymous" in results["client_cert"]["msg"]
+
+    def test_an_empty_file_name_is_not_the_whole_directory(self, results):
+        assert results["files"]["msg"] == "The name of a file is empty."
+
+    def test_a_link_in_a_directory_is_stored_with_a_warning(self, results):
+        assert "link is a symbolic link" in warnings_of(results["link"])

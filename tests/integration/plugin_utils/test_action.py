@@ -57,7 +57,7 @@ def test_template_errors(play, ns, templates):
     cases = [
         ("'template' is only a supported parameter for the 'k8s' module.", task("k8s_info", template="empty.j2")),
         ("Please specify path for template.", task("k8s", template={"trim_blocks": True})),
-        ("Please specify path for template.", task("k8s", template="")),
+        ("Please specify path for template.", task("k8s", template=[""])),
         ("a string or dict for template expected", task("k8s", template=[1])),
         ("newline_sequence needs to be one of", task("k8s", template={"path": "empty.j2", "newline_sequence": "x"})),
         ("parameters are mutually exclusive", task("k8s", template="empty.j2", inline=config_map("c"))),
