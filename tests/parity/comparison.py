@@ -111,6 +111,8 @@ def _beginning(message):
 
 
 def _between(reference, ours, path):
+    if reference is ABSENT and re.fullmatch(r"result\.(result\.)?results\.\d+\.warnings", path):
+        return  # The entry of a document may warn more too.
     if isinstance(reference, dict) and isinstance(ours, dict):
         for key in sorted(reference.keys() | ours.keys()):
             yield from _between(reference.get(key, ABSENT), ours.get(key, ABSENT), f"{path}.{key}")

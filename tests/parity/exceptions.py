@@ -96,11 +96,34 @@ EXCEPTIONS = [
         lambda case: case.given("state") == "absent" and case.given("label_selectors") == [""] and case.we_do_nothing,
     ),
     Intended(
-        "empty-template-deletes-nothing",
-        "`delete_all` with an empty `template`",
+        "empty-target-deletes-nothing",
+        "`delete_all` with an empty `template`, or a null `name`, `src` or `definition`",
         "k8s",
         ("changed", "result.result*", "result.method", "stored.Secret/*"),
-        lambda case: case.given("delete_all") and case.given("template") in ("", [], {}) and case.we_do_nothing,
+        lambda case: (
+            case.given("delete_all")
+            and case.is_empty("template", "name", "src", "resource_definition")
+            and case.reference.changed
+            and case.we_do_nothing
+        ),
+    ),
+    Intended(
+        "empty-target-is-refused",
+        "`k8s_scale` or `k8s_rollback` with a name, definition, namespace or selector that is given but empty",
+        "k8s_*",
+        (*_STATUS, "result.msg", "stored.Deployment/*"),
+        lambda case: (
+            case.task.module in ("k8s_scale", "k8s_rollback")
+            and case.is_empty("name", "namespace", "src", "resource_definition", "label_selectors", "field_selectors")
+            and case.we_refuse("is empty, so the task would")
+        ),
+    ),
+    Intended(
+        "blank-selector-drains-nothing",
+        "`k8s_drain` with only blank `pod_selectors`",
+        "k8s_drain",
+        (*_STATUS, "result.msg", "stored.Node//spare.*", "stored.Pod/*"),
+        lambda case: case.given("pod_selectors") == [""] and case.we_refuse("pod_selectors is empty"),
     ),
     Intended(
         "patched-never-creates",
@@ -159,6 +182,27 @@ EXCEPTIONS = [
         lambda case: _names_no_kind(case) and case.is_empty("resource_definition", "template") and case.we_do_nothing,
     ),
     Intended(
+        "empty-definition-patches-nothing",
+        "An empty `definition` or `template` without `kind`",
+        "k8s",
+        ("result.result.results", "result.warnings"),
+        lambda case: "kind=None,name=None" in str(case.reference.result.get("warnings")) and case.we_do_nothing,
+    ),
+    Intended(
+        "template-excludes-every-spelling",
+        "`template` beside `resource_definition`",
+        "k8s",
+        (*_STATUS, *_FAILURE, "stored.ConfigMap/main/web.*"),
+        lambda case: case.given("template") and case.we_refuse("mutually exclusive: template|resource_definition"),
+    ),
+    Intended(
+        "rollback-needs-a-kind",
+        "`k8s_rollback` without `kind`",
+        "k8s_rollback",
+        ("failed", "result.msg"),
+        lambda case: not case.given("kind") and case.we_refuse("missing required arguments: kind"),
+    ),
+    Intended(
         "missing-kind-is-named",
         "A document without a kind",
         "k8s",
@@ -188,21 +232,28 @@ EXCEPTIONS = [
     ),
     Intended(
         "empty-namespace-of-a-pod",
-        "An empty name, namespace or path",
+        "An empty name, namespace, path or command",
         "k8s_*",
         _FAILURE,
         lambda case: "pod" in case.task.arguments and case.is_empty("namespace") and case.we_refuse("set namespace"),
     ),
     Intended(
         "empty-name",
-        "An empty name, namespace or path",
+        "An empty name, namespace, path or command",
         "k8s_*",
         _FAILURE,
-        lambda case: case.is_empty("name", "pod") and case.we_refuse("invalid name ''"),
+        lambda case: case.is_empty("name") and case.we_refuse("invalid name ''"),
+    ),
+    Intended(
+        "empty-pod-or-command",
+        "An empty name, namespace, path or command",
+        "k8s_*",
+        _FAILURE,
+        lambda case: any(case.is_empty(name) and case.we_refuse(f"{name} is empty") for name in ("pod", "command")),
     ),
     Intended(
         "empty-path",
-        "An empty name, namespace or path",
+        "An empty name, namespace, path or command",
         "k8s_cp",
         _MESSAGE,
         lambda case: (
@@ -286,7 +337,7 @@ EXCEPTIONS = [
     ),
     Intended(
         "log-without-a-namespace",
-        "An empty name, namespace or path",
+        "An empty name, namespace, path or command",
         "k8s_log",
         _MESSAGE,
         lambda case: case.is_empty("namespace") and case.reference_fails("Pod /") and case.we_refuse("Pod"),
@@ -308,6 +359,17 @@ EXCEPTIONS = [
         "k8s_rollback",
         (*_STATUS, "stored.Deployment/*", "stored.DaemonSet/*"),
         _rolls_back_just_its_target,
+    ),
+    Intended(
+        "rollback-of-a-namespace",
+        "`k8s_rollback` with a namespace, and no name or selector",
+        "k8s_rollback",
+        (*_STATUS, "stored.Deployment/main/*"),
+        lambda case: (
+            case.reference.crashed
+            and case.given("namespace") == "main"
+            and not {"name", "label_selectors", "field_selectors"} & case.task.arguments.keys()
+        ),
     ),
     Intended(
         "diff-of-rollbacks",
