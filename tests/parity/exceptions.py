@@ -196,6 +196,13 @@ EXCEPTIONS = [
         lambda case: case.given("template") and case.we_refuse("mutually exclusive: template|resource_definition"),
     ),
     Intended(
+        "empty-path-of-a-template",
+        "An empty name, namespace, path or command",
+        "k8s",
+        _MESSAGE,
+        lambda case: case.given("template") == [""] and case.we_refuse("Please specify path for template."),
+    ),
+    Intended(
         "rollback-needs-a-kind",
         "`k8s_rollback` without `kind`",
         "k8s_rollback",
