@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 ABSENT = "<absent>"
 
+_UID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _VARYING_TEXT = (
     (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(Z|\+00:00)", "<time>"),
-    (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "<new uid>"),
     (r"203\.0\.113\.\d+", "<cluster IP>"),
     (r"(generated-(-\w{10})?)\w{5}\b", r"\1<random>"),
     (r"<lane>/(tmp|home)/[\w./-]+", "<temporary file>"),
@@ -148,8 +148,7 @@ def _manager(entry):
 def _normalised_text(text, observation):
     for name, place in observation["places"].items():
         text = text.replace(place, f"<{name}>")
-    for uid, owner in observation["uids"].items():
-        text = text.replace(uid, f"<uid of {owner}>")
+    text = _UID.sub(lambda uid: f"<uid of {observation['uids'].get(uid[0], 'a new object')}>", text)
     for pattern, replacement in _VARYING_TEXT:
         text = re.sub(pattern, replacement, text)
     return text

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from devel import cluster as clusters
@@ -15,7 +16,8 @@ from tests.parity import fixtures
 from tests.parity.world import StoredFiles, StoredObjects
 
 _HERE = Path(__file__).parent
-_TASK_TIMEOUT = 120
+# Not Ansible's task timeout, which would take our modules off their usual path.
+_TASK_TIMEOUT = 180
 # The tasks lie outside the playbook's directory, which tasks copy from and to.
 _PLAYBOOK = "- {hosts: localhost, gather_facts: false, tasks: [import_tasks: ../../tasks.json]}\n"
 
@@ -50,7 +52,6 @@ class Lane:
             **{name: value for name, value in isolated.items() if not name.lower().endswith("_proxy")},
             "TMPDIR": str(directory / "tmp"),
             "ANSIBLE_ACTION_PLUGINS": str(_HERE / "action_plugins"),
-            "ANSIBLE_TASK_TIMEOUT": str(_TASK_TIMEOUT),
         }
 
     def observe(self, tasks, collections, warm=False):
@@ -63,7 +64,7 @@ class Lane:
             interpreter = stack.enter_context(self._warm_python()) if warm else sys.executable
             playbook = stack.enter_context(self._playbook(collections, interpreter))
             for task in tasks:
-                with self._next_caller(listener, playbook) as caller, caller.makefile() as lines:
+                with self._next_caller(listener, playbook, task) as caller, caller.makefile() as lines:
                     observation = self._observe_and_restore(json.loads(lines.readline()))
                 yield task, observation
             playbook.wait(_TASK_TIMEOUT)
@@ -95,12 +96,13 @@ class Lane:
             ]
         (self._directory / "tasks.json").write_text(json.dumps(steps))
 
-    def _next_caller(self, listener, playbook):
+    def _next_caller(self, listener, playbook, task):
         listener.settimeout(1)
-        while playbook.poll() is None:
+        deadline = time.monotonic() + _TASK_TIMEOUT
+        while playbook.poll() is None and time.monotonic() < deadline:
             with contextlib.suppress(TimeoutError):
                 return listener.accept()[0]
-        raise RuntimeError(f"The playbook ended early:\n{(self._directory / 'output').read_text()[-3000:]}")
+        raise RuntimeError(f"No result came for {task.id}:\n{(self._directory / 'output').read_text()[-3000:]}")
 
     @contextlib.contextmanager
     def _listening(self, name):
