@@ -203,6 +203,24 @@ EXCEPTIONS = [
         lambda case: case.given("template") == [""] and case.we_refuse("Please specify path for template."),
     ),
     Intended(
+        "null-template-is-not-given",
+        "`template: null` beside a definition",
+        "k8s",
+        (*_STATUS, "stored.ConfigMap/main/*"),
+        lambda case: case.given("template") is None and case.reference_fails("mutually exclusive: template|"),
+    ),
+    Intended(
+        "name-decides-beside-null-selectors",
+        "`k8s_scale` or `k8s_rollback` with a name and null selectors",
+        "k8s_*",
+        (*_STATUS, "stored.Deployment/main/web.*"),
+        lambda case: (
+            case.task.module in ("k8s_scale", "k8s_rollback")
+            and case.given("name") == "web"
+            and case.reference_fails("_selectors' is of type NoneType")
+        ),
+    ),
+    Intended(
         "rollback-needs-a-kind",
         "`k8s_rollback` without `kind`",
         "k8s_rollback",
