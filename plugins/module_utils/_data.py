@@ -51,3 +51,10 @@ def safe_as_yaml(json_text: str) -> str:
     The text must not be ASCII-escaped already: YAML has no surrogate pairs.
     """
     return _UNSAFE_IN_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", json_text)
+
+
+def as_text(value: Any) -> str:
+    """Other collections pass on the dates that their own YAML loaders make."""
+    if hasattr(value, "isoformat"):
+        return str(value.isoformat())
+    raise TypeError(f"it holds a {type(value).__name__}")

@@ -18,6 +18,7 @@ from ._signals import ModuleInterrupted, cleanup_before_signals
 
 COLLECTION = "kubernetes.core"
 
+Warn = Callable[[str], None]
 Result = dict[str, Any]
 Options = dict[str, dict[str, Any]]
 

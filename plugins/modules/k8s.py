@@ -236,8 +236,9 @@ from ansible_collections.kubernetes.core.plugins.module_utils.args_common import
     WAIT_ARG_SPEC,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS, STRICT_WAIT_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._task import run_task
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._wait import STRICT_WAIT_OPTIONS
 
 SPEC = Spec(
     {

@@ -86,8 +86,8 @@ from ansible_collections.kubernetes.core.plugins.module_utils._module import Mod
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC, WAIT_ARG_SPEC
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import connect
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._find import Query, find
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS, STRICT_WAIT_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._wait import Wait
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._wait import STRICT_WAIT_OPTIONS, Wait
 
 SPEC = Spec(
     {

@@ -14,13 +14,13 @@ from ansible.module_utils.parsing.convert_bool import boolean
 
 from .._data import Object, dig, without_none
 from .._errors import CoreException
-from .._module import COLLECTION, Module
+from .._module import COLLECTION, Module, Warn
 from ._discovery import Discovery, Resource
 from ._failures import ApiError, CannotWatch, NetworkError, RequestError
 from ._redaction import redacted
 from ._ref import ALL_NAMESPACES, NAMESPACE_HINT, Ref
 from ._request import JSON, JSON_PATCH, MERGE_PATCH, Request
-from ._settings import Settings, Warn, resolve_settings
+from ._settings import Settings, resolve_settings
 from ._tls import Scratch
 from ._transport import Transport
 

@@ -12,8 +12,8 @@ from typing import Any
 
 from .._data import Object, without_none
 from .._errors import CoreException
+from .._module import Warn
 from ._hashes import go_json
-from ._settings import Warn
 
 # The server's limit for all values of one object.
 MAX_BYTES = 2**20

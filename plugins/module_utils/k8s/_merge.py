@@ -5,10 +5,9 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from .._data import Object, deep_merge, dig, same
+from .._data import Object, as_text, deep_merge, dig, same
 from .._masking import LAST_APPLIED
 from ._keyed_lists import CONTAINER_LISTS, KEYS, by_key
-from ._request import as_text
 
 
 def annotated(document: Object) -> Object:

@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from .._libraries import has_at_least
 from ._credentials import basic
-from ._request import origin
+from ._origin import origin
 
 
 def choose_proxy(host: str, given: str | None, no_proxy: str | None, from_kubeconfig: str | None) -> str | None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from .._data import Object, dig
 from .._errors import CoreException
+from .._module import Warn
 from ._additions import Additions
 from ._api import Api
 from ._change import Change
@@ -19,7 +20,6 @@ from ._ordering import CRD, built_in_kind
 from ._ref import Ref
 from ._results import FilteredOut
 from ._selector import filter_message
-from ._settings import Warn
 from ._upsert import predict, upsert, warn_of_missing, write_subresource
 from ._wait import Wait
 from ._watching import Observed

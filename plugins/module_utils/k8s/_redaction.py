@@ -9,10 +9,10 @@ import re
 from collections.abc import Iterator
 
 from .._data import dig
+from .._module import Warn
 from .._secrets import MASK, strings_in
 from ._failures import ApiError
 from ._request import Request
-from ._settings import Warn
 
 # When it cannot decode a patch, the server quotes the whole patched object, stored values included.
 _QUOTED_OBJECT = re.compile(r'(Invalid value: )"(?:[^"\\]|\\.)*?(?:[dD]ata|map\[)(?:[^"\\]|\\.)*"')

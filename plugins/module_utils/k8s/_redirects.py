@@ -5,7 +5,7 @@ from __future__ import annotations
 from urllib.parse import parse_qs, urljoin, urlsplit
 
 from ._failures import RequestError
-from ._request import origin
+from ._origin import origin
 
 STATUSES = (301, 302, 303, 307, 308)
 SEE_OTHER = 303

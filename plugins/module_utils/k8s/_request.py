@@ -6,10 +6,10 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
-from urllib.parse import quote, urlencode, urlsplit
+from typing import Any
+from urllib.parse import quote, urlencode
 
-from .._data import safe_as_yaml
+from .._data import as_text, safe_as_yaml
 from ._failures import RequestError
 
 JSON = "application/json"
@@ -18,7 +18,6 @@ MERGE_PATCH = "application/merge-patch+json"
 STRATEGIC_PATCH = "application/strategic-merge-patch+json"
 APPLY_PATCH = "application/apply-patch+yaml"
 
-_DEFAULT_PORTS = {"http": 80, "https": 443}
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
@@ -42,17 +41,6 @@ class Request:
         query = {key: _query_value(value) for key, value in self.query.items() if value is not None}
         encoded = urlencode(query, doseq=True)
         return f"{path}?{encoded}" if encoded else path
-
-
-class Origin(NamedTuple):
-    scheme: str
-    host: str
-    port: int | None
-
-
-def origin(url: str) -> Origin:
-    parts = urlsplit(url)
-    return Origin(parts.scheme, parts.hostname or "", parts.port or _DEFAULT_PORTS.get(parts.scheme))
 
 
 def _query_value(value: Any) -> Any:
@@ -82,10 +70,3 @@ def encode_body(body: object) -> bytes | None:
         raise RequestError("the object holds bytes that are not UTF-8 text; encode them as base64") from None
     except (TypeError, ValueError) as error:
         raise RequestError(f"the object has no form in JSON: {error}") from None
-
-
-def as_text(value: Any) -> str:
-    """Other collections pass on the dates that their own YAML loaders make."""
-    if hasattr(value, "isoformat"):
-        return str(value.isoformat())
-    raise TypeError(f"it holds a {type(value).__name__}")

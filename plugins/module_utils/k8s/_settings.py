@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -17,6 +17,7 @@ from .._errors import CoreException
 from .._kubeconfig.context import Context, in_cluster_context, select_context
 from .._kubeconfig.files import Entry, Kubeconfig, default_paths, join_paths, split_paths
 from .._libraries import has_at_least, require
+from .._module import Warn
 from ._credentials import (
     Credential,
     CredentialCache,
@@ -33,8 +34,6 @@ from ._tls import Pem
 
 # Above the API server's own limit of 60 seconds, so that its answer arrives first.
 DEFAULT_REQUEST_TIMEOUT = 70.0
-
-Warn = Callable[[str], None]
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,4 +1,4 @@
-"""Options that this collection's modules share and the public specs lack."""
+"""The connection options of this collection's modules, which are more than those of the public spec."""
 
 from __future__ import annotations
 
@@ -10,13 +10,4 @@ CONNECTION_OPTIONS: Options = {
     **AUTH_ARG_SPEC,
     "request_timeout": {"type": "float"},
     "use_context_namespace": {"type": "bool", "default": False},
-}
-
-STRICT_WAIT_OPTIONS: Options = {
-    "wait_strict": {"type": "bool", "default": False},
-    "wait_fields": {
-        "type": "list",
-        "elements": "dict",
-        "options": {"path": {"type": "str", "required": True}, "value": {"type": "raw"}},
-    },
 }

@@ -16,13 +16,14 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from .._errors import CoreException
+from .._module import Warn
 from . import _redirects
 from ._credentials import Credential
 from ._failures import ApiError, NetworkError, RequestError
 from ._pool import MAX_CONCURRENCY as MAX_CONCURRENCY
 from ._pool import is_forwarded, new_pool, without_urllib3_warnings
 from ._request import Request, encode_body, header_value
-from ._settings import Settings, Warn
+from ._settings import Settings
 from ._tls import Pem, Scratch
 
 try:

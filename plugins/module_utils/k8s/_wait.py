@@ -8,6 +8,7 @@ from typing import Any
 
 from .._data import Object, dig, without_none
 from .._errors import CoreException
+from .._module import Options
 from ._api import Api
 from ._diagnosis import diagnose
 from ._failures import explained
@@ -15,6 +16,15 @@ from ._fieldpath import FieldPath
 from ._readiness import Goal, Rule, Verdict, why_not_gone
 from ._ref import Ref
 from ._watching import Judge, Observed, watch_until
+
+STRICT_WAIT_OPTIONS: Options = {
+    "wait_strict": {"type": "bool", "default": False},
+    "wait_fields": {
+        "type": "list",
+        "elements": "dict",
+        "options": {"path": {"type": "str", "required": True}, "value": {"type": "raw"}},
+    },
+}
 
 Progress = Callable[[str], None]
 
