@@ -132,8 +132,8 @@ from ansible.utils.display import Display
 from ..module_utils._errors import CoreException
 from ..module_utils._files import write_private
 from ..module_utils._kubeconfig.files import Kubeconfig, default_paths, join_paths, split_paths
-from ..module_utils._secrets import MASK, kubeconfig_secrets
-from ..module_utils._staging import staged_file
+from ..module_utils._masking.credentials import MASK, kubeconfig_secrets
+from ..module_utils.k8s._pods.staging import staged_file
 from ..plugin_utils._kubectl_login import login_overlay
 from ..plugin_utils._plain import as_plain_data
 

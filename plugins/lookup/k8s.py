@@ -72,14 +72,14 @@ from ansible.utils.display import Display
 
 from ..module_utils._data import Object, dig, without_none
 from ..module_utils._errors import CoreException
+from ..module_utils._masking.credentials import scrub
 from ..module_utils._module import Spec
-from ..module_utils._secrets import scrub
-from ..module_utils.k8s._api import Api
-from ..module_utils.k8s._documents import load_definitions
-from ..module_utils.k8s._failures import explained
-from ..module_utils.k8s._find import warn_of_missing_namespace
-from ..module_utils.k8s._settings import resolve_settings
-from ..module_utils.k8s._specs import CONNECTION_OPTIONS
+from ..module_utils.k8s._auth.options import CONNECTION_OPTIONS
+from ..module_utils.k8s._auth.settings import resolve_settings
+from ..module_utils.k8s._client.api import Api
+from ..module_utils.k8s._client.errors import explained
+from ..module_utils.k8s._objects.documents import load_definitions
+from ..module_utils.k8s._waiting.find import warn_of_missing_namespace
 from ..plugin_utils._plain import as_plain_data
 
 

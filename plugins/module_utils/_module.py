@@ -12,8 +12,8 @@ from typing import Any, Protocol
 from ansible.module_utils.basic import AnsibleModule
 
 from ._errors import CoreException
-from ._masking import without_secret_values
-from ._secrets import WHOLE_VALUE_MASK, connection_secrets, no_log_values, scrub, scrub_messages
+from ._masking.credentials import WHOLE_VALUE_MASK, connection_secrets, no_log_values, scrub, scrub_messages
+from ._masking.secret_objects import without_secret_values
 from ._signals import ModuleInterrupted, cleanup_before_signals
 
 COLLECTION = "kubernetes.core"

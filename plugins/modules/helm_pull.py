@@ -140,8 +140,8 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.command impo
     spaced,
     switch,
 )
+from ansible_collections.kubernetes.core.plugins.module_utils._masking.credentials import MASK
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils._secrets import MASK
 
 SPEC = Spec(
     {

@@ -127,9 +127,9 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.connection i
     CONNECTION_OPTIONS,
     connect,
 )
+from ansible_collections.kubernetes.core.plugins.module_utils._input.yaml_io import load_file
+from ansible_collections.kubernetes.core.plugins.module_utils._masking.credentials import MASK
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils._secrets import MASK
-from ansible_collections.kubernetes.core.plugins.module_utils._yaml import load_file
 
 SPEC = Spec(
     {

@@ -235,10 +235,10 @@ from ansible_collections.kubernetes.core.plugins.module_utils.args_common import
     RESOURCE_ARG_SPEC,
     WAIT_ARG_SPEC,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._task import run_task
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._wait import STRICT_WAIT_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._apply.task import run_task
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._waiting.wait import STRICT_WAIT_OPTIONS
 
 SPEC = Spec(
     {

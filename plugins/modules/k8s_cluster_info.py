@@ -51,11 +51,15 @@ version:
 
 from ansible_collections.kubernetes.core.plugins.module_utils._data import Object
 from ansible_collections.kubernetes.core.plugins.module_utils._libraries import installed_version
+from ansible_collections.kubernetes.core.plugins.module_utils._masking.credentials import (
+    WHOLE_VALUE_MASK,
+    scrub,
+    url_password,
+)
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils._secrets import WHOLE_VALUE_MASK, scrub, url_password
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import Api, connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._failures import ApiError, explained
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import ApiError, explained
 
 SPEC = Spec({**CONNECTION_OPTIONS, "invalidate_cache": {"type": "bool", "default": True}})
 

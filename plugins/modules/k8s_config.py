@@ -132,18 +132,22 @@ result:
 
 from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, deep_merge
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._masking import LAST_APPLIED, mask_secret
+from ansible_collections.kubernetes.core.plugins.module_utils._masking.secret_objects import LAST_APPLIED, mask_secret
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import Api, connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._change import Change
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._config_data import build
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._conflicts import create_or_update, guarded, update
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._diff import labelled, recursive_diff
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._failures import ApiError, explained
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._hashes import kubectl_hashed_name
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._hidden import hide_fields
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._ref import CONFIG_MAPS, SECRETS, Ref
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.change import Change
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.conflicts import (
+    create_or_update,
+    guarded,
+    update,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import ApiError, explained
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import CONFIG_MAPS, SECRETS, Ref
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.config_data import build
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import labelled, recursive_diff
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.hashes import kubectl_hashed_name
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.hidden_fields import hide_fields
 
 SPEC = Spec(
     {

@@ -101,17 +101,25 @@ import os
 import time
 from dataclasses import replace
 
-from ansible_collections.kubernetes.core.plugins.module_utils._archive import Archive
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._containers import container_for_copy
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._download import download
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._exec import Container, NotRun
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._failures import ApiError, RequestError, explained
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._ref import PODS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._upload import is_directory, split_destination, unpack
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import (
+    ApiError,
+    RequestError,
+    explained,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import PODS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.archive import Archive
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.containers import container_for_copy
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.download import download
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.exec import Container, NotRun
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.upload import (
+    is_directory,
+    split_destination,
+    unpack,
+)
 
 SPEC = Spec(
     {

@@ -132,16 +132,20 @@ from dataclasses import replace
 
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._module import COLLECTION, Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import Api, connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._containers import (
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import (
+    ApiError,
+    RequestError,
+    explained,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import PODS, Ref
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.containers import (
     annotated_container,
     container_names,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._exec import Container, Input, Process
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._failures import ApiError, RequestError, explained
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._ref import PODS, Ref
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._websocket import DeadlinePassed
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.exec import Container, Input, Process
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.websocket import DeadlinePassed
 
 SPEC = Spec(
     {

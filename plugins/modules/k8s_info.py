@@ -84,10 +84,10 @@ import dataclasses
 
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC, WAIT_ARG_SPEC
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._find import Query, find
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._wait import STRICT_WAIT_OPTIONS, Wait
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._waiting.find import Query, find
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._waiting.wait import STRICT_WAIT_OPTIONS, Wait
 
 SPEC = Spec(
     {

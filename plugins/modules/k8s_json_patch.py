@@ -74,17 +74,17 @@ from ansible_collections.kubernetes.core.plugins.module_utils._data import Objec
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC, WAIT_ARG_SPEC
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import Api, connect, resource_version
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._change import Change
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._conflicts import update_with_own_diff
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._diff import diff_objects
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._failures import explained
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._hidden import hide_fields
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._ref import Ref
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._request import JSON_PATCH
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._subresources import require_subresource
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._wait import Wait, timeout_message
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api, connect, resource_version
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.change import Change
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.conflicts import update_with_own_diff
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import explained
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import Ref
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.request import JSON_PATCH
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.subresources import require_subresource
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import diff_objects
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.hidden_fields import hide_fields
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._waiting.wait import Wait, timeout_message
 
 SPEC = Spec(
     {

@@ -63,18 +63,18 @@ rollback_info:
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._diff import diff_objects, labelled
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._find import Query, find
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._ref import Ref
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._revisions import WORKLOADS, roll_back
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._targets import (
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import Ref
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import diff_objects, labelled
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.targets import (
     blank_selector_options,
     empty_options,
     real_selectors,
     refuse_empty_target,
 )
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._waiting.find import Query, find
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._workloads.revisions import WORKLOADS, roll_back
 
 SPEC = Spec(
     {

@@ -52,17 +52,17 @@ import datetime
 from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, dig
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._conflicts import guarded, update_with_own_diff
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._diff import diff_objects
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._failures import explained
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._ref import Ref
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._rollout import (
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.conflicts import guarded, update_with_own_diff
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import explained
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import Ref
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import diff_objects
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._workloads.rollout import (
     ROLLOUT_OPTIONS,
     await_rollout,
     read_workload,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
 
 SPEC = Spec(
     {

@@ -78,15 +78,19 @@ history:
 
 from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, dig
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._readiness import Goal
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._revisions import CHANGE_CAUSE, Revision, history
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._rollout import (
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._waiting.readiness import Goal
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._workloads.revisions import (
+    CHANGE_CAUSE,
+    Revision,
+    history,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._workloads.rollout import (
     ROLLOUT_OPTIONS,
     await_rollout,
     read_workload,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
 
 SPEC = Spec({**CONNECTION_OPTIONS, **ROLLOUT_OPTIONS})
 

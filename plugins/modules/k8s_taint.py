@@ -75,11 +75,11 @@ result:
 
 from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, dig, without_none
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._node_model import model_form
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._nodes import change_spec, read_node
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._specs import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._taints import with_taints, without_taints
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._nodes.node_model import model_form
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._nodes.node_spec import change_spec, read_node
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._nodes.taints import with_taints, without_taints
 
 SPEC = Spec(
     {

@@ -210,8 +210,8 @@ from ansible_collections.kubernetes.core.plugins.module_utils._kubeconfig.edit i
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._kubeconfig.files import read_kubeconfig, write_kubeconfig
 from ansible_collections.kubernetes.core.plugins.module_utils._libraries import require
+from ansible_collections.kubernetes.core.plugins.module_utils._masking.credentials import kubeconfig_secrets, scrub
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils._secrets import kubeconfig_secrets, scrub
 
 
 def _given_secrets(params: Mapping[str, Any]) -> Iterator[str]:

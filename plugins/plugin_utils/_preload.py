@@ -6,7 +6,7 @@ import codecs
 import functools
 import ssl
 
-from ..module_utils import _yaml
+from ..module_utils._input import yaml_io
 from ..module_utils._libraries import has_at_least
 
 
@@ -15,7 +15,7 @@ def preload(libraries: tuple[str, ...]) -> None:
     if not all(map(has_at_least, libraries)):
         return
     # The first document builds the YAML loader.
-    _yaml.load_all("{}", "an empty document")
+    yaml_io.load_all("{}", "an empty document")
     if "kubernetes" in libraries:
         # Host names are encoded with this codec, and the first context sets OpenSSL up.
         codecs.lookup("idna")

@@ -11,9 +11,9 @@ from typing import Any
 from ansible import template as templating
 from ansible.errors import AnsibleError
 
-from ..module_utils import _yaml
 from ..module_utils._errors import CoreException
-from ..module_utils._limits import check_size, read_file
+from ..module_utils._input import yaml_io
+from ..module_utils._input.limits import check_size, read_file
 from ._controller_files import ControllerFiles
 from ._plain import as_plain_data
 
@@ -36,7 +36,7 @@ def render_documents(option: object, templar: Any, variables: Mapping[str, Any],
         except AnsibleError as error:
             raise CoreException(f"Failed to render template {path}: {error}") from error
         try:
-            documents += _without_omitted(_yaml.load_all(output, f"{path}, as rendered"))
+            documents += _without_omitted(yaml_io.load_all(output, f"{path}, as rendered"))
         except CoreException as error:
             raise CoreException(f"Failed to load resource definition: {error}") from error
     return documents

@@ -2,9 +2,9 @@
 
 import json
 
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import Api
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._discovery import Discovery
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._failures import ApiError
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.discovery import Discovery
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import ApiError
 
 
 class StubTransport:

@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterable, Iterator
 
 from .._data import Object, deep_merge, same
-from .._secrets import strings_in
+from .._masking.credentials import strings_in
 from . import manifests, values
 from .deployment import Deployment
 from .record import LOCK_FILES, NONE, stored_record

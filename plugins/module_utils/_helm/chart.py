@@ -11,8 +11,8 @@ from pathlib import Path
 
 from .._data import Object
 from .._errors import CoreException
+from .._input.yaml_io import load_all
 from .._module import Module, Options
-from .._yaml import load_all
 from .binary import Helm
 from .command import joined, operands_first, operands_last, switch
 from .content import ChartContent, directory_files, read_chart

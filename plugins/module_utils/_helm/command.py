@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar, Union
 
 from .._errors import CoreException
-from .._secrets import MASK
+from .._masking.credentials import MASK
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance

@@ -10,8 +10,8 @@ from ansible.module_utils.common.parameters import env_fallback
 from .._data import Object, without_none
 from .._errors import CoreException
 from .._files import write_private
+from .._input.yaml_io import load_file
 from .._module import Module, Options
-from .._yaml import load_file
 from .binary import BINARY_OPTIONS, Helm
 from .command import expand, read_options
 from .values import encode

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from .._data import dig
 from .._errors import CoreException
-from .._limits import MAX_BYTES, read_file
-from .._yaml import load_all
+from .._input.limits import MAX_BYTES, read_file
+from .._input.yaml_io import load_all
 from .binary import same_version
 
 

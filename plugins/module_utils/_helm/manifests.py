@@ -11,8 +11,8 @@ from typing import Any
 
 from .._data import dig, same
 from .._errors import CoreException
-from .._masking import is_secret, mask_secret
-from .._yaml import dump, load_all
+from .._input.yaml_io import dump, load_all
+from .._masking.secret_objects import is_secret, mask_secret
 
 _SEPARATOR = re.compile(r"^---(?=\s|\Z)", re.MULTILINE)
 _SOURCE = re.compile(r"^# Source: (.*)", re.MULTILINE)

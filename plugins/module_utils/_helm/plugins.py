@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from .._data import dig
 from .._errors import CoreException
-from .._yaml import load_file
+from .._input.yaml_io import load_file
 from .binary import Call, Helm
 
 

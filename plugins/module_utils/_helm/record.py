@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from .._errors import CoreException
-from .._yaml import load_all
+from .._input.yaml_io import load_all
 from .binary import Helm
 from .content import ChartContent
 from .plugins import installed_plugins

@@ -13,9 +13,9 @@ from typing import Any
 from .._data import Object, deep_merge, dig, safe_as_yaml, same
 from .._errors import CoreException
 from .._files import write_private
-from .._limits import read_file
+from .._input.limits import read_file
+from .._masking.credentials import connection_secrets, strings_in, url_password
 from .._module import Module, Options
-from .._secrets import connection_secrets, strings_in, url_password
 from .binary import Helm
 from .command import expand, flag_and_value
 

@@ -10,7 +10,7 @@ import os
 from dataclasses import dataclass, field
 
 from .._errors import CoreException
-from .._limits import read_file
+from .._input.limits import read_file
 from .files import Entry, Kubeconfig
 
 _SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"

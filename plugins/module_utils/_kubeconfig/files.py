@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .. import _yaml
 from .._data import Object
 from .._errors import CoreException
 from .._files import replace_content
-from .._limits import read_file
+from .._input import yaml_io
+from .._input.limits import read_file
 
 _PATH_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 
@@ -128,7 +128,7 @@ def default_paths(environment: Mapping[str, str]) -> list[str]:
 def read_kubeconfig(path: str) -> Object:
     """A file that is missing or empty holds an empty mapping."""
     # As YAML whatever its name, since kubectl writes YAML to any file.
-    documents = _yaml.load_all(read_file(path), repr(path)) if os.path.exists(path) else []
+    documents = yaml_io.load_all(read_file(path), repr(path)) if os.path.exists(path) else []
     if len(documents) > 1 or not all(isinstance(document, dict) for document in documents):
         raise CoreException(f"{path} does not hold exactly one mapping")
     config: Object = documents[0] if documents else {}
@@ -136,5 +136,5 @@ def read_kubeconfig(path: str) -> Object:
 
 
 def write_kubeconfig(path: str, config: Object) -> None:
-    text = json.dumps(config, indent=2) + "\n" if path.lower().endswith(".json") else _yaml.dump(config)
+    text = json.dumps(config, indent=2) + "\n" if path.lower().endswith(".json") else yaml_io.dump(config)
     replace_content(path, text.encode())

@@ -13,12 +13,12 @@ from urllib.parse import unquote, urlencode, urlsplit
 from .._data import dig
 from .._errors import CoreException
 from .._libraries import installed_version
-from ._credentials import Credential, CredentialCache
-from ._discovery import Resource
-from ._failures import RequestError
-from ._settings import Settings
-from ._tls import Pem
-from ._transport import Message, Transport
+from ._auth.credentials import Credential, CredentialCache
+from ._auth.settings import Settings
+from ._auth.tls import Pem
+from ._client.discovery import Resource
+from ._client.errors import RequestError
+from ._client.transport import Message, Transport
 
 _IDENTITY_HEADERS = ("authorization", "user-agent")
 

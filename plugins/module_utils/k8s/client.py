@@ -11,13 +11,14 @@ import warnings
 from typing import Any
 
 from .._data import Object
-from . import _dynamic, _writes
-from ._api import Api, connect
-from ._conflicts import create_or_update
-from ._discovery import KindNotFound
-from ._failures import as_public_error, explained
-from ._options import TaskOptions
-from ._settings import resolve_settings
+from . import _dynamic
+from ._apply import writes
+from ._apply.options import TaskOptions
+from ._auth.settings import resolve_settings
+from ._client.api import Api, connect
+from ._client.conflicts import create_or_update
+from ._client.discovery import KindNotFound
+from ._client.errors import as_public_error, explained
 
 
 def get_api_client(module: Any = None, **kwargs: Any) -> K8SClient:
@@ -108,8 +109,8 @@ class K8SClient:
                 api,
                 ref,
                 None if options.server_side else api.get(ref),
-                lambda: _writes.create(api, ref, definition, options),
-                lambda live: _writes.update(api, ref, definition, live, options),
+                lambda: writes.create(api, ref, definition, options),
+                lambda live: writes.update(api, ref, definition, live, options),
             )
         return ResourceInstance(self.client, change.after)
 

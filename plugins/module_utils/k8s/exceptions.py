@@ -3,6 +3,6 @@
 from __future__ import annotations
 
 from .._errors import CoreException
-from ._failures import ResourceTimeout
+from ._client.errors import ResourceTimeout
 
 __all__ = ["CoreException", "ResourceTimeout"]

@@ -2,6 +2,12 @@
 
 from __future__ import annotations
 
-from ._documents import ResourceDefinition, create_definitions, flatten_list_kind, load_definitions, merge_params
+from ._objects.documents import (
+    ResourceDefinition,
+    create_definitions,
+    flatten_list_kind,
+    load_definitions,
+    merge_params,
+)
 
 __all__ = ["ResourceDefinition", "create_definitions", "flatten_list_kind", "load_definitions", "merge_params"]

@@ -7,12 +7,12 @@ from typing import Any
 
 from .._data import Object
 from .._errors import CoreException
-from .._masking import without_secret_values
+from .._masking.secret_objects import without_secret_values
 from .._module import Result
-from ._failures import as_public_error
-from ._results import TaskFailure
-from ._task import run_document, run_task
-from ._validation import schema_warnings
+from ._apply.results import TaskFailure
+from ._apply.task import run_document, run_task
+from ._apply.validation import schema_warnings
+from ._client.errors import as_public_error
 from .client import K8SClient, get_api_client
 from .service import K8sService
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from .._errors import CoreException
 from .._module import Result
-from ._diff import diff_objects, recursive_diff
-from ._discovery import KindNotFound
-from ._failures import as_public_error
-from ._find import Query, find
-from ._hidden import hide_fields
-from ._wait import Wait
+from ._client.discovery import KindNotFound
+from ._client.errors import as_public_error
+from ._objects.diff import diff_objects, recursive_diff
+from ._objects.hidden_fields import hide_fields
+from ._waiting.find import Query, find
+from ._waiting.wait import Wait
 from .client import K8SClient
 
 __all__ = ["K8sService", "diff_objects", "hide_fields", "recursive_diff"]

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from .._data import Object
+from ._client.errors import as_public_error
 from ._dynamic import our_resource
-from ._failures import as_public_error
-from ._readiness import Verdict
-from ._wait import Wait
+from ._waiting.readiness import Verdict
+from ._waiting.wait import Wait
 from .client import K8SClient
 
 

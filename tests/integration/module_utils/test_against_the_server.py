@@ -4,9 +4,9 @@ import itertools
 
 from hypothesis import HealthCheck, given, settings
 
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._merge import annotated, apply_patch
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._ref import CONFIG_MAPS, Ref
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._selector import matches
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import CONFIG_MAPS, Ref
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._merging.three_way import annotated, apply_patch
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.selector import matches
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s.client import get_api_client
 from tests.support import strategies
 from tests.support.objects import config_map

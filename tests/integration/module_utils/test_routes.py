@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 import pytest
 
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._api import Api
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._request import Request
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._settings import resolve_settings
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.settings import resolve_settings
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.request import Request
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s.client import get_api_client
 from tests.support.gateway import Server, gateway, relay, write_chain
 from tests.support.objects import config_map

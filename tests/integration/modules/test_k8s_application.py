@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._ordering import built_in_kind
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.ordering import built_in_kind
 from tests.support.faultproxy import Rule
 from tests.support.kubectl import eventually
 from tests.support.objects import config_map, container, crd, custom, pod, secret, service

@@ -1,0 +1,249 @@
+"""From a kind and an API version to the resource that serves them."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from ..._data import Object, dig
+from ..._errors import CoreException
+from .errors import ApiError, RequestError, explained
+from .request import JSON, Request
+
+_AGGREGATED = f"{JSON};g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,{JSON}"
+
+# The group of a CRD has a dot. So have these, which Kubernetes itself serves or has served.
+_BUILT_IN_GROUPS = {
+    "admissionregistration.k8s.io",
+    "apiextensions.k8s.io",
+    "apiregistration.k8s.io",
+    "auditregistration.k8s.io",
+    "authentication.k8s.io",
+    "authorization.k8s.io",
+    "certificates.k8s.io",
+    "coordination.k8s.io",
+    "discovery.k8s.io",
+    "events.k8s.io",
+    "flowcontrol.apiserver.k8s.io",
+    "internal.apiserver.k8s.io",
+    "networking.k8s.io",
+    "node.k8s.io",
+    "rbac.authorization.k8s.io",
+    "resource.k8s.io",
+    "scheduling.k8s.io",
+    "settings.k8s.io",
+    "storage.k8s.io",
+    "storagemigration.k8s.io",
+}
+_CUSTOM_API_VERSION = re.compile(r"[a-z0-9-]+(\.[a-z0-9-]+)+/[a-z][a-z0-9-]*")
+
+
+def is_custom(api_version: str) -> bool:
+    """Tell whether a CustomResourceDefinition could serve this API version."""
+    return bool(_CUSTOM_API_VERSION.fullmatch(api_version)) and group_of(api_version) not in _BUILT_IN_GROUPS
+
+
+def group_of(api_version: str) -> str:
+    return api_version.rpartition("/")[0]
+
+
+@dataclass(frozen=True)
+class Resource:
+    api_version: str
+    kind: str
+    plural: str
+    namespaced: bool
+    singular: str = ""
+    short_names: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    verbs: tuple[str, ...] = ()
+    subresources: tuple[str, ...] = ()
+
+    @property
+    def group(self) -> str:
+        return group_of(self.api_version)
+
+    @property
+    def group_kind(self) -> str:
+        """`ConfigMap`, `Deployment.apps`."""
+        return f"{self.kind}.{self.group}".rstrip(".")
+
+
+@dataclass(frozen=True)
+class GroupVersion:
+    name: str
+    preferred: bool
+    # None where the server has to be asked for them.
+    resources: list[Resource] | None = None
+
+
+class KindNotFound(CoreException):
+    """Discovery answered, and no resource, or more than one, has that name."""
+
+    def __init__(
+        self,
+        kind: object,
+        api_version: object,
+        served_as: tuple[str, ...] = (),
+        *,
+        ambiguous: bool = False,
+        may_lack_crd: bool = False,
+    ) -> None:
+        self.ambiguous = ambiguous
+        # True only where discovery has shown that the kind is a custom one, which no version of its group serves.
+        self.may_lack_crd = may_lack_crd
+        message = f"Failed to find exact match for {api_version}.{kind} by [kind, name, singularName, shortNames]"
+        if ambiguous:
+            message += f"; set api_version to one of {', '.join(served_as)}"
+        elif served_as:
+            message += f"; the server serves {kind} as {', '.join(served_as)}"
+        super().__init__(message)
+
+
+class Discovery:
+    """Remembers what it has found for as long as the task runs, and asks again after a miss."""
+
+    def __init__(self, fetch: Callable[[Request], Object]) -> None:
+        self._fetch = fetch
+        self._served: dict[str, list[Resource]] = {}
+        self._found: dict[tuple[str, str], Resource] = {}
+
+    def find(self, kind: str | None, api_version: str | None) -> Resource:
+        if not kind:
+            raise KindNotFound(kind, api_version)
+        key = str(kind), str(api_version or "v1")
+        if key not in self._found:
+            with explained(f"Failed to discover {key[1]}.{kind}"):
+                self._found[key] = self._search(*key)
+        return self._found[key]
+
+    @functools.cached_property
+    def server_version(self) -> Object:
+        return self._fetch(Request("GET", ("version",)))
+
+    def group_versions(self) -> list[GroupVersion]:
+        """List all that are served, the core group first."""
+        answer = self._fetch(Request("GET", ("apis",), accept=_AGGREGATED))
+        return [GroupVersion("v1", True), *_listed(answer), *_aggregated(answer)]
+
+    def resources(self, api_version: str) -> list[Resource]:
+        """Ask for the resources of one group version. One that is not served has none."""
+        path = ("api", "v1") if api_version == "v1" else ("apis", *api_version.split("/", 1))
+        try:
+            entries = self._fetch(Request("GET", path)).get("resources") or []
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            entries = []
+        self._served[api_version] = list(_resources(api_version, entries))
+        return self._served[api_version]
+
+    def _search(self, kind: str, api_version: str) -> Resource:
+        matches: list[Resource] = []
+        if api_version == "v1" or "/" in api_version:
+            matches = _matching(kind, self._served.get(api_version, [])) or _matching(kind, self.resources(api_version))
+        if not matches and "/" not in api_version:
+            matches = self._in_any_group(kind, api_version)
+        rivals = sorted({match.api_version for match in matches})
+        if len(rivals) > 1:
+            raise KindNotFound(kind, api_version, tuple(rivals), ambiguous=True)
+        if not matches:
+            raise self._not_found(kind, api_version)
+        return max(matches, key=lambda match: len(match.verbs))
+
+    def _not_found(self, kind: str, api_version: str) -> KindNotFound:
+        """Look for the kind in other API versions, to name them and to know whether objects of it can exist."""
+        group = group_of(api_version)
+        with contextlib.suppress(RequestError):
+            served_as = []
+            for served in self.group_versions():
+                resources = served.resources
+                if resources is None and group_of(served.name) == group:
+                    resources = self.resources(served.name)
+                if _matching(kind, resources or []):
+                    served_as.append(served.name)
+            may_lack_crd = is_custom(api_version) and group not in map(group_of, served_as)
+            return KindNotFound(kind, api_version, tuple(served_as), may_lack_crd=may_lack_crd)
+        return KindNotFound(kind, api_version)
+
+    def _in_any_group(self, kind: str, version: str) -> list[Resource]:
+        wanted = [served for served in self.group_versions() if served.name.endswith(f"/{version}")]
+        candidates = [resource for served in wanted for resource in served.resources or []]
+        unknown = [served.name for served in wanted if served.resources is None]
+        # In an aggregated answer, the groups without resources are down. They are asked only if no other has the kind.
+        if candidates and (matches := _matching(kind, candidates)):
+            return matches
+        unavailable = None
+        for name in unknown:
+            try:
+                candidates += self.resources(name)
+            except ApiError as error:
+                unavailable = name, error
+        matches = _matching(kind, candidates)
+        if not matches and unavailable:
+            with explained(f"Failed to discover {version}.{kind}, which may be in the unavailable {unavailable[0]}"):
+                raise unavailable[1]
+        return matches
+
+
+def _matching(name: str, resources: list[Resource]) -> list[Resource]:
+    return (
+        [resource for resource in resources if name == resource.kind]
+        or [resource for resource in resources if name == resource.plural]
+        or [resource for resource in resources if name == (resource.singular or resource.kind.lower())]
+        or [resource for resource in resources if name in resource.short_names]
+    )
+
+
+def _resources(api_version: str, entries: list[Object]) -> Iterator[Resource]:
+    subresources: dict[str, list[str]] = {}
+    for entry in entries:
+        plural, slash, subresource = entry["name"].partition("/")
+        if slash:
+            subresources.setdefault(plural, []).append(subresource)
+    for entry in entries:
+        if "/" not in entry["name"]:
+            yield _resource(api_version, entry, subresources.get(entry["name"], []))
+
+
+def _resource(api_version: str, entry: Object, subresources: list[str]) -> Resource:
+    return Resource(
+        api_version=api_version,
+        kind=entry.get("kind") or "",
+        plural=entry["name"],
+        namespaced=bool(entry.get("namespaced")),
+        singular=entry.get("singularName") or "",
+        short_names=tuple(entry.get("shortNames") or ()),
+        categories=tuple(entry.get("categories") or ()),
+        verbs=tuple(entry.get("verbs") or ()),
+        subresources=tuple(subresources),
+    )
+
+
+def _listed(answer: Object) -> Iterator[GroupVersion]:
+    for group in answer.get("groups") or []:
+        for version in group.get("versions") or []:
+            yield GroupVersion(version["groupVersion"], version["version"] == dig(group, "preferredVersion", "version"))
+
+
+def _aggregated(answer: Object) -> Iterator[GroupVersion]:
+    for group in answer.get("items") or []:
+        for rank, version in enumerate(group.get("versions") or []):
+            name = f"{group['metadata']['name']}/{version['version']}"
+            resources = [_aggregated_resource(name, entry) for entry in version.get("resources") or []]
+            served = [resource for resource in resources if resource.kind]
+            yield GroupVersion(name, rank == 0, None if version.get("freshness") == "Stale" else served)
+
+
+def _aggregated_resource(api_version: str, entry: Object) -> Resource:
+    renamed = {
+        "name": entry["resource"],
+        "kind": dig(entry, "responseKind", "kind"),
+        "namespaced": entry.get("scope") == "Namespaced",
+        "singularName": entry.get("singularResource"),
+    }
+    subresources = [subresource["subresource"] for subresource in entry.get("subresources") or []]
+    return _resource(api_version, {**entry, **renamed}, subresources)

@@ -1,0 +1,36 @@
+import pytest
+
+from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.fieldpath import FieldPath, equal
+
+DATA = {"a": {"x.io/y": 1, "list": [{"type": "X", "n": 1}, {"type": "Y Z", "n": 2}]}}
+
+
+@pytest.mark.parametrize(
+    ("path", "found"),
+    [
+        (r"a.x\.io/y", [1]),
+        ("{.a['x.io/y']}", [1]),
+        ("a.list[1].n", [2]),
+        ("a.list[-1].n", [2]),
+        ("a.list[2].n", []),
+        ("a.list[-3].n", []),
+        ("a.list[*].n", [1, 2]),
+        ('a.list[?(@.type=="Y Z")].n', [2]),
+        ("a.list[?(@.n != 2)].type", ["X"]),
+        ("a.list.n", []),
+    ],
+)
+def test_finding(path, found):
+    assert FieldPath(path).find(DATA) == found
+
+
+@pytest.mark.parametrize("path", ["", "a..b", "a[", "a[1:2]", "a b"])
+def test_unreadable_path(path):
+    with pytest.raises(CoreException, match="cannot read the path"):
+        FieldPath(path)
+
+
+def test_values_compare_as_text():
+    assert equal(3, "3") and equal("True", True) and equal(True, "true")
+    assert not equal(1, True) and not equal("up", "Up")
