@@ -1,6 +1,7 @@
-"""Imports point one way, and cost little."""
+"""Imports point down the layers of docs/architecture.md, and cost little."""
 
 import ast
+import collections
 import graphlib
 import importlib.util
 import subprocess
@@ -11,52 +12,79 @@ import pytest
 from devel.workspace import CHECKOUT, collections_path
 
 FILES = {
-    ".".join(path.relative_to(CHECKOUT).with_suffix("").parts): path
+    ".".join(path.relative_to(CHECKOUT / "plugins").with_suffix("").parts): path
     for path in (CHECKOUT / "plugins").rglob("*.py")
     if path.stem != "__init__"
 }
 
+# From the top down. A part may import those of lower layers, and none that shares its own.
+LAYERS = [
+    ["action", "connection", "filter", "inventory", "lookup", "doc_fragments"],
+    ["plugin_utils", "modules"],
+    ["module_utils.k8s", "module_utils.helm", "module_utils.ansiblemodule"],
+    [
+        "module_utils.k8s._apply",
+        "module_utils.k8s._workloads",
+        "module_utils.k8s._nodes",
+        "module_utils.k8s._pods",
+        "module_utils._helm",
+    ],
+    ["module_utils.k8s._waiting"],
+    ["module_utils.k8s._client", "module_utils.k8s._merging"],
+    ["module_utils.k8s._auth", "module_utils.k8s._objects"],
+    ["module_utils._kubeconfig", "module_utils.args_common", "module_utils.version"],
+    ["module_utils._module", "module_utils._input", "module_utils._process"],
+    ["module_utils._masking", "module_utils._files", "module_utils._libraries", "module_utils._signals"],
+    ["module_utils._data", "module_utils._errors"],
+]
+DEPTHS = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
+
+
+def part_of(name):
+    return max((part for part in DEPTHS if f"{name}.".startswith(f"{part}.")), key=len)
+
 
 def imports(name):
     for node in ast.walk(ast.parse(FILES[name].read_text("utf-8"))):
-        if isinstance(node, ast.ImportFrom):
-            base = importlib.util.resolve_name("." * node.level + (node.module or ""), name.rpartition(".")[0])
-            base = base.removeprefix("ansible_collections.kubernetes.core.")
-            yield from (f"{base}.{alias.name}" if f"{base}.{alias.name}" in FILES else base for alias in node.names)
+        if not isinstance(node, ast.ImportFrom):
+            continue
+        package = f"ansible_collections.kubernetes.core.plugins.{name}".rpartition(".")[0]
+        base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+        base = base.removeprefix("ansible_collections.kubernetes.core.plugins.")
+        yield from (target for alias in node.names for target in (base, f"{base}.{alias.name}") if target in FILES)
 
 
 def test_there_is_no_cycle():
     order = list(graphlib.TopologicalSorter({name: set(imports(name)) for name in FILES}).static_order())
-    assert set(FILES) <= set(order)
+    assert set(order) == set(FILES)
+
+
+@pytest.mark.parametrize("part", DEPTHS)
+def test_imports_point_down(part):
+    own = [name for name in FILES if part_of(name) == part]
+    outward = {(name, target) for name in own for target in imports(name) if part_of(target) != part}
+    assert own, "the part does not exist"
+    assert [(name, target) for name, target in outward if DEPTHS[part_of(target)] <= DEPTHS[part]] == []
+
+
+def test_modules_import_by_full_names_as_mitogen_needs():
+    trees = {name: ast.parse(path.read_text("utf-8")) for name, path in FILES.items() if part_of(name) == "modules"}
+    assert [name for name, tree in trees.items() if any(getattr(node, "level", 0) for node in ast.walk(tree))] == []
+
+
+def test_no_folder_of_module_utils_is_crowded():
+    sizes = collections.Counter(name.rpartition(".")[0] for name in FILES if name.startswith("module_utils."))
+    assert {folder: size for folder, size in sizes.items() if size > 15} == {}
 
 
 @pytest.mark.parametrize(
-    ("importers", "allowed"),
-    [
-        (
-            ("plugins.module_utils._", "plugins.module_utils.helm"),
-            ("plugins.module_utils._", "plugins.module_utils.version"),
-        ),
-        (("plugins.module_utils.", "plugins.modules."), ("plugins.module_utils.",)),
-        (("plugins.plugin_utils.",), ("plugins.module_utils.", "plugins.plugin_utils.")),
-    ],
+    ("prefix", "missing"),
+    [("", ["kubernetes"]), ("module", ["kubernetes", "yaml", "urllib3", "websocket", "jsonpatch", "ansible.errors"])],
 )
-def test_layers(importers, allowed):
-    edges = [
-        (name, target) for name in FILES if name.startswith(importers) for target in imports(name) if target in FILES
+def test_files_import_without_libraries(prefix, missing):
+    statements = [
+        f"import ansible_collections.kubernetes.core.plugins.{name}" for name in FILES if name.startswith(prefix)
     ]
-    assert edges and [edge for edge in edges if not edge[1].startswith(allowed)] == []
-
-
-@pytest.mark.parametrize(
-    ("prefixes", "missing"),
-    [
-        (("plugins.",), ["kubernetes"]),
-        (("plugins.module",), ["kubernetes", "yaml", "urllib3", "websocket", "jsonpatch", "ansible.errors"]),
-    ],
-)
-def test_files_import_without_libraries(prefixes, missing):
-    statements = [f"import ansible_collections.kubernetes.core.{name}" for name in FILES if name.startswith(prefixes)]
     code = "\n".join([f"import sys; sys.modules.update(dict.fromkeys({missing}))", *statements])
     done = subprocess.run([sys.executable, "-c", code], cwd=collections_path(), capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

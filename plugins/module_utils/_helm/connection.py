@@ -10,7 +10,7 @@ from ansible.module_utils.common.parameters import env_fallback
 from .._data import Object, without_none
 from .._errors import CoreException
 from .._files import write_private
-from .._input.yaml_io import load_file
+from .._kubeconfig.files import Kubeconfig, default_paths, join_paths, split_paths
 from .._module import Module, Options
 from .binary import BINARY_OPTIONS, Helm
 from .command import expand, read_options
@@ -31,8 +31,6 @@ CONNECTION_OPTIONS: Options = {
     },
 }
 CONNECTION_EXCLUSIVE = [("context", "ca_cert")]
-
-_PATH_FIELDS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 
 
 @dataclass(frozen=True)
@@ -61,9 +59,9 @@ def connect(module: Module, namespace: str | None = None) -> Helm:
         environment["HELM_KUBEINSECURE_SKIP_TLS_VERIFY"] = "true"
     paths = _kubeconfig_paths(module, options.kubeconfig)
     if settings := _settings_for_old_helm(helm, options):
-        paths = [write_private(module.tmpdir, encode(config)) for config in _kubeconfigs_with(settings, paths)]
+        paths = [write_private(module.tmpdir, encode(_kubeconfig_with(settings, paths)))]
     if paths:
-        environment["KUBECONFIG"] = os.pathsep.join(paths)
+        environment["KUBECONFIG"] = join_paths(paths)
     helm.environment = environment
     return helm
 
@@ -75,10 +73,10 @@ def _kubeconfig_paths(module: Module, kubeconfig: object) -> list[str]:
         return [write_private(module.tmpdir, encode(kubeconfig))]
     if not isinstance(kubeconfig, str):
         raise CoreException(f"kubeconfig must be a path or a dictionary, not {type(kubeconfig).__name__}")
-    paths = [os.path.abspath(expand(part)) for part in kubeconfig.split(os.pathsep) if part]
+    paths = [os.path.abspath(expand(part)) for part in split_paths(kubeconfig)]
     # Helm would pass over missing files in silence, and try whatever cluster it finds by default.
     if not any(map(os.path.exists, paths)):
-        raise CoreException(f"Could not read the kubeconfig: No such file or directory: {os.pathsep.join(paths)}")
+        raise CoreException(f"Could not read the kubeconfig: No such file or directory: {join_paths(paths)}")
     return paths
 
 
@@ -97,30 +95,18 @@ def _settings_for_old_helm(helm: Helm, options: ConnectionOptions) -> Object:
     return settings
 
 
-def _kubeconfigs_with(settings: Object, paths: list[str]) -> list[Object]:
+def _kubeconfig_with(settings: Object, paths: list[str]) -> Object:
+    """Return the files as one kubeconfig, in which every cluster has these settings."""
+    merged: Object = {"apiVersion": "v1", "kind": "Config"}
     if not paths and "server" in settings:
-        return [
-            {
-                "apiVersion": "v1",
-                "kind": "Config",
-                "clusters": [{"name": "generated", "cluster": without_none(settings)}],
-                "contexts": [{"name": "generated", "context": {"cluster": "generated"}}],
-                "current-context": "generated",
-            }
+        merged["clusters"] = [{"name": "generated", "cluster": without_none(settings)}]
+        merged["contexts"] = [{"name": "generated", "context": {"cluster": "generated"}}]
+        return {**merged, "current-context": "generated"}
+    kubeconfig = Kubeconfig.load(paths or default_paths(os.environ))
+    for kind in ("cluster", "user", "context"):
+        overrides = settings if kind == "cluster" else {}
+        merged[f"{kind}s"] = [
+            {"name": entry.name, kind: without_none({**entry.with_absolute_paths(), **overrides})}
+            for entry in kubeconfig.entries(kind)
         ]
-    paths = paths or (os.environ.get("KUBECONFIG") or os.path.expanduser("~/.kube/config")).split(os.pathsep)
-    configs = []
-    for path in filter(os.path.exists, paths):
-        for config in load_file(path):
-            _make_paths_absolute(config, os.path.dirname(os.path.abspath(path)))
-            for entry in config.get("clusters") or ():
-                entry["cluster"] = without_none({**entry["cluster"], **settings})
-            configs.append(config)
-    return configs
-
-
-def _make_paths_absolute(config: Object, directory: str) -> None:
-    for kind in ("cluster", "user"):
-        for entry in config.get(f"{kind}s") or ():
-            fields = entry.get(kind) or {}
-            fields.update({name: os.path.join(directory, fields[name]) for name in _PATH_FIELDS if fields.get(name)})
+    return {**merged, "current-context": kubeconfig.first_current_context or ""}
