@@ -28,7 +28,8 @@ def test_unit_tests_of_kubevirt(collections, tmp_path):
     }
     command = [sys.executable, "-m", "pytest", "-q", "--import-mode=importlib", "-p", "no:cacheprovider", "tests/unit"]
     done = subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0 and "292 passed" in done.stdout, done.stdout[-5000:]
+    assert done.returncode == 0, done.stdout[-5000:]
+    assert "292 passed" in done.stdout, done.stdout[-5000:]
 
 
 def test_k8s_module_of_okd(collections, play, kube, ns, tmp_path):
@@ -43,5 +44,7 @@ def test_k8s_module_of_okd(collections, play, kube, ns, tmp_path):
         args=["-vvv"],
     )
     assert [result["changed"] for result in (created, patched, again, deleted)] == [True, True, False, True]
-    assert patched["result"]["data"] == {"a": "1", "b": "2"} and "community/okd/plugins/modules/k8s.py" in play.output
-    assert kube.get("configmap", "t")["data"] == {"a": "2"} and not kube.get("configmap", "c")
+    assert patched["result"]["data"] == {"a": "1", "b": "2"}
+    assert "community/okd/plugins/modules/k8s.py" in play.output
+    assert kube.get("configmap", "t")["data"] == {"a": "2"}
+    assert not kube.get("configmap", "c")

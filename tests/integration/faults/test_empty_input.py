@@ -20,7 +20,8 @@ EMPTY_TARGETS = {
 
 class TestDeleteAll:
     @pytest.fixture(scope="class")
-    def results(self, stage):
+    @classmethod
+    def results(cls, stage):
         stage.kube.create(*(config_map(name, labels={stage.ns: name}) for name in ("precious", "chosen", "anywhere")))
         stage.kube("create", "secret", "generic", "doomed")
         everything = {"state": "absent", "delete_all": True, "kind": "ConfigMap", "namespace": stage.ns}
@@ -70,7 +71,8 @@ class TestWorkloads:
     }
 
     @pytest.fixture(scope="class")
-    def results(self, stage):
+    @classmethod
+    def results(cls, stage):
         kube = stage.kube
         for name in ("bystander", "chosen"):
             labelled = deployment(name, replicas=0)
@@ -89,11 +91,11 @@ class TestWorkloads:
             {
                 **{
                     f"scale: {case}": task("k8s_scale", **{**here, **target}, **guarded, replicas=1) | FAILS
-                    for case, target in self.SCALE.items()
+                    for case, target in cls.SCALE.items()
                 },
                 **{
                     f"rollback: {case}": task("k8s_rollback", **{**here, **target}, **guarded) | FAILS
-                    for case, target in self.ROLLBACK.items()
+                    for case, target in cls.ROLLBACK.items()
                 },
                 "rollback of the cluster": task("k8s_rollback", **kind, **guarded) | FAILS,
                 "rollback by selector": task("k8s_rollback", **selected),
@@ -124,12 +126,13 @@ class TestEmptyDefinition:
     DEFINITIONS = {"null": None, "text": "", "list": [], "comments": "# nothing\n", "list of blanks": ["", "# nothing"]}
 
     @pytest.fixture(scope="class")
-    def results(self, stage):
+    @classmethod
+    def results(cls, stage):
         source = stage.directory / "two.yml"
         source.write_text("kind: ConfigMap\nmetadata: {name: a}\n---\nmetadata: {name: b}\n")
         return stage.run(
             {
-                **{case: task("k8s", apply=True, definition=given) for case, given in self.DEFINITIONS.items()},
+                **{case: task("k8s", apply=True, definition=given) for case, given in cls.DEFINITIONS.items()},
                 "blank selector": task("k8s", definition=config_map("c"), namespace=stage.ns, label_selectors=[""]),
                 "no kind": task("k8s", src=source, namespace=stage.ns) | FAILS,
             }
@@ -154,14 +157,15 @@ class TestEmptyConnectionAndFiles:
     }
 
     @pytest.fixture(scope="class")
-    def results(self, stage):
+    @classmethod
+    def results(cls, stage):
         (stage.directory / "files/conf").mkdir(parents=True)
         (stage.directory / "files/private.key").write_text("private")
         (stage.directory / "files/conf/link").symlink_to(stage.directory / "files/private.key")
         creating = {"kind": "ConfigMap", "name": "c", "namespace": stage.ns}
         return stage.run(
             {
-                **{option: task("k8s", **creating, **{option: ""}) | FAILS for option in self.MESSAGES},
+                **{option: task("k8s", **creating, **{option: ""}) | FAILS for option in cls.MESSAGES},
                 "client_cert": task("k8s", **creating, client_cert="") | FAILS,
                 "files": task("k8s_config", **creating, files=[""]) | FAILS,
                 "link": task("k8s_config", **creating, files=["conf"]),

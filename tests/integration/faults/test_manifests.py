@@ -54,7 +54,8 @@ def test_ambiguous_files_fail_before_any_write(play, kube, ns, tmp_path):
     results = play(*(task("k8s", src=name, namespace=ns) | FAILS for name in forms))
     for (name, (_, position)), result in zip(forms.items(), results):
         assert re.match(f"Failed to load resource definition: .*{name}: .*{position}", result["msg"])
-    assert not kube.get("configmap", "c") and "hunter2" not in play.output
+    assert not kube.get("configmap", "c")
+    assert "hunter2" not in play.output
 
 
 def test_values_keep_the_text_that_was_written(play, kube, ns, group, tmp_path):
@@ -90,7 +91,8 @@ def test_input_past_a_limit_is_refused(play, proxy, ns, tmp_path):
     tasks = [task("k8s", src=name, namespace=ns, kubeconfig=proxy.kubeconfig) | FAILS for name in forms]
     play.run(play.write({"tasks": tasks}), preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30)))
     messages = re.findall(r'fatal: .*"msg": "(.*)"', play.output)
-    assert [text in message for (_, text), message in zip(forms.values(), messages)] == [True] * 4 and not proxy.log
+    assert [text in message for (_, text), message in zip(forms.values(), messages)] == [True] * 4
+    assert not proxy.log
 
 
 @pytest.mark.slow

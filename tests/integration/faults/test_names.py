@@ -18,14 +18,15 @@ class TestNamesStayText:
     }
 
     @pytest.fixture(scope="class")
-    def results(self, stage):
+    @classmethod
+    def results(cls, stage):
         stage.kube.create(config_map("one"), secret("s", a="b"))
         common = {"kind": "ConfigMap", "namespace": stage.ns, "kubeconfig": stage.proxy.kubeconfig}
         return stage.run(
             {
                 **{
                     case: task(module, **{**common, **options}) | FAILS
-                    for case, (module, options) in self.ESCAPING.items()
+                    for case, (module, options) in cls.ESCAPING.items()
                 },
                 "query": task("k8s", **common, name="one?x", state="absent"),
                 "fragment": task("k8s_info", **common, name="one#x"),
@@ -76,4 +77,5 @@ def test_every_module_refuses_a_path_as_a_name(play, proxy, ns):
 
 def test_header_cannot_be_split(play, proxy):
     result = play.one(task("k8s_info", kind="Pod", impersonate_user="a\r\nX: y", kubeconfig=proxy.kubeconfig) | FAILS)
-    assert "Impersonate-User header contains a line break" in result["msg"] and not proxy.log
+    assert "Impersonate-User header contains a line break" in result["msg"]
+    assert not proxy.log

@@ -15,7 +15,8 @@ HOLD = ["example.test/hold"]
 
 class TestObjectsThatDoNotGo:
     @pytest.fixture(scope="class")
-    def results(self, stage):
+    @classmethod
+    def results(cls, stage):
         kube, here = stage.kube, {"namespace": stage.ns}
         kube.create(secret("s") | {"metadata": {"name": "s", "labels": {"a": "b"}}})
         kube.create(config_map("held", labels={"a": "b"}, finalizers=HOLD))
@@ -59,7 +60,8 @@ class TestTasksThatDoNothing:
     }
 
     @pytest.fixture(scope="class")
-    def results(self, stage):
+    @classmethod
+    def results(cls, stage):
         here = {"kind": "ConfigMap", "namespace": stage.ns}
         return stage.run(
             {
@@ -80,7 +82,8 @@ class TestTasksThatDoNothing:
 
 class TestRollbacks:
     @pytest.fixture(scope="class")
-    def results(self, stage):
+    @classmethod
+    def results(cls, stage):
         kube = stage.kube
         kube.create(
             workload("StatefulSet", "db", replicas=0), deployment("web", replicas=0), deployment("paused", replicas=0)
@@ -108,7 +111,8 @@ class TestRollbacks:
 
 class TestScale:
     @pytest.fixture(scope="class")
-    def results(self, stage):
+    @classmethod
+    def results(cls, stage):
         stage.define(crd(stage.group, scale={"specReplicasPath": ".spec.size", "statusReplicasPath": ".status.size"}))
         stuck = deployment("stuck", replicas=1)
         stuck["spec"]["template"]["spec"]["nodeSelector"] = {"no": "such"}

@@ -19,7 +19,8 @@ ATTEMPTS = {
 
 class TestWrites:
     @pytest.fixture(scope="class")
-    def served_as(self, stage):
+    @classmethod
+    def served_as(cls, stage):
         """The API version and kind of each case that must fail, and where the message must point."""
         return {
             "removed version": ("policy/v1beta1", "PodDisruptionBudget", "policy/v1"),
@@ -30,7 +31,8 @@ class TestWrites:
         }
 
     @pytest.fixture(scope="class")
-    def results(self, stage, served_as):
+    @classmethod
+    def results(cls, stage, served_as):
         stage.define(crd(stage.group))
         tasks = {}
         for name, attempt in ATTEMPTS.items():
@@ -64,7 +66,8 @@ class TestWrites:
 
 class TestWaits:
     @pytest.fixture(scope="class")
-    def results(self, stage):
+    @classmethod
+    def results(cls, stage):
         def install_when_asked():
             eventually(lambda: sum(f"/apis/{stage.group}/" in path for _, path, _ in stage.proxy.log) > 1, 200)
             stage.define(crd(stage.group, "Late"))

@@ -25,6 +25,9 @@ def test_lookup(play, kube, ns, tmp_path):
         vars={"ns": ns},
     )
     assert [result["msg"]["metadata"]["name"] for result in (one, from_file, overruled)] == ["a", "b", "a"]
-    assert [found["metadata"]["name"] for found in several["msg"]] == ["a", "b"] and none["msg"] == ignored["msg"] == []
-    assert version["msg"]["kubernetes"]["minor"] == "34" and {"", "apps"} <= set(groups["msg"])
-    assert "Failed to find exact match for v1.Nope" in unknown["msg"] and "Error: no Kind specified." in kindless["msg"]
+    assert [found["metadata"]["name"] for found in several["msg"]] == ["a", "b"]
+    assert none["msg"] == ignored["msg"] == []
+    assert version["msg"]["kubernetes"]["minor"] == "34"
+    assert {"", "apps"} <= set(groups["msg"])
+    assert "Failed to find exact match for v1.Nope" in unknown["msg"]
+    assert "Error: no Kind specified." in kindless["msg"]

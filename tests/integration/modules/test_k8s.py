@@ -21,7 +21,8 @@ def test_life_of_an_object(play, kube, ns):
         k8s({"b": "2"}) | DIFF,
         k8s({"b": "2"}, force=True),
     )
-    assert predicted["changed"] and predicted["result"]["metadata"]["creationTimestamp"]
+    assert predicted["changed"]
+    assert predicted["result"]["metadata"]["creationTimestamp"]
     assert (created["changed"], created["method"], "diff" in created) == (True, "create", False)
     assert (same["changed"], same["method"], same["diff"]) == (False, "update", {})
     assert patched["result"]["data"] == {"a": "1", "b": "2"}
@@ -45,7 +46,8 @@ def test_check_mode_writes_nothing(play, kube, ns):
         args=["--check"],
     )
     assert all(result["changed"] and "duration" not in result for result in results)
-    assert kube.get("configmaps", "old") == before and not kube.get("configmaps", "new")
+    assert kube.get("configmaps", "old") == before
+    assert not kube.get("configmaps", "new")
 
 
 def test_forms_of_input(play, kube, ns, tmp_path):
@@ -82,7 +84,8 @@ def test_bad_input_names_its_cause(play, ns, tmp_path):
         "Failed to apply object: name is required to apply v1.ConfigMap": task("k8s", kind="ConfigMap", apply=True),
     }
     for text, result in zip(expected, play(*(step | FAILS for step in expected.values()))):
-        assert text in result["msg"] and not result["changed"]
+        assert text in result["msg"]
+        assert not result["changed"]
 
 
 def test_rejected_patch_keeps_the_sidecar(play, kube, ns):
@@ -100,9 +103,12 @@ def test_rejected_patch_keeps_the_sidecar(play, kube, ns):
         patch("Job", "once", {"name": "app", "command": ["false"]}, "present"),
     )
     for result in (patched, present):
-        assert result["msg"].startswith("Failed to patch object: ") and "valueFrom" in result["msg"]
-        assert result["reason"] == "Unprocessable Entity" and "status" not in result
-    assert "field is immutable" in immutable["msg"] and "Required value" not in immutable["msg"]
+        assert result["msg"].startswith("Failed to patch object: ")
+        assert "valueFrom" in result["msg"]
+        assert result["reason"] == "Unprocessable Entity"
+        assert "status" not in result
+    assert "field is immutable" in immutable["msg"]
+    assert "Required value" not in immutable["msg"]
     assert len(kube.get("deployment", "side")["spec"]["template"]["spec"]["containers"]) == 2
 
 
@@ -118,7 +124,8 @@ def test_patched_never_creates(play, kube, ns):
         task("k8s", definition=config_map("missing"), namespace=ns, state="patched"),
         task("k8s", definition=config_map("missing"), namespace=ns, state="patched", apply=True),
     ):
-        assert not result["changed"] and "method" not in result
+        assert not result["changed"]
+        assert "method" not in result
         assert "resource 'kind=ConfigMap,name=missing' was not found" in warnings_of(result)
     assert not kube.get("configmap", "missing")
 
@@ -136,20 +143,27 @@ def test_custom_resources(play, kube, ns, group):
         task("k8s", definition=allow_list, namespace=ns),
         task("k8s_info", api_version=f"{group}/v1", kind="AllowList", name="l", namespace=ns),
     )
-    assert [entry["changed"] for entry in predicted["result"]["results"]] == [True, True] and not warnings_of(predicted)
-    assert unknown["changed"] and "could not check" in warnings_of(unknown)
+    assert [entry["changed"] for entry in predicted["result"]["results"]] == [True, True]
+    assert not warnings_of(predicted)
+    assert unknown["changed"]
+    assert "could not check" in warnings_of(unknown)
     assert [entry["method"] for entry in created["result"]["results"]] == ["create", "create"]
-    assert patched["result"]["spec"] == {"size": 1, "colour": "red"} and not warnings_of(patched)
-    assert replaced["changed"] and kube.get(f"widgets.{group}", "w")["spec"] == {"size": 2}
-    assert listy["changed"] and found["resources"][0]["spec"] == {"a": 1}
+    assert patched["result"]["spec"] == {"size": 1, "colour": "red"}
+    assert not warnings_of(patched)
+    assert replaced["changed"]
+    assert kube.get(f"widgets.{group}", "w")["spec"] == {"size": 2}
+    assert listy["changed"]
+    assert found["resources"][0]["spec"] == {"a": 1}
 
 
 def test_check_mode_predicts_a_first_installation(play, kube, ns):
     fresh = {"kind": "Namespace", "metadata": {"name": f"{ns}-new"}}
     inside = config_map("c", namespace=f"{ns}-new")
     together, alone = play(task("k8s", definition=[fresh, inside]), task("k8s", definition=inside), args=["--check"])
-    assert [entry["changed"] for entry in together["result"]["results"]] == [True, True] and not warnings_of(together)
-    assert alone["changed"] and "could not check" in warnings_of(alone)
+    assert [entry["changed"] for entry in together["result"]["results"]] == [True, True]
+    assert not warnings_of(together)
+    assert alone["changed"]
+    assert "could not check" in warnings_of(alone)
     assert not kube.get("namespace", f"{ns}-new")
 
 
@@ -177,12 +191,15 @@ def test_failure_among_documents_reports_the_work_done(play, kube, ns):
         task("k8s_info", kind="ConfigMap", name="four", namespace=ns),
         task("k8s", definition=documents, namespace=ns, continue_on_error=True),
     )
-    assert stopped["changed"] and stopped["reason"] == "Bad Request"
+    assert stopped["changed"]
+    assert stopped["reason"] == "Bad Request"
     assert f"[ConfigMap {ns}/bad]. Already changed: ConfigMap {ns}/one, ConfigMap {ns}/two" in stopped["msg"]
-    assert "cannot unmarshal number" in stopped["msg"] and '\\"' not in stopped["msg"]
+    assert "cannot unmarshal number" in stopped["msg"]
+    assert '\\"' not in stopped["msg"]
     assert [entry["changed"] for entry in stopped["result"]["results"]] == [True, True, False]
     assert listed["resources"] == []
-    assert went_on["result"]["results"][2]["error"]["reason"] == "Bad Request" and kube.get("configmap", "four")
+    assert went_on["result"]["results"][2]["error"]["reason"] == "Bad Request"
+    assert kube.get("configmap", "four")
 
 
 def test_diff_covers_several_documents(play, kube, ns):
@@ -194,7 +211,8 @@ def test_diff_covers_several_documents(play, kube, ns):
         args=["--diff"],
     )
     assert [diff["after_header"] for diff in several["diff"]] == [f"ConfigMap {ns}/edited", f"ConfigMap {ns}/new"]
-    assert several["diff"][1]["before"] == {} and "edited-value" in play.output
+    assert several["diff"][1]["before"] == {}
+    assert "edited-value" in play.output
     assert (deleted["diff"]["before"]["data"], deleted["diff"]["after"]) == ({"a": "edited-value"}, {})
 
 
@@ -221,7 +239,8 @@ def test_secret_values_reach_no_diff_or_error(play, ns):
     results = play.named(tasks, args=["--diff"])
     shown = play.output + json.dumps([[result.get("diff"), result.get("msg")] for result in results.values()])
     for value in ("first-value", "second-value", "third-value", "constant-value", "not-base64!", "987654321"):
-        assert value not in shown and base64.b64encode(value.encode()).decode() not in shown
+        assert value not in shown
+        assert base64.b64encode(value.encode()).decode() not in shown
     assert results["patched"]["diff"]["after"]["data"] == {"a": "******** (after)"}
     assert base64.b64decode(results["patched"]["result"]["data"]["a"]) == b"third-value"
 
@@ -231,7 +250,9 @@ def test_change_in_hidden_fields_alone_is_no_change(play, kube, ns):
     hidden = ["data", "metadata.managedFields"]
     rotate = task("k8s", definition=secret("s", a="new"), namespace=ns, hidden_fields=hidden)
     predicted, rotated = play(rotate | CHECK, rotate)
-    assert not predicted["changed"] and not rotated["changed"] and "data" not in rotated["result"]
+    assert not predicted["changed"]
+    assert not rotated["changed"]
+    assert "data" not in rotated["result"]
     assert "No meaningful diff was generated" in warnings_of(rotated)
     assert base64.b64decode(kube.get("secret", "s")["data"]["a"]) == b"new"
 
@@ -260,7 +281,8 @@ def test_server_warnings_reach_the_user(play, ns):
     )
     assert "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice" in single["warnings"]
     first, second = several["result"]["results"]
-    assert first["warnings"] == ['unknown field "dat"'] and "warnings" not in second
+    assert first["warnings"] == ['unknown field "dat"']
+    assert "warnings" not in second
     assert 'unknown field "dat"' in play.output
 
 
@@ -272,8 +294,10 @@ def test_field_validation(play, kube, ns):
     strict, warned, ignored, patch = play(
         k8s("a", "strict") | FAILS, k8s("b", "warn"), k8s("c", "ignore"), k8s("c", "strict") | FAILS
     )
-    assert 'unknown field "dat"' in strict["msg"] and not kube.get("configmap", "a")
-    assert 'unknown field "dat"' in warnings_of(warned) and not warnings_of(ignored)
+    assert 'unknown field "dat"' in strict["msg"]
+    assert not kube.get("configmap", "a")
+    assert 'unknown field "dat"' in warnings_of(warned)
+    assert not warnings_of(ignored)
     assert 'unknown field "dat"' in patch["msg"]
 
 
@@ -285,4 +309,5 @@ def test_validate(play, kube, ns):
         task("k8s", definition=extra, namespace=ns, validate={"fail_on_error": False}),
     )
     assert failed["msg"].startswith("Deployment d: resource definition validation error at spec.replicas: 'lots' is")
-    assert "('extra' was unexpected)" in warnings_of(warned) and kube.get("configmap", "c")
+    assert "('extra' was unexpected)" in warnings_of(warned)
+    assert kube.get("configmap", "c")

@@ -46,7 +46,8 @@ def test_directory_is_ordered_by_dependence(play, kube, proxy, ns, group, tmp_pa
         task("k8s", **options, recursive=True),
         task("k8s", **options, recursive=True, state="absent", kubeconfig=proxy.kubeconfig),
     )
-    assert predicted["changed"] and not warnings_of(predicted)
+    assert predicted["changed"]
+    assert not warnings_of(predicted)
     kinds = [entry["result"]["kind"] for entry in flat["result"]["results"]]
     assert kinds == ["Widget", "ConfigMap", "CustomResourceDefinition", "Namespace"]
     assert [entry["changed"] for entry in deep["result"]["results"]] == [False, False, True, False, False]
@@ -111,12 +112,19 @@ def test_prune_deletes_only_what_left_the_set(play, kube, ns):
         pruning(ns, config_map("stays"), apply=True, wait=True) | DIFF,
         pruning(ns, config_map("stays"), apply=True),
     )
-    assert first["changed"] and not again["changed"] and first["pruned"] == again["pruned"] == []
+    assert first["changed"]
+    assert not again["changed"]
+    assert first["pruned"] == again["pruned"] == []
     gone = {("ConfigMap", "goes"), ("ConfigMap", ns), ("Secret", "s"), ("ClusterRole", ns)}
-    assert predicted["changed"] and predicted["pruned"] == pruned["pruned"] and still_there["resources"]
+    assert predicted["changed"]
+    assert predicted["pruned"] == pruned["pruned"]
+    assert still_there["resources"]
     assert {(entry["kind"], entry["name"]) for entry in pruned["pruned"]} == gone
-    assert len(pruned["diff"]) == 4 and "hush-hush" not in play.output and not settled["changed"]
-    assert config_maps(kube) == {"stays", "stranger"} and not kube.get("clusterrole", ns)
+    assert len(pruned["diff"]) == 4
+    assert "hush-hush" not in play.output
+    assert not settled["changed"]
+    assert config_maps(kube) == {"stays", "stranger"}
+    assert not kube.get("clusterrole", ns)
     record = kube.get("secret", "set")["metadata"]["annotations"]
     assert (record[f"{PREFIX}/contains-group-kinds"], record[f"{PREFIX}/additional-namespaces"]) == ("ConfigMap", "")
 
@@ -128,7 +136,8 @@ def test_record_is_kubectls_but_for_the_tooling(play, kube, ns):
     kube("apply", "--prune", "--applyset=set", "--filename=-", stdin=manifest)
     theirs, their_member = (kube.get(*what)["metadata"] for what in (("secret", "set"), ("configmap", "c")))
     refused = play.one(pruning(ns, config_map("other")) | FAILS)
-    assert "kubectl/v1.34" in refused["msg"] and config_maps(kube) == {"c"}
+    assert "kubectl/v1.34" in refused["msg"]
+    assert config_maps(kube) == {"c"}
     kube("delete", "secret/set", "configmap/c", "service/s")
     play(pruning(ns, *members))
     ours = kube.get("secret", "set")["metadata"]
@@ -159,7 +168,8 @@ def test_errors_and_interruptions_prune_and_orphan_nothing(play, kube, ns):
         pruning(ns, config_map("new")),
         task("k8s", definition=config_map("new"), namespace=ns, prune={"name": "other", "namespace": ns}),
     )
-    assert stopped["pruned"] == went_on["pruned"] == [] and listed["resources"]
+    assert stopped["pruned"] == went_on["pruned"] == []
+    assert listed["resources"]
     assert "Nothing was pruned" in warnings_of(went_on)
     assert {entry["name"] for entry in finished["pruned"]} == {"old", "half-way"}
     assert "belonged to another prune set" in warnings_of(moved)
@@ -170,7 +180,9 @@ def test_set_may_hold_its_own_namespace(play, kube, ns):
     apply = pruning(inner, config_map("c"), {"kind": "Namespace", "metadata": {"name": inner}})
     predicted, created, again = play(apply | CHECK, apply, apply)
     kube("delete", "namespace", inner, "--wait=false")
-    assert predicted["changed"] and created["changed"] and not again["changed"]
+    assert predicted["changed"]
+    assert created["changed"]
+    assert not again["changed"]
 
 
 def test_contradictions_are_refused_before_any_write(play, kube, proxy, ns, tmp_path):

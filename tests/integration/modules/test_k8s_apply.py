@@ -62,7 +62,8 @@ def test_result_is_that_of_kubectl_apply(play, kube, ns, story):
         task("k8s", definition=named(second, "ours"), namespace=ns, apply=True),
         task("k8s", definition=named(second, "ours"), namespace=ns, apply=True),
     )
-    assert changed["changed"] and not again["changed"]
+    assert changed["changed"]
+    assert not again["changed"]
     assert essence("ours") == essence("theirs")
 
 
@@ -72,7 +73,8 @@ def test_empty_list_is_restored(play, kube, ns):
     apply = task("k8s", definition=deny, namespace=ns, apply=True)
     allow = command("kubectl", "-n", ns, "patch", "netpol", "deny", "--patch", '{"spec": {"ingress": [{}]}}')
     _, _, restored, again = play(apply, allow, apply, apply)
-    assert restored["changed"] and not again["changed"]
+    assert restored["changed"]
+    assert not again["changed"]
     assert "ingress" not in kube.get("netpol", "deny")["spec"]
 
 
@@ -111,9 +113,12 @@ def test_server_side(play, kube, ns):
         apply("2", field_manager="other", force_conflicts=True),
     )
     assert [entry["manager"] for entry in created["result"]["metadata"]["managedFields"]] == ["one & two"]
-    assert created["result"]["data"] == {"a": text} and "annotations" not in created["result"]["metadata"]
-    assert not again["changed"] and conflict["reason"] == "Conflict"
-    assert forced["changed"] and kube.get("configmap", "c")["data"] == {"a": "2"}
+    assert created["result"]["data"] == {"a": text}
+    assert "annotations" not in created["result"]["metadata"]
+    assert not again["changed"]
+    assert conflict["reason"] == "Conflict"
+    assert forced["changed"]
+    assert kube.get("configmap", "c")["data"] == {"a": "2"}
 
 
 def test_unchanged_documents_cost_one_request_each(play, proxy, ns):

@@ -17,7 +17,8 @@ def test_description(play, kube):
         "short_names": ["deploy"],
     }
     assert not result["apis"]["autoscaling/v1"]["HorizontalPodAutoscaler"]["preferred"]
-    assert "Pod" in result["apis"]["v1"] and not {"Scale", "PodList"} & set(result["apis"]["v1"])
+    assert "Pod" in result["apis"]["v1"]
+    assert not {"Scale", "PodList"} & set(result["apis"]["v1"])
     assert result["connection"]["host"] == kube("config", "view", "--output=jsonpath={.clusters[0].cluster.server}")
     assert result["version"]["client"] == version("kubernetes")
     assert result["version"]["server"]["kubernetes"]["minor"] == "34"

@@ -75,9 +75,12 @@ def test_update_shows_keys_and_never_values(play, kube, ns, files, environment, 
         second | DIFF,
         args=[*vault, "-vvv"],
     )
-    assert predicted["changed"] and updated["data_keys"] == ["a", "vaulted.txt"] and updated["name"] == "s"
+    assert predicted["changed"]
+    assert updated["data_keys"] == ["a", "vaulted.txt"]
+    assert updated["name"] == "s"
     assert updated["diff"]["before"]["data"] == {"a": "******** (before)", "dropped": "********"}
-    assert "marked-" not in play.output and "bWFya2Vk" not in play.output
+    assert "marked-" not in play.output
+    assert "bWFya2Vk" not in play.output
     live = kube.get("secret", "s")
     assert {key: base64.b64decode(value) for key, value in live["data"].items()} == {
         "a": b"marked-two",
@@ -103,4 +106,5 @@ def test_bad_sources(play, kube, ns, files):
     results = play(*(task("k8s_config", name="c", namespace=ns, **options) | FAILS for options in cases.values()))
     for text, result in zip(cases, results):
         assert text in result["msg"]
-    assert not kube.get("configmap", "c") and "marked" not in play.output
+    assert not kube.get("configmap", "c")
+    assert "marked" not in play.output

@@ -13,7 +13,8 @@ class TestByName:
     WITHOUT_TARGET = {"no name": {}, "empty name": {"name": ""}, "blank selector": {"label_selectors": [" "]}}
 
     @pytest.fixture(scope="class")
-    def results(self, stage):
+    @classmethod
+    def results(cls, stage):
         stage.kube.create(config_map("c"), config_map("bystander"))
         here = {"kind": "cm", "namespace": stage.ns}
         return stage.run(
@@ -21,7 +22,7 @@ class TestByName:
                 "wrong UID": absent(**here, name="c", delete_options={"preconditions": {"uid": "0"}}) | FAILS,
                 "deleted": absent(**here, name="c", wait=True),
                 "again": absent(**here, name="c", wait=True),
-                **{name: absent(**here, **options) for name, options in self.WITHOUT_TARGET.items()},
+                **{name: absent(**here, **options) for name, options in cls.WITHOUT_TARGET.items()},
             }
         )
 
@@ -51,8 +52,10 @@ def test_live_labels_decide(play, kube, ns):
         absent(definition=config_map("keep", labels={"tier": "web"}), namespace=ns, label_selectors=["tier=web"]),
         absent(definition=config_map("go"), namespace=ns, label_selectors=["tier=web"]),
     )
-    assert not kept["changed"] and kube.get("configmap", "keep")
-    assert gone["changed"] and not kube.get("configmap", "go")
+    assert not kept["changed"]
+    assert kube.get("configmap", "keep")
+    assert gone["changed"]
+    assert not kube.get("configmap", "go")
 
 
 def test_by_selector_and_all(play, kube, ns):
@@ -70,7 +73,8 @@ def test_by_selector_and_all(play, kube, ns):
         absent(kind="Service", namespace=ns, delete_all=True),
     )
     assert [answer["metadata"]["name"] for answer in selected["result"]] == ["a1", "a2"]
-    assert not no_namespace["changed"] and "without a namespace" in warnings_of(no_namespace)
+    assert not no_namespace["changed"]
+    assert "without a namespace" in warnings_of(no_namespace)
     assert no_kind["msg"] == "'kind' option is required to specify the resource type."
     assert [result["result"]["metadata"]["name"] for result in (narrowed, everything)] == ["b1", "c1"]
     assert kube.names("services") == []
@@ -78,7 +82,8 @@ def test_by_selector_and_all(play, kube, ns):
 
 def test_kind_that_is_not_served(play):
     result = play.one(absent(api_version="nope.test/v1", kind="Gone", name="x"))
-    assert not result["changed"] and "no such kind" in warnings_of(result)
+    assert not result["changed"]
+    assert "no such kind" in warnings_of(result)
 
 
 def test_timeout_names_the_finalizer(play, kube, ns):
@@ -86,7 +91,8 @@ def test_timeout_names_the_finalizer(play, kube, ns):
     result = play.one(absent(kind="ConfigMap", name="held", namespace=ns, wait=True, wait_timeout=1) | FAILS)
     kube("patch", "configmap", "held", "--type=merge", "--patch", '{"metadata": {"finalizers": null}}')
     assert result["msg"].startswith('"ConfigMap" "held": Timed out waiting on resource')
-    assert "example.test/hold" in result["msg"] and result["changed"]
+    assert "example.test/hold" in result["msg"]
+    assert result["changed"]
 
 
 @pytest.mark.pods

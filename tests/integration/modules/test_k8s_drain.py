@@ -64,7 +64,8 @@ def test_cordon_and_uncordon(play, kube):
         (True, "node node-1 marked schedulable."),
         (False, "node node-1 already marked schedulable."),
     ]
-    assert missing["msg"] == "Node none not found." and cordoned(kube) is None
+    assert missing["msg"] == "Node none not found."
+    assert cordoned(kube) is None
 
 
 def test_refusals_touch_nothing(play, kube, ns):
@@ -82,9 +83,11 @@ def test_refusals_touch_nothing(play, kube, ns):
     )
     assert f"(use option force set to yes): {ns}/scratch." in ownerless["msg"]
     assert predicted["result"].endswith("Would have deleted 2 Pod(s) from node if not in check mode.")
-    assert len(on_node(kube)) == 3 and not cordoned(kube)
+    assert len(on_node(kube)) == 3
+    assert not cordoned(kube)
     assert play.one(drain(**everything))["result"] == "node node-1 marked unschedulable. 2 Pod(s) deleted from node."
-    assert on_node(kube) == [daemon] and cordoned(kube)
+    assert on_node(kube) == [daemon]
+    assert cordoned(kube)
 
 
 def test_pod_that_outlasts_the_timeout(play, kube, ns):
@@ -96,8 +99,11 @@ def test_pod_that_outlasts_the_timeout(play, kube, ns):
         drain(strict=True, force=True, terminate_grace_period=0, disable_eviction=True, wait_timeout=30),
     )
     assert "timeout reached while pods were still running." in lenient["warnings"]
-    assert f"{ns}/stubborn" in warnings_of(lenient) and f"{ns}/stubborn" in strict["msg"] and strict["changed"]
-    assert at_once["changed"] and on_node(kube) == []
+    assert f"{ns}/stubborn" in warnings_of(lenient)
+    assert f"{ns}/stubborn" in strict["msg"]
+    assert strict["changed"]
+    assert at_once["changed"]
+    assert on_node(kube) == []
 
 
 @pytest.mark.parametrize("wait_timeout", [100, 0], ids=["limited", "without limit"])
@@ -108,10 +114,14 @@ def test_disruption_budget(play, kube, wait_timeout):
     running(kube, 3)
     eventually(lambda: kube.get("pdb", "web")["status"]["disruptionsAllowed"] == 1)
     refused = play.one(drain() | FAILS)
-    assert refused["msg"].startswith("Failed to delete pod ") and "disruption budget" in refused["msg"]
-    assert refused["changed"] and "already removed" in refused["msg"] and cordoned(kube)
+    assert refused["msg"].startswith("Failed to delete pod ")
+    assert "disruption budget" in refused["msg"]
+    assert refused["changed"]
+    assert "already removed" in refused["msg"]
+    assert cordoned(kube)
     threading.Timer(4, kube, ["delete", "pdb", "web"]).start()
-    assert play.one(drain(strict=True, wait_timeout=wait_timeout))["changed"] and on_node(kube) == []
+    assert play.one(drain(strict=True, wait_timeout=wait_timeout))["changed"]
+    assert on_node(kube) == []
 
 
 def test_pod_in_a_namespace_that_is_being_deleted(play, kube, ns):

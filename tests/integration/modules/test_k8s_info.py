@@ -22,7 +22,9 @@ def test_reading(play, kube, ns):
         task("k8s_info", kind="cm", name="a", namespace=f"{ns}-none"),
         task("k8s_info", kind="Gone", api_version="nope.test/v1"),
     )
-    assert by_name["resources"][0]["data"] == {"a": "1"} and by_name["api_found"] and not by_name["changed"]
+    assert by_name["resources"][0]["data"] == {"a": "1"}
+    assert by_name["api_found"]
+    assert not by_name["changed"]
     assert (names(by_label), names(by_field), missing["resources"]) == (["a", "b"], ["c"], [])
     assert {(found["apiVersion"], found["kind"]) for found in by_label["resources"]} == {("v1", "ConfigMap")}
     assert set(hidden["resources"][0]) == {"apiVersion", "kind", "metadata"}
@@ -46,9 +48,11 @@ def test_spellings_of_a_kind(play, kube, ns, group):
         task("k8s", kind="Twin", name="t", namespace=ns, state="absent") | FAILS,
         task("k8s_info", kind="Deployment", api_version="apps", namespace=ns),
     )
-    assert [names(result) for result in spelled] == [["d"]] * 4 and definitions["resources"]
+    assert [names(result) for result in spelled] == [["d"]] * 4
+    assert definitions["resources"]
     assert with_items["resources"][0]["items"] == {"a": 1}
-    assert not ambiguous["api_found"] and not bare_group["api_found"]
+    assert not ambiguous["api_found"]
+    assert not bare_group["api_found"]
     assert f"set api_version to one of {'other.' + group}/v1, {group}/v1" in ambiguous_delete["msg"]
 
 

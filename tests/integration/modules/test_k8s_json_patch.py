@@ -18,14 +18,15 @@ def test_patching(play, kube, ns):
         task("k8s_json_patch", **{**target, "name": "none"}, patch=LABEL) | FAILS,
         task("k8s_json_patch", **{**target, "kind": "Nope"}, patch=LABEL) | FAILS,
     )
-    assert predicted["changed"] and patched["diff"]["after"]["metadata"]["labels"] == {"a": "b"}
-    assert not again["changed"] and "diff" not in again and "method" not in again
-    assert (
-        refused["msg"].startswith("Failed to patch existing object: ") and refused["status"] == refused["error"] == 422
-    )
-    assert (
-        missing["msg"].startswith("ConfigMap none: Failed to retrieve requested object: ") and missing["status"] == 404
-    )
+    assert predicted["changed"]
+    assert patched["diff"]["after"]["metadata"]["labels"] == {"a": "b"}
+    assert not again["changed"]
+    assert "diff" not in again
+    assert "method" not in again
+    assert refused["msg"].startswith("Failed to patch existing object: ")
+    assert refused["status"] == refused["error"] == 422
+    assert missing["msg"].startswith("ConfigMap none: Failed to retrieve requested object: ")
+    assert missing["status"] == 404
     assert unknown["msg"].startswith("Failed to find exact match for v1.Nope")
 
 
@@ -36,5 +37,7 @@ def test_waiting_keeps_fields_hidden(play, kube, ns):
         task("k8s_json_patch", **options),
         task("k8s_json_patch", **options, wait_condition={"type": "Never"}, wait_timeout=0) | FAILS,
     )
-    assert "data" not in waited["result"] and "data" not in timed_out["result"] and waited["duration"] == 0
+    assert "data" not in waited["result"]
+    assert "data" not in timed_out["result"]
+    assert waited["duration"] == 0
     assert timed_out["msg"].startswith("Resource update timed out")

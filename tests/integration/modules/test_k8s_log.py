@@ -56,7 +56,8 @@ def test_logs_of_pods(play, kube, log, ns):
 
 class TestLogsOfOwners:
     @pytest.fixture(scope="class")
-    def failures(self, stage):
+    @classmethod
+    def failures(cls, stage):
         """The arguments of each task that must fail, and its message."""
         ns = stage.ns
         return {
@@ -86,7 +87,8 @@ class TestLogsOfOwners:
         }
 
     @pytest.fixture(scope="class")
-    def results(self, stage, failures):
+    @classmethod
+    def results(cls, stage, failures):
         kube = stage.kube
         web = deployment("web", saying("app", r"web\n"))
         web["spec"]["selector"] = {

@@ -30,7 +30,10 @@ def test_immutable_change_recreates(play, kube, ns):
         recreating(ns, config_map("c", {"a": "2"})),
     )
     assert [result["method"] for result in (predicted, recreated, new_job)] == ["recreate"] * 3
-    assert predicted["changed"] and recreated["changed"] and not again["changed"] and mutable["method"] == "update"
+    assert predicted["changed"]
+    assert recreated["changed"]
+    assert not again["changed"]
+    assert mutable["method"] == "update"
     assert base64.b64decode(kube.get("secret", "s")["data"]["a"]) == b"new"
     assert [uid(kube, name) == old for name, old in before.items()] == [False, False, True]
     assert kube.get("job", "j")["spec"]["template"]["spec"]["containers"][0]["command"][-1] == "false"
@@ -59,7 +62,8 @@ def test_in_doubt_nothing_is_deleted(play, kube, ns):
         f"belongs to Service {ns}/two": service("one", clusterIP=kube.get("service", "two")["spec"]["clusterIP"]),
     }
     for text, result in zip(cases, play(*(recreating(ns, definition) | FAILS for definition in cases.values()))):
-        assert text in result["msg"] and not result["changed"]
+        assert text in result["msg"]
+        assert not result["changed"]
     assert [uid(kube, name) for name in names] == before
 
 
@@ -67,4 +71,6 @@ def test_old_object_that_stays_is_reported(play, kube, ns):
     kube.create({**config_map("c", finalizers=["example.test/hold"]), "immutable": True})
     result = play.one(recreating(ns, config_map("c", {"a": "2"}), wait_timeout=1) | FAILS)
     kube("patch", "configmap", "c", "--type=merge", "--patch", '{"metadata": {"finalizers": null}}')
-    assert result["changed"] and "it was deleted, but" in result["msg"] and "example.test/hold" in result["msg"]
+    assert result["changed"]
+    assert "it was deleted, but" in result["msg"]
+    assert "example.test/hold" in result["msg"]

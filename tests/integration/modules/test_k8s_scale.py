@@ -18,7 +18,8 @@ def test_scaling_waits(play, kube, ns):
         task("k8s_scale", **target) | DIFF,
         task("k8s_scale", **{**target, "kind": "rs", "name": "rs"}),
     )
-    assert predicted["changed"] and (predicted["result"]["spec"]["replicas"], predicted["duration"]) == (2, 0)
+    assert predicted["changed"]
+    assert (predicted["result"]["spec"]["replicas"], predicted["duration"]) == (2, 0)
     assert scaled["result"]["status"]["availableReplicas"] == plain_set["result"]["status"]["readyReplicas"] == 2
     assert scaled["diff"]["before"]["spec"] == {"replicas": 0}
     assert (again["changed"], again["diff"], again["duration"]) == (False, {}, 0)
@@ -38,13 +39,16 @@ def test_preconditions_and_errors(play, kube, ns):
         task("k8s_scale", **{**target, "replicas": 2, "wait": True}, wait_timeout=0) | FAILS,
     )
     subject = f"for object kind=Deployment name=d namespace={ns}."
-    assert count["warnings"] == [f"current replicas 5 does not match with actual 0 {subject}"] and count["result"] == {}
-    assert not version["changed"] and "expected resource version 0 does not match" in warnings_of(version)
+    assert count["warnings"] == [f"current replicas 5 does not match with actual 0 {subject}"]
+    assert count["result"] == {}
+    assert not version["changed"]
+    assert "expected resource version 0 does not match" in warnings_of(version)
     assert missing["msg"].startswith("Failed to retrieve requested object: ")
     assert uncounted["msg"].startswith("Failed to retrieve the available count for object kind=Namespace")
     assert unknown["msg"].startswith("Failed to find exact match")
     assert "only the first of the 2 definitions" in warnings_of(first_only)
-    assert timed_out["msg"].startswith("Resource scaling timed out") and timed_out["changed"]
+    assert timed_out["msg"].startswith("Resource scaling timed out")
+    assert timed_out["changed"]
     assert replicas(kube, "deployment/d", "deployment/e") == [2, 0]
 
 
@@ -57,6 +61,8 @@ def test_several_targets_jobs_and_custom_kinds(play, kube, ns, group):
         task("k8s_scale", kind="jobs", namespace=ns, replicas=3),
         task("k8s_scale", kind="Widget", api_version=f"{group}/v1", namespace=ns, replicas=4, continue_on_error=True),
     )
-    assert parallel["changed"] and [entry["result"]["spec"]["parallelism"] for entry in parallel["results"]] == [3, 3]
-    assert widgets["changed"] and "name=a" in widgets["errors"][0]["error"]
+    assert parallel["changed"]
+    assert [entry["result"]["spec"]["parallelism"] for entry in parallel["results"]] == [3, 3]
+    assert widgets["changed"]
+    assert "name=a" in widgets["errors"][0]["error"]
     assert replicas(kube, f"widgets.{group}/b") == [4]

@@ -13,9 +13,12 @@ def test_options_are_laid_over_the_definition(play, kube, ns):
         task("k8s_service", **target, selector={"b": "2"}, merge_type=["json", "merge"]),
         task("k8s_service", **target, definition="a: [") | FAILS,
     )
-    assert created["method"] == "create" and partial["changed"] and not deprecated["changed"]
+    assert created["method"] == "create"
+    assert partial["changed"]
+    assert not deprecated["changed"]
     assert "The 'merge_type=json' option is deprecated" in play.output
     assert broken["msg"].startswith("Failed to load resource definition: ")
     spec = kube.get("service", "web")["spec"]
     assert (spec["type"], spec["selector"], spec["ports"][0]["targetPort"]) == ("NodePort", {"a": "1", "b": "2"}, 81)
-    assert play.one(task("k8s_service", **target, state="absent"))["changed"] and not kube.get("service", "web")
+    assert play.one(task("k8s_service", **target, state="absent"))["changed"]
+    assert not kube.get("service", "web")

@@ -33,7 +33,8 @@ def ours(taints):
 
 class TestTainting:
     @pytest.fixture(scope="class")
-    def results(self, stage):
+    @classmethod
+    def results(cls, stage):
         def tainting(*taints, **options):
             return task("k8s_taint", name=stage.ns, taints=list(taints), **options)
 
@@ -88,4 +89,5 @@ def test_ten_forks_keep_all_taints(ten_forks, kube, proxy, node):
     changed = ten_forks(
         task("k8s_taint", name=node, taints=[taint("{{ inventory_hostname }}")], kubeconfig=proxy.kubeconfig)
     )
-    assert changed == 10 and len(ours(kube.get("node", node)["spec"]["taints"])) == 10
+    assert changed == 10
+    assert len(ours(kube.get("node", node)["spec"]["taints"])) == 10

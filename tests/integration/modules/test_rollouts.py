@@ -40,11 +40,13 @@ def test_rollback_is_kubectls(play, kube, ns, kind):
     assert [
         (entry["revision"], entry["images"], entry["change_cause"], entry["current"]) for entry in info["history"]
     ] == [(number, [f"localhost/app:{number}"], f"to {number}", number == 3) for number in (1, 2, 3)]
-    assert info["status"]["revision"] == 3 and not info["changed"]
+    assert info["status"]["revision"] == 3
+    assert not info["changed"]
     entries = [result["rollback_info"][0] for result in (predicted, back, forth, chosen)]
     assert [image(entry["resources"])[-1] for entry in entries] == ["3", "2", "3", "1"]
     assert all(entry["changed"] and entry["method"] == "patch" and entry["body"] for entry in entries)
-    assert image(predicted["diff"][0]["after"]) == "localhost/app:2" and "has no revision 99" in gone["msg"]
+    assert image(predicted["diff"][0]["after"]) == "localhost/app:2"
+    assert "has no revision 99" in gone["msg"]
     ours, theirs = kube.get(kind, "ours"), kube.get(kind, "theirs")
     assert ours["spec"]["template"]["spec"] == theirs["spec"]["template"]["spec"]
     assert set(ours["metadata"]["annotations"]) == set(theirs["metadata"]["annotations"])
@@ -64,9 +66,11 @@ def test_nothing_to_roll_back(play, kube, ns):
     )
     assert first["rollback_info"] == current["rollback_info"] == [{"changed": False}]
     assert first["warnings"] == ["No rollout history found for resource Deployment/new"]
-    assert missing["rollback_info"] == [] and "found no Deployment mistyped" in warnings_of(missing)
+    assert missing["rollback_info"] == []
+    assert "found no Deployment mistyped" in warnings_of(missing)
     assert wrong_kind["msg"] == "Cannot perform rollback on resource of kind Namespace"
-    assert by_field["changed"] and image(kube.get("deployment", "new")) == "localhost/app:7"
+    assert by_field["changed"]
+    assert image(kube.get("deployment", "new")) == "localhost/app:7"
 
 
 @pytest.mark.pods
@@ -85,7 +89,8 @@ def test_restart_replaces_the_pods(play, kube, ns):
     assert [(info["status"]["complete"], len(info["history"])) for info in before] == [(True, 1)] * 3
     assert [name for name, result in results.items() if result["changed"]] == ["predicted", *kinds]
     pods = [pod for pod in kube.get("pods")["items"] if "deletionTimestamp" not in pod["metadata"]]
-    assert len(pods) == 3 and all(RESTARTED_AT in pod["metadata"]["annotations"] for pod in pods)
+    assert len(pods) == 3
+    assert all(RESTARTED_AT in pod["metadata"]["annotations"] for pod in pods)
 
 
 def test_pause_resume_and_restart_are_kubectls(play, kube, ns):
@@ -109,8 +114,10 @@ def test_pause_resume_and_restart_are_kubectls(play, kube, ns):
     )
     assert [result["changed"] for result in (first, second, paused, again, resumed)] == [True, True, True, False, True]
     theirs = kube.get("deployment", "theirs")["spec"]
-    assert paused["result"]["spec"]["paused"] == theirs["paused"] and "paused" not in resumed["result"]["spec"]
+    assert paused["result"]["spec"]["paused"] == theirs["paused"]
+    assert "paused" not in resumed["result"]["spec"]
     assert set(paused["result"]["spec"]["template"]["metadata"]["annotations"]) == set(
         theirs["template"]["metadata"]["annotations"]
     )
-    assert "is paused" in refused["msg"] and "Only a Deployment" in wrong_kind["msg"]
+    assert "is paused" in refused["msg"]
+    assert "Only a Deployment" in wrong_kind["msg"]

@@ -28,9 +28,13 @@ def test_status(play, kube, ns, group):
         task("k8s", **{**widget, "name": "missing"}, definition=up) | FAILS,
         task("k8s_info", kind="ConfigMap", namespace=ns, subresource="status") | FAILS,
     )
-    assert predicted["changed"] and written["diff"]["after"]["status"] == {"phase": "Up"} and not again["changed"]
-    assert patched["changed"] and read["resources"][0]["status"] == {"phase": "Down"}
-    assert missing["reason"] == "Not Found" and lacking["msg"] == "v1.ConfigMap has no subresource status"
+    assert predicted["changed"]
+    assert written["diff"]["after"]["status"] == {"phase": "Up"}
+    assert not again["changed"]
+    assert patched["changed"]
+    assert read["resources"][0]["status"] == {"phase": "Down"}
+    assert missing["reason"] == "Not Found"
+    assert lacking["msg"] == "v1.ConfigMap has no subresource status"
     ours, theirs = (kube.get(f"widgets.{group}", name) for name in ("ours", "theirs"))
     assert (ours["spec"], ours["status"]) == (theirs["spec"], theirs["status"])
 
@@ -44,7 +48,9 @@ def test_scale(play, kube, ns):
         task("k8s_json_patch", **target, patch=[{"op": "replace", "path": "/spec/replicas", "value": 3}]),
         task("k8s_info", **target),
     )
-    assert written["changed"] and not again["changed"] and patched["changed"]
+    assert written["changed"]
+    assert not again["changed"]
+    assert patched["changed"]
     assert (read["resources"][0]["kind"], read["resources"][0]["spec"]) == ("Scale", {"replicas": 3})
     assert kube.get("deployment", "d")["spec"]["replicas"] == 3
 
@@ -56,7 +62,8 @@ def test_token(play, kube, proxy, ns):
         task("k8s", **account, kubeconfig=proxy.kubeconfig) | CHECK,
         task("k8s", **account, definition={"spec": {"expirationSeconds": 700}}),
     )
-    assert predicted["changed"] and "status" not in predicted["result"]
+    assert predicted["changed"]
+    assert "status" not in predicted["result"]
     assert {method for method, *_ in proxy.log} == {"GET"}
     assert issued["result"]["spec"]["expirationSeconds"] == 700
     review = {

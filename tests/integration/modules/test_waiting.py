@@ -72,7 +72,8 @@ def test_failed_job(play, ns):
         task("k8s_info", kind="Job", namespace=ns, wait=True, wait_strict=True) | FAILS,
     )
     assert "BackoffLimitExceeded" in warnings_of(lenient)
-    assert strict["duration"] < 5 and not strict["changed"]
+    assert strict["duration"] < 5
+    assert not strict["changed"]
     for result in (strict, info):
         assert result["msg"].startswith(f"Job {ns}/migrate has failed: BackoffLimitExceeded")
         assert "exit code 3" in result["msg"]
@@ -87,14 +88,19 @@ def test_failed_rollout_says_why(play, ns):
         task("k8s_info", kind="Deployment", name="web", namespace=ns, wait=True, wait_timeout=1) | FAILS,
         task("k8s", definition=pod("p", UNPULLABLE), namespace=ns, wait=True, wait_timeout=0, continue_on_error=True),
     )
-    assert "ProgressDeadlineExceeded" in strict["msg"] and strict["duration"] < 60 and strict["changed"]
+    assert "ProgressDeadlineExceeded" in strict["msg"]
+    assert strict["duration"] < 60
+    assert strict["changed"]
     assert lenient["msg"].startswith('"Deployment" "web": Timed out waiting on resource: 0 of 1 ready')
-    assert lenient["result"]["kind"] == "Deployment" and lenient["method"] == "update"
+    assert lenient["result"]["kind"] == "Deployment"
+    assert lenient["method"] == "update"
     assert info["msg"].startswith("Failed to gather information about Deployment(s) even after waiting for ")
     assert f"{ns}/web" in info["msg"]
     for result in (lenient, info):
-        assert "container app: ErrImageNeverPull" in result["msg"] and "Event " in result["msg"]
-    assert went_on["changed"] and went_on["error"]["method"] == "create"
+        assert "container app: ErrImageNeverPull" in result["msg"]
+        assert "Event " in result["msg"]
+    assert went_on["changed"]
+    assert went_on["error"]["method"] == "create"
 
 
 @pytest.mark.pods
@@ -123,7 +129,8 @@ def test_selector_is_followed_when_a_pod_is_replaced(play, kube, proxy, ns):
 def test_what_never_appears(play, ns):
     never = {"kind": "Pod", "name": "never", "namespace": ns, "wait": True, "wait_timeout": 1}
     lenient, strict = play(task("k8s_info", **never), task("k8s_info", **never, wait_strict=True) | FAILS)
-    assert lenient["resources"] == [] and "appeared within 1 seconds" in warnings_of(lenient)
+    assert lenient["resources"] == []
+    assert "appeared within 1 seconds" in warnings_of(lenient)
     assert "nothing matches" in strict["msg"]
 
 
@@ -139,7 +146,8 @@ def test_condition_of_an_older_generation_does_not_count(play, kube, proxy, ns, 
         task("k8s", **options, wait_condition={"type": "Ready", "reason": "Other"}, wait_timeout=0) | FAILS,
     )
     assert ready["result"]["status"]["conditions"] == fresh
-    assert not unknown["changed"] and "the condition Ready is True" in wrong_reason["msg"]
+    assert not unknown["changed"]
+    assert "the condition Ready is True" in wrong_reason["msg"]
 
 
 def test_strict_judges_a_custom_resource(play, kube, ns, widgets):
@@ -165,8 +173,10 @@ def test_strict_judges_a_custom_resource(play, kube, ns, widgets):
         wait("behind") | FAILS,
         wait("silent") | FAILS,
     )
-    assert "has failed: Stalled: NoQuota" in stalled["msg"] and stalled["duration"] < 5
-    assert "Reconciling" in busy["msg"] and "not seen the latest change" in behind["msg"]
+    assert "has failed: Stalled: NoQuota" in stalled["msg"]
+    assert stalled["duration"] < 5
+    assert "Reconciling" in busy["msg"]
+    assert "not seen the latest change" in behind["msg"]
     assert "no status yet" in silent["msg"]
 
 
@@ -190,7 +200,8 @@ def test_wait_fields(play, kube, proxy, ns, widgets):
     assert info["resources"][0]["status"] == written["result"]["status"] == status
     kube("wait", f"widgets.{widgets}/w", '--for=jsonpath={.status.parts[?(@.type=="X")].ok}=true', "--timeout=0")
     assert "status.phase is Up" in unmet["msg"]
-    assert "cannot read the path" in unreadable["msg"] and not kube.get("configmap", "c")
+    assert "cannot read the path" in unreadable["msg"]
+    assert not kube.get("configmap", "c")
 
 
 def test_polls_where_watching_is_forbidden(play, kube, proxy, ns):
@@ -199,7 +210,8 @@ def test_polls_where_watching_is_forbidden(play, kube, proxy, ns):
     result = play.one(
         task("k8s_info", kind="cm", name="late", namespace=ns, wait=True, wait_sleep=1, kubeconfig=proxy.kubeconfig)
     )
-    assert result["resources"] and sum("watch=true" in path for _, path, _ in proxy.log) == 1
+    assert result["resources"]
+    assert sum("watch=true" in path for _, path, _ in proxy.log) == 1
 
 
 def test_no_progress_under_no_log(play, ns):

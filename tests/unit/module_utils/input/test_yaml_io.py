@@ -23,7 +23,8 @@ def test_any_text_survives_as_json(text):
 
 def test_aliases_become_copies_and_keys_text():
     (loaded,) = yaml_io.load_all("base: &b {1: a, true: b}\nsame: *b\nmore: {<<: *b, c: 1:30}", "f")
-    assert loaded["more"] == {"1": "a", "true": "b", "c": "1:30"} and loaded["same"] is not loaded["base"]
+    assert loaded["more"] == {"1": "a", "true": "b", "c": "1:30"}
+    assert loaded["same"] is not loaded["base"]
 
 
 @pytest.mark.parametrize(

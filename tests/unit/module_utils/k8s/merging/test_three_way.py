@@ -37,7 +37,8 @@ def widget(spec):
 def test_applying_twice_equals_applying_once(first, drift, second):
     live = merge_patch(annotated(widget(first)), {"spec": drift})
     untouched = copy.deepcopy(live)
-    assert apply_patch(widget(second), applied(widget(second), live)) == {} and live == untouched
+    assert apply_patch(widget(second), applied(widget(second), live)) == {}
+    assert live == untouched
 
 
 @given(mappings, mappings, values)
@@ -70,7 +71,8 @@ def test_cron_job_containers_are_keyed():
 def test_harmful_merge_patches():
     mounted = container(volumeMounts=[{"name": "v", "mountPath": "/v"}])
     live = pod("p", mounted, volumes=[{"name": "v"}])
-    assert not merge_patch_is_harmful(live, live, False) and merge_patch_is_harmful(live, live, True)
+    assert not merge_patch_is_harmful(live, live, False)
+    assert merge_patch_is_harmful(live, live, True)
     assert merge_patch_is_harmful(pod("p", container()), live, False)
     assert merge_patch_is_harmful(pod("p", mounted, volumes=[{"name": "other"}]), live, False)
 

@@ -19,7 +19,8 @@ def test_keyed_lists_show_only_what_changed():
     before = pod("p", container("same"), container("edited"), container("removed"))
     after = pod("p", container("edited", image="new"), container("same"))
     left, right = (side["spec"]["containers"] for side in recursive_diff(before, after))
-    assert left == [container("edited"), container("removed")] and right == [{"name": "edited", "image": "new"}]
+    assert left == [container("edited"), container("removed")]
+    assert right == [{"name": "edited", "image": "new"}]
     assert recursive_diff(before, pod("p", *before["spec"]["containers"][::-1])) is None
 
 

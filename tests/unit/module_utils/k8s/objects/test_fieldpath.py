@@ -32,5 +32,8 @@ def test_unreadable_path(path):
 
 
 def test_values_compare_as_text():
-    assert equal(3, "3") and equal("True", True) and equal(True, "true")
-    assert not equal(1, True) and not equal("up", "Up")
+    assert equal(3, "3")
+    assert equal("True", True)
+    assert equal(True, "true")
+    assert not equal(1, True)
+    assert not equal("up", "Up")

@@ -28,6 +28,7 @@ def test_examples(given_object, hidden, expected):
 def test_order_does_not_matter_and_the_input_stays(data, hidden):
     untouched = copy.deepcopy(data)
     remains = hide_fields(data, hidden)
-    assert remains == hide_fields(data, hidden[::-1]) and data == untouched
+    assert remains == hide_fields(data, hidden[::-1])
+    assert data == untouched
     assert not set(remains) & set(hidden)
     assert all(remains[key] == data[key] for key in data if not any(path[0] == key for path in hidden))
