@@ -18,6 +18,7 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_resource_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.k8s_diff_options
   - kubernetes.core.k8s_wait_options
   - kubernetes.core.k8s_strict_wait_options
   - kubernetes.core.k8s_delete_options
@@ -60,11 +61,12 @@ options:
     description:
       - A Jinja template of definitions, rendered on the controller. It is a path, a mapping with C(path), or a list of
         both.
+      - A directory stands for its C(.j2), C(.yaml), C(.yml) and C(.json) files, in order of name.
       - A mapping may also set C(variable_start_string), C(variable_end_string), C(block_start_string),
         C(block_end_string), C(trim_blocks), C(lstrip_blocks) and C(newline_sequence) for that file.
     type: raw
   recursive:
-    description: Whether a directory in O(src) is read with its subdirectories.
+    description: Whether a directory in O(src) or O(template) is read with its subdirectories.
     type: bool
     default: false
     version_added: 6.7.0
@@ -138,7 +140,10 @@ options:
   prune:
     description:
       - Keep the documents as a named set, and delete what an earlier run of the set applied and this one does not.
-      - Namespaces, CRDs, volumes and claims are never pruned, and after any error nothing is.
+      - Namespaces, CRDs, volumes, claims and StatefulSets that would take their claims along are never pruned. After
+        any error, nothing is.
+      - With O(state=absent), the task uninstalls the set. It deletes the recorded members and then the record, and
+        reads no documents.
     type: dict
     version_added: 6.7.0
     suboptions:
@@ -155,6 +160,37 @@ options:
     type: int
     default: 1
     version_added: 6.7.0
+  create_only:
+    description: Whether an object that exists is left as it is. It stays a member of its O(prune) set.
+    type: bool
+    default: false
+    version_added: 6.8.0
+  ignore_fields:
+    description:
+      - Fields of an existing object that are left to other writers, such as C(spec.replicas) or
+        C(webhooks[*].clientConfig.caBundle). The task neither changes nor removes them. Creating the object sends them.
+      - The paths are written as in O(wait_fields).
+    type: list
+    elements: str
+    version_added: 6.8.0
+  preflight:
+    description:
+      - Whether every document is checked in a dry run before any is written. If the server refuses some, the task
+        writes nothing and lists them all in RV(refusals).
+    type: bool
+    default: false
+    version_added: 6.8.0
+  in_stages:
+    description:
+      - Whether the documents are handled as an application. A directory, O(prune) and O(concurrency) imply this.
+    type: bool
+    default: false
+    version_added: 6.8.0
+  wait_skip_kinds:
+    description: Kinds that O(wait) does not wait for, such as V(Ingress) or V(Prometheus.monitoring.coreos.com).
+    type: list
+    elements: str
+    version_added: 6.8.0
 author:
   - kubernetes.core contributors (!UNKNOWN)
 """
@@ -220,6 +256,12 @@ error:
   description: The C(msg) and C(reason) of a failure.
   returned: with O(continue_on_error), when the one document failed
   type: dict
+refusals:
+  description: The C(document), C(msg) and C(reason) of each refusal.
+  returned: when O(preflight) fails the task
+  type: list
+  elements: dict
+  version_added: 6.8.0
 pruned:
   description: The C(apiVersion), C(kind), C(name) and C(namespace) of what was pruned, or in check mode would be.
   returned: with O(prune)
@@ -238,11 +280,13 @@ from ansible_collections.kubernetes.core.plugins.module_utils.args_common import
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._apply.task import run_task
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import DIFF_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._waiting.wait import STRICT_WAIT_OPTIONS
 
 SPEC = Spec(
     {
         **CONNECTION_OPTIONS,
+        **DIFF_OPTIONS,
         **NAME_ARG_SPEC,
         **RESOURCE_ARG_SPEC,
         **WAIT_ARG_SPEC,
@@ -279,6 +323,11 @@ SPEC = Spec(
         "recreate": {"type": "bool", "default": False},
         "subresource": {"type": "str", "choices": ["status", "scale", "token"]},
         "prune": {"type": "dict", "options": {"name": {"type": "str", "required": True}, "namespace": {"type": "str"}}},
+        "create_only": {"type": "bool", "default": False},
+        "ignore_fields": {"type": "list", "elements": "str"},
+        "preflight": {"type": "bool", "default": False},
+        "in_stages": {"type": "bool", "default": False},
+        "wait_skip_kinds": {"type": "list", "elements": "str"},
         "concurrency": {"type": "int", "default": 1},
     },
     mutually_exclusive=[

@@ -16,6 +16,7 @@ description:
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.k8s_diff_options
 options:
   kind:
     description: What to build. Unset, it is V(Secret) with O(type), O(tls) or O(docker_registry), else V(ConfigMap).
@@ -88,6 +89,11 @@ options:
     description: Whether the name gets the suffix of C(kubectl create --append-hash), which changes with any value.
     type: bool
     default: false
+  show_values:
+    description: Whether the diff of a ConfigMap shows its values. Those of a Secret are always masked.
+    type: bool
+    default: false
+    version_added: 6.8.0
 author:
   - kubernetes.core contributors (!UNKNOWN)
 """
@@ -145,13 +151,20 @@ from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.confli
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import ApiError, explained
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import CONFIG_MAPS, SECRETS, Ref
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.config_data import build
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import labelled, recursive_diff
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import (
+    DIFF_OPTIONS,
+    DiffStyle,
+    labelled,
+    recursive_diff,
+)
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.hashes import kubectl_hashed_name
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.hidden_fields import hide_fields
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.yaml_diff import yaml_sides
 
 SPEC = Spec(
     {
         **CONNECTION_OPTIONS,
+        **DIFF_OPTIONS,
         "kind": {"type": "str", "choices": ["ConfigMap", "Secret"]},
         "name": {"type": "str", "required": True},
         "namespace": {"type": "str"},
@@ -174,6 +187,7 @@ SPEC = Spec(
         },
         "labels": {"type": "dict"},
         "annotations": {"type": "dict"},
+        "show_values": {"type": "bool", "default": False},
         "append_hash": {"type": "bool", "default": False},
     },
     mutually_exclusive=[("tls", "docker_registry")],
@@ -190,6 +204,8 @@ def run(module: Module) -> Result:
     kind = params["kind"] or ("Secret" if secret_only else "ConfigMap")
     if kind == "ConfigMap" and secret_only:
         raise CoreException(f"{secret_only[0]} cannot be used with kind=ConfigMap")
+    if kind == "Secret" and params["show_values"]:
+        raise CoreException("show_values cannot be used with kind=Secret")
     document = build({**params, "kind": kind, "namespace": api.namespace(params["namespace"])}, module.warn)
     if params["append_hash"]:
         document["metadata"]["name"] = kubectl_hashed_name(document)
@@ -205,8 +221,14 @@ def run(module: Module) -> Result:
         "data_keys": sorted(key for field in _VALUE_FIELDS for key in after.get(field) or ()),
         "result": hide_fields(after, [*_VALUE_FIELDS, f"metadata.annotations[{LAST_APPLIED}]"]),
     }
-    if module._diff and sides:
-        result["diff"] = labelled(dict(zip(("before", "after"), mask_secret(*sides))), ref)
+    style = DiffStyle.if_asked(params, module)
+    if style and sides:
+        masked = not params["show_values"]
+        if style.as_yaml:
+            result["diff"] = labelled(yaml_sides(before, after, (), masked), ref)
+        else:
+            old, new = mask_secret(*sides) if masked else sides
+            result["diff"] = labelled({"before": old, "after": new}, ref)
     return result
 
 

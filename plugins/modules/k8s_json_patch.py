@@ -14,6 +14,7 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_wait_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.k8s_diff_options
 options:
   kind:
     description: The kind, or its plural, singular or short name.
@@ -82,13 +83,18 @@ from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import Ref
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.request import JSON_PATCH
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.subresources import require_subresource
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import diff_objects
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import (
+    DIFF_OPTIONS,
+    DiffStyle,
+    diff_objects,
+)
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.hidden_fields import hide_fields
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._waiting.wait import Wait, timeout_message
 
 SPEC = Spec(
     {
         **CONNECTION_OPTIONS,
+        **DIFF_OPTIONS,
         **NAME_ARG_SPEC,
         **WAIT_ARG_SPEC,
         "kind": {"type": "str", "required": True},
@@ -111,10 +117,10 @@ def run(module: Module) -> Result:
         live = api.read(ref.sub(params["subresource"]))
     with explained("Failed to patch existing object", ref, with_status=True):
         change = _patch(api, ref.sub(params["subresource"]), live, params["patch"])
-    match, diff = diff_objects(change.before, change.after, params["hidden_fields"])
+    match = diff_objects(change.before, change.after, params["hidden_fields"])[0]
     result = {"changed": not match, "result": hide_fields(change.after, params["hidden_fields"])}
-    if module._diff:
-        result["diff"] = diff
+    if style := DiffStyle.if_asked(params, module):
+        result["diff"] = style.render(ref, change.before, change.after, params["hidden_fields"] or ())
     wait = Wait.if_asked(params, module.progress)
     if wait and not module.check_mode:
         observed = wait.until_ready(api, ref, written=None if params["subresource"] else change.after)

@@ -14,6 +14,7 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_name_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.k8s_diff_options
 options:
   label_selectors:
     description: Label requirements that must all hold, such as V(app=web). They do not count with a name.
@@ -66,7 +67,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils.args_common import
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import Ref
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import diff_objects, labelled
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import DIFF_OPTIONS, DiffStyle, labelled
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.targets import (
     blank_selector_options,
     empty_options,
@@ -79,6 +80,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils.k8s._workloads.rev
 SPEC = Spec(
     {
         **CONNECTION_OPTIONS,
+        **DIFF_OPTIONS,
         **NAME_ARG_SPEC,
         "label_selectors": {"type": "list", "elements": "str", "default": []},
         "field_selectors": {"type": "list", "elements": "str", "default": []},
@@ -117,8 +119,8 @@ def run(module: Module) -> Result:
             raise
         result["rollback_info"].append(entry)
         result["changed"] = result["changed"] or entry["changed"]
-        if module._diff and entry["changed"]:
-            diff = diff_objects(live, after, ["metadata.managedFields", "status"])[1]
+        if entry["changed"] and (style := DiffStyle.if_asked(params, module)):
+            diff = style.render(ref, live, after, ["metadata.managedFields", "status"])
             result.setdefault("diff", []).append(labelled(diff, ref))
     return result
 

@@ -14,6 +14,7 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_rollout_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.k8s_diff_options
 options:
   state:
     description:
@@ -57,7 +58,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api im
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.conflicts import guarded, update_with_own_diff
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import explained
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import Ref
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import diff_objects
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import DIFF_OPTIONS, DiffStyle
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._workloads.rollout import (
     ROLLOUT_OPTIONS,
     await_rollout,
@@ -67,6 +68,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils.k8s._workloads.rol
 SPEC = Spec(
     {
         **CONNECTION_OPTIONS,
+        **DIFF_OPTIONS,
         **ROLLOUT_OPTIONS,
         "state": {"type": "str", "required": True, "choices": ["restarted", "paused", "resumed"]},
     }
@@ -83,8 +85,8 @@ def run(module: Module) -> Result:
         change = update_with_own_diff(api, ref, live, lambda live: api.patch(ref, guarded(patch, live)))
     before, after = change.before, change.after
     result = {"changed": before["spec"] != after["spec"], "result": after}
-    if module._diff:
-        result["diff"] = diff_objects(before, after, ["metadata.managedFields"])[1]
+    if style := DiffStyle.if_asked(module.params, module):
+        result["diff"] = style.render(ref, before, after, ["metadata.managedFields"])
     if module.params["wait"] and state != "paused" and not module.check_mode:
         result["result"], result["duration"] = await_rollout(module, api, ref, result, after)
     return result

@@ -19,6 +19,7 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_scale_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.k8s_diff_options
 options:
   label_selectors:
     description: Label requirements that must all hold, such as V(app=web). They do not count with a name.
@@ -79,12 +80,14 @@ from ansible_collections.kubernetes.core.plugins.module_utils._module import Mod
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC, RESOURCE_ARG_SPEC
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import DIFF_OPTIONS, DiffStyle
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._waiting.wait import Wait
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._workloads.scale import Scaling, scale_all
 
 SPEC = Spec(
     {
         **CONNECTION_OPTIONS,
+        **DIFF_OPTIONS,
         **NAME_ARG_SPEC,
         **RESOURCE_ARG_SPEC,
         "replicas": {"type": "int", "required": True},
@@ -104,7 +107,8 @@ SPEC = Spec(
 def run(module: Module) -> Result:
     params = module.params
     wait = Wait.if_asked(params, module.progress)
-    scaling = Scaling(params["replicas"], params["current_replicas"], params["resource_version"], wait, module._diff)
+    diff = DiffStyle.if_asked(params, module)
+    scaling = Scaling(params["replicas"], params["current_replicas"], params["resource_version"], wait, diff)
     return scale_all(connect(module), params, scaling)
 
 

@@ -15,6 +15,7 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_state_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.k8s_diff_options
 options:
   name:
     description: The name of the Service.
@@ -72,11 +73,13 @@ from ansible_collections.kubernetes.core.plugins.module_utils.args_common import
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._apply.task import run_task
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import DIFF_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.documents import load_definitions
 
 SPEC = Spec(
     {
         **CONNECTION_OPTIONS,
+        **DIFF_OPTIONS,
         **COMMON_ARG_SPEC,
         **RESOURCE_ARG_SPEC,
         "name": {"type": "str", "required": True},

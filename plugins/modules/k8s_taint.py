@@ -13,6 +13,7 @@ description:
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.k8s_diff_options
 options:
   name:
     description: The name of the node.
@@ -73,17 +74,19 @@ result:
   type: dict
 """
 
-from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, dig, without_none
+from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, deep_merge, dig, without_none
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._nodes.node_model import model_form
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._nodes.node_spec import change_spec, read_node
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._nodes.taints import with_taints, without_taints
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import DIFF_OPTIONS, DiffStyle
 
 SPEC = Spec(
     {
         **CONNECTION_OPTIONS,
+        **DIFF_OPTIONS,
         "name": {"type": "str", "required": True},
         "state": {"type": "str", "default": "present", "choices": ["present", "absent"]},
         # The suboptions are left to the server, so that taints read from a node can be passed back.
@@ -109,7 +112,10 @@ def run(module: Module) -> Result:
     predicted = present and changed and module.check_mode
     removing = not present and dig(node, "spec", "taints")
     result = {"changed": changed, "result": {} if predicted or removing else model_form(after)}
-    if module._diff and changed:
+    style = DiffStyle.if_asked(params, module) if changed else None
+    if style and style.as_yaml:
+        result["diff"] = style.render(f"Node {params['name']}", node, deep_merge(node, {"spec": changes(node["spec"])}))
+    elif style:
         result["diff"] = {"before": {"taints": dig(node, "spec", "taints") or []}, "after": changes(node["spec"])}
     return result
 

@@ -7,18 +7,21 @@ from types import ModuleType
 from typing import Any, ClassVar
 
 from ansible import constants
+from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.action import ActionBase
 from ansible.release import __version__ as core_version
 from ansible.utils.display import Display
 
 from ..module_utils._errors import CoreException
 from ..module_utils._module import COLLECTION, Result
+from ..module_utils.k8s._objects.documents import repeated_key_handler
 from ..module_utils.version import LooseVersion
 from ._controller_files import ControllerFiles
 from ._eligibility import is_local, reason_for_ordinary_path
 from ._file_options import KUBECONFIG, FileOptions, check_kubeconfig_type
 from ._preload import preload
-from ._templates import render_documents
+from ._prune_loops import loop_warnings
+from ._templates import find_templates, render_documents
 from ._worker import Declined, run_in_worker
 
 _ACTIONS_WITH_TEMPLATE = {
@@ -31,6 +34,7 @@ _ACTIONS_WITH_TEMPLATE = {
     "community.okd.openshift_adm_groups_sync",
     "redhat.openshift.openshift_adm_groups_sync",
 }
+_DIFF_FORMAT = "kubernetes_core_diff_format"
 _DOCUMENT_OPTIONS = ("resource_definition", "definition", "inline", "src")
 # From ansible-core 2.19, a template lookup that renders to nothing gives null.
 EMPTY_NAME_OR_DOCUMENTS = dict.fromkeys(("name", *_DOCUMENT_OPTIONS), "")
@@ -58,10 +62,13 @@ class ModuleAction(ActionBase):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
         files = ControllerFiles(self._loader, self._find_needle)
+        self._warnings: list[str] = []
         try:
             result = self._prepare_and_run(dict(self._task.args), task_vars or {}, files)
         except CoreException as error:
             result = {"changed": False, "failed": True, "msg": str(error)}
+        if self._warnings:
+            result["warnings"] = [*self._warnings, *result.get("warnings", ())]
         # A module that runs on, as a background job or after a timeout, keeps its files until the run ends.
         if not self._task.async_val:
             files.remove_copies()
@@ -80,6 +87,9 @@ class ModuleAction(ActionBase):
         for name, empty in self.empty_targets.items():
             if name in args and args[name] in (None, []):
                 args[name] = empty
+        if _DIFF_FORMAT in variables and args.get("diff_format") is None and self._has_option("diff_format"):
+            args["diff_format"] = self._templar.template(variables[_DIFF_FORMAT])
+        self._warnings += loop_warnings(self._task, args, variables)
         check_kubeconfig_type(args)
         if is_local(self._connection):
             for name, resolve in self.file_options.items():
@@ -98,7 +108,14 @@ class ModuleAction(ActionBase):
         for other in _DOCUMENT_OPTIONS:
             if args.pop(other, None) is not None:
                 raise CoreException(f"parameters are mutually exclusive: template|{other}")
-        args["definition"] = render_documents(args.pop("template"), self._templar, variables, files)
+        templates = find_templates(args.pop("template"), files, boolean(args.get("recursive"), strict=False))
+        on_repeated_key = repeated_key_handler(args, self._warnings.append)
+        args["definition"] = render_documents(templates, self._templar, variables, files, on_repeated_key)
+        if any(template.from_directory for template in templates) and self._has_option("in_stages"):
+            args["in_stages"] = True
+
+    def _has_option(self, name: str) -> bool:
+        return name in self.module.SPEC.options and self._task_names_our_module()
 
     def _run_as_process(self, args: dict[str, Any], variables: dict[str, Any]) -> Result:
         wrap_async = self._task.async_val and not self._connection.has_native_async

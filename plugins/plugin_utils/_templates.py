@@ -6,6 +6,7 @@ import json
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from ansible import template as templating
@@ -14,6 +15,7 @@ from ansible.errors import AnsibleError
 from ..module_utils._errors import CoreException
 from ..module_utils._input import yaml_io
 from ..module_utils._input.limits import check_size, read_file
+from ..module_utils._input.sources import MANIFEST_SUFFIXES, manifest_files
 from ._controller_files import ControllerFiles
 from ._plain import as_plain_data
 
@@ -22,12 +24,38 @@ _NEWLINES = {"\n": "\n", "\r": "\r", "\r\n": "\r\n", "\\n": "\n", "\\r": "\r", "
 _OMITTED = re.compile("__omit_place_holder__[0-9a-f]+")
 
 
-def render_documents(option: object, templar: Any, variables: Mapping[str, Any], files: ControllerFiles) -> list[Any]:
-    entries = option if isinstance(option, list) else [option]
-    documents = []
-    for entry in map(_as_mapping, entries):
-        overrides = _overrides(entry)
+@dataclass(frozen=True)
+class Template:
+    # The item of the option, with the path as it was given.
+    entry: Mapping[str, Any]
+    path: str
+    from_directory: bool
+
+
+def find_templates(option: object, files: ControllerFiles, recursive: bool) -> list[Template]:
+    templates = []
+    for entry in map(_as_mapping, option if isinstance(option, list) else [option]):
         path = files.find(entry["path"], "templates")
+        if not os.path.isdir(path):
+            templates.append(Template(entry, path, from_directory=False))
+            continue
+        for found in manifest_files(path, recursive, (*MANIFEST_SUFFIXES, ".j2")):
+            given = os.path.join(entry["path"], os.path.relpath(found, path))
+            templates.append(Template({**entry, "path": given}, found, from_directory=True))
+    return templates
+
+
+def render_documents(
+    templates: list[Template],
+    templar: Any,
+    variables: Mapping[str, Any],
+    files: ControllerFiles,
+    on_repeated_key: yaml_io.Report,
+) -> list[Any]:
+    documents = []
+    for template in templates:
+        entry, path = template.entry, template.path
+        overrides = _overrides(entry)
         text = _text(path, files.decrypted(path))
         # `ansible_managed`, `template_path` and the like. The playbook's own variables of those names win.
         available = {**templating.generate_ansible_template_vars(entry["path"], path), **variables}
@@ -36,7 +64,9 @@ def render_documents(option: object, templar: Any, variables: Mapping[str, Any],
         except AnsibleError as error:
             raise CoreException(f"Failed to render template {path}: {error}") from error
         try:
-            documents += _without_omitted(yaml_io.load_all(output, f"{path}, as rendered"))
+            documents += _without_omitted(
+                yaml_io.load_all(output, f"{path}, as rendered", on_repeated_key=on_repeated_key)
+            )
         except CoreException as error:
             raise CoreException(f"Failed to load resource definition: {error}") from error
     return documents

@@ -7,8 +7,26 @@ from tests.support import objects
 
 # The reference does not have these options. Any other option of a module needs a value below.
 ADDED_OPTIONS = {
-    *("argv", "concurrency", "field_validation", "prune", "recreate", "recursive", "request_timeout", "stdin"),
-    *("stdout_encoding", "subresource", "timeout", "to_revision", "use_context_namespace", "wait_fields"),
+    "argv",
+    "concurrency",
+    "create_only",
+    "diff_format",
+    "field_validation",
+    "ignore_fields",
+    "in_stages",
+    "preflight",
+    "prune",
+    "recreate",
+    "recursive",
+    "request_timeout",
+    "stdin",
+    "stdout_encoding",
+    "subresource",
+    "timeout",
+    "to_revision",
+    "use_context_namespace",
+    "wait_fields",
+    "wait_skip_kinds",
     "wait_strict",
 }
 

@@ -10,7 +10,7 @@ from .._errors import CoreException
 from . import yaml_io
 from .limits import MAX_BYTES
 
-_SUFFIXES = (".yaml", ".yml", ".json")
+MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
 _DOWNLOAD_TIMEOUT = 70
 
 
@@ -18,7 +18,7 @@ def is_url(source: str) -> bool:
     return source.startswith(("http://", "https://", "ftp://"))
 
 
-def manifest_files(directory: str, recursive: bool) -> list[str]:
+def manifest_files(directory: str, recursive: bool, suffixes: tuple[str, ...] = MANIFEST_SUFFIXES) -> list[str]:
     """List the manifests in order of name. Hidden entries are an editor's or a tool's, and are left out."""
     try:
         entries = sorted(os.scandir(directory), key=lambda entry: entry.name)
@@ -30,20 +30,25 @@ def manifest_files(directory: str, recursive: bool) -> list[str]:
             continue
         if entry.is_dir():
             if recursive and not entry.is_symlink():
-                files += manifest_files(entry.path, recursive)
-        elif entry.name.lower().endswith(_SUFFIXES):
+                files += manifest_files(entry.path, recursive, suffixes)
+        elif entry.name.lower().endswith(suffixes):
             files.append(entry.path)
     return files
 
 
-def load_source(source: str, recursive: bool = False) -> list[tuple[str, Any]]:
+def load_source(
+    source: str, recursive: bool = False, on_repeated_key: yaml_io.Report | None = None
+) -> list[tuple[str, Any]]:
     """Return each document with the name of the file that it came from."""
     if is_url(source):
         return [
-            (source, document) for document in yaml_io.load_all(_download(source), source, yaml_io.is_json_name(source))
+            (source, document)
+            for document in yaml_io.load_all(
+                _download(source), source, yaml_io.is_json_name(source), on_repeated_key=on_repeated_key
+            )
         ]
     files = manifest_files(source, recursive) if os.path.isdir(source) else [source]
-    return [(file, document) for file in files for document in yaml_io.load_file(file)]
+    return [(file, document) for file in files for document in yaml_io.load_file(file, on_repeated_key)]
 
 
 def _download(url: str) -> bytes:

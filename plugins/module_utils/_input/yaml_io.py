@@ -24,31 +24,43 @@ _JSON_SPACE = re.compile(r"[ \t\r\n]*")
 _QUOTED_INPUT = re.compile(r""", but (found|got) .*|(?<=character) ['"].*['"]|(?<=handle) ['"].*| 0x\w\w""")
 
 Constructor = Callable[[Any, Any], Any]
+# Takes a sentence about the input, without its final stop.
+Report = Callable[[str], None]
 
 
 def is_json_name(name: str) -> bool:
     return name.lower().endswith(".json")
 
 
-def load_file(path: str) -> list[Any]:
-    return load_all(limits.read_file(path), path, as_json=is_json_name(path))
+def load_file(path: str, on_repeated_key: Report | None = None) -> list[Any]:
+    return load_all(limits.read_file(path), path, as_json=is_json_name(path), on_repeated_key=on_repeated_key)
 
 
-def load_all(data: bytes | str, label: str, as_json: bool = False, lenient_tags: bool = False) -> list[Any]:
+def load_all(
+    data: bytes | str,
+    label: str,
+    as_json: bool = False,
+    lenient_tags: bool = False,
+    on_repeated_key: Report | None = None,
+) -> list[Any]:
     """Return the documents that are not empty. With `lenient_tags`, an unknown tag is ignored, as Go ignores it.
 
     An error gives the label and a position. It never quotes the input, which may hold secrets.
     """
     limits.check_size(data, label)
     raw = data.encode(errors="surrogatepass") if isinstance(data, str) else data
+    # The position of each key that a mapping has twice.
+    repeated: list[str] = []
     try:
-        documents = list(_json_documents(raw)) if as_json else _yaml_documents(raw, lenient_tags)
+        documents = list(_json_documents(raw, repeated)) if as_json else _yaml_documents(raw, lenient_tags, repeated)
     except RecursionError:
         raise CoreException(f"{label}: {limits.TOO_DEEP}") from None
     except UnicodeDecodeError as error:
         raise CoreException(f"{label}: {_wrong_encoding(error.reason, error.start)}") from None
     except ValueError as error:
         raise CoreException(f"{label}: {error}") from None
+    if repeated and on_repeated_key:
+        on_repeated_key(f"{label}: a mapping has the same key twice{repeated[0]}")
     return [document for document in documents if document is not None]
 
 
@@ -71,28 +83,34 @@ def _wrong_encoding(reason: str, offset: int) -> str:
     return f"{reason} at byte {offset}; the text must be UTF-8 or UTF-16"
 
 
-def _json_documents(raw: bytes) -> Iterator[Any]:
+def _json_documents(raw: bytes, repeated: list[str]) -> Iterator[Any]:
+    def as_mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        mapping = dict(pairs)
+        if len(mapping) < len(pairs):
+            repeated.append("")
+        return mapping
+
     text = raw.decode(json.detect_encoding(raw))
     limits.check_json(text)
-    decoder = json.JSONDecoder()
+    decoder = json.JSONDecoder(object_pairs_hook=as_mapping)
     position = 0
     while (space := _JSON_SPACE.match(text, position)) and space.end() < len(text):
         document, position = decoder.raw_decode(text, space.end())
         yield document
 
 
-def _yaml_documents(raw: bytes, lenient_tags: bool) -> list[Any]:
+def _yaml_documents(raw: bytes, lenient_tags: bool, repeated: list[str]) -> list[Any]:
     require("pyyaml")
     # Files joined with `cat` keep their byte order marks, which the parser takes for text.
     raw = raw.replace(b"\n" + codecs.BOM_UTF8, b"\n")
     try:
         try:
-            return _parse(raw, getattr(yaml, "CSafeLoader", yaml.SafeLoader), lenient_tags)
+            return _parse(raw, getattr(yaml, "CSafeLoader", yaml.SafeLoader), lenient_tags, repeated)
         except yaml.scanner.ScannerError as error:
             # JSON writes characters above U+FFFF as surrogate pairs, which only the slower parser accepts.
             if "Unicode character escape" not in str(error.problem):
                 raise
-            return _parse(raw, yaml.SafeLoader, lenient_tags)
+            return _parse(raw, yaml.SafeLoader, lenient_tags, repeated)
     except yaml.MarkedYAMLError as error:
         problem = _QUOTED_INPUT.sub("", str(error.problem))
         raise ValueError(f"{problem} {error.context or ''}".strip() + limits.position(error.problem_mark)) from None
@@ -100,15 +118,23 @@ def _yaml_documents(raw: bytes, lenient_tags: bool) -> list[Any]:
         raise ValueError(_wrong_encoding(error.reason, error.position)) from None
 
 
-def _parse(raw: bytes, base: Any, lenient_tags: bool) -> list[Any]:
+def _parse(raw: bytes, base: Any, lenient_tags: bool, repeated: list[str]) -> list[Any]:
     loader = _loader(base, lenient_tags)
     limits.check_events(yaml.parse(raw, loader))
     try:
-        loaded = list(yaml.load_all(raw, loader))
+        loaded = _load(loader(raw), repeated)
     except yaml.composer.ComposerError:
-        loaded = list(yaml.load_all(raw, _with_repeated_anchors(loader)))
+        loaded = _load(_with_repeated_anchors(loader)(raw), repeated)
     # The round trip turns keys into strings and aliases into copies.
     documents: list[Any] = json.loads(json.dumps(loaded))
+    return documents
+
+
+def _load(loader: Any, repeated: list[str]) -> list[Any]:
+    loader.repeated_keys = repeated
+    documents = []
+    while loader.check_data():
+        documents.append(loader.get_data())
     return documents
 
 
@@ -117,6 +143,20 @@ def _loader(base: Any, lenient_tags: bool) -> Any:
     class Loader(base):
         yaml_implicit_resolvers = _resolvers(base)
         yaml_constructors = _constructors(base, lenient_tags)
+
+        repeated_keys: list[str]
+
+        def flatten_mapping(self, node: Any) -> None:
+            # Only the first time: merging with << puts keys beside those that override them.
+            if not hasattr(node, "flattened"):
+                node.flattened = True
+                seen = set()
+                for key, _ in node.value:
+                    if isinstance(key, yaml.ScalarNode) and key.tag != _TAG + "merge":
+                        if key.value in seen:
+                            self.repeated_keys.append(limits.position(key.start_mark))
+                        seen.add(key.value)
+            super().flatten_mapping(node)
 
         def construct_mapping(self, node: Any, deep: bool = False) -> Any:
             if not isinstance(node, yaml.MappingNode):

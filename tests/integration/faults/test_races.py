@@ -1,5 +1,8 @@
 """Ten forks on one object, and a run that is killed."""
 
+import base64
+import gzip
+import json
 import os
 import random
 import signal
@@ -81,6 +84,11 @@ def test_killed_run_ends_as_an_undisturbed_one(play, kube, proxy, ns, seed):
 
     def state():
         items = kube.get("configmaps,secrets")["items"]
+        # The record holds UIDs, which differ from run to run. It must name each member with its present one.
+        (record,) = (item for item in items if item["metadata"]["name"] == "set")
+        rows = json.loads(gzip.decompress(base64.b64decode(record["data"]["inventory"])))
+        uids = {item["metadata"]["name"]: item["metadata"]["uid"] for item in items}
+        record["data"] = [(name, uid == uids.get(name)) for _, _, name, uid in rows]
         return {
             item["metadata"]["name"]: (
                 item.get("data"),

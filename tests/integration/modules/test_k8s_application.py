@@ -142,7 +142,8 @@ def test_record_is_kubectls_but_for_the_tooling(play, kube, ns):
     play(pruning(ns, *members))
     ours = kube.get("secret", "set")["metadata"]
     assert ours["labels"] == theirs["labels"]
-    assert ours["annotations"] == {**theirs["annotations"], f"{PREFIX}/tooling": "kubernetes.core/v1"}
+    shared = {key: value for key, value in ours["annotations"].items() if key.startswith(PREFIX)}
+    assert shared == {**theirs["annotations"], f"{PREFIX}/tooling": "kubernetes.core/v2"}
     assert kube.get("configmap", "c")["metadata"]["labels"] == their_member["labels"]
 
 
@@ -196,7 +197,7 @@ def test_contradictions_are_refused_before_any_write(play, kube, proxy, ns, tmp_
         ("empty input", {"prune": prune, "src": "empty"}),
         ("prune cannot be used with label_selectors", {"prune": prune, "definition": c, "label_selectors": ["a"]}),
         ("prune cannot be used with generate_name", {"prune": prune, "kind": "ConfigMap", "generate_name": "a"}),
-        ("prune cannot be used with state=absent", {"prune": prune, "definition": c, "state": "absent"}),
+        ("prune cannot be used with state=patched", {"prune": prune, "definition": c, "state": "patched"}),
         ("cannot be a member", {"prune": prune, "definition": [c, secret("set")]}),
         ("but one of no tool", {"prune": {**prune, "name": "taken"}, "definition": c}),
         ("recreate cannot be used with state=patched", {"definition": c, "recreate": True, "state": "patched"}),

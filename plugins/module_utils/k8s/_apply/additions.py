@@ -2,27 +2,34 @@
 
 from __future__ import annotations
 
-import contextlib
 import time
 
 from ..._data import Object
 from .._client.api import Api
 from .._client.change import Change
 from .._client.errors import RequestError
+from .._client.ref import Ref
 from .._objects.ordering import CRD, built_in_kind
+from .._waiting.readiness import condition
 
-_NEW_KIND_SECONDS = 10
+# A wait_timeout of 0 asks for a single look at an object, and not that the next document should fail.
+_SHORTEST_WAIT_SECONDS = 10
+_LONGEST_PAUSE_SECONDS = 0.5
 
 
 class Additions:
     """In check mode, they are what the task would have added."""
 
-    def __init__(self, api: Api) -> None:
-        self._api = api
+    def __init__(self, api: Api, timeout: float) -> None:
         self.namespaces: set[str] = set()
         # The API versions of each kind, such as Widget.example.com.
         self.versions: dict[str, list[str]] = {}
-        self._unconfirmed: list[Object] = []
+        self.redefined_kinds: set[str] = set()
+        # For each kind that the server has not begun to serve, the sentence that says so.
+        self.late_kinds: dict[str, str] = {}
+        self._api = api
+        self._timeout = max(timeout, _SHORTEST_WAIT_SECONDS)
+        self._unconfirmed: list[tuple[Ref, Object]] = []
 
     def note(self, change: Change) -> None:
         written = change.after
@@ -30,23 +37,44 @@ class Additions:
             self.namespaces.add(written["metadata"]["name"])
         elif built_in_kind(written) == CRD and written["spec"] != change.before.get("spec"):
             spec = written["spec"]
-            self.versions[f"{spec['names']['kind']}.{spec['group']}"] = _served_versions(spec)
+            self.versions[_group_kind(spec)] = _served_versions(spec)
+            if change.before:
+                self.redefined_kinds.add(_group_kind(spec))
             if not self._api.dry_run:
-                self._unconfirmed.append(spec)
+                self._unconfirmed.append((change.ref, spec))
 
     def await_kinds(self) -> None:
         """Wait until the CRDs just written are served. The next document or task comes sooner than that."""
-        specs, self._unconfirmed = self._unconfirmed, []
-        deadline = time.monotonic() + _NEW_KIND_SECONDS
-        for spec in specs:
-            for version in _served_versions(spec):
-                while time.monotonic() < deadline and not self._serves(version, spec["names"]["plural"]):
-                    time.sleep(0.02)
+        unconfirmed, self._unconfirmed = self._unconfirmed, []
+        for ref, spec in unconfirmed:
+            if why := self._await_kind(ref, spec):
+                self.late_kinds[_group_kind(spec)] = f"The server does not serve {ref}: {why}"
+                self._api.warn(self.late_kinds[_group_kind(spec)])
+
+    def _await_kind(self, ref: Ref, spec: Object) -> str | None:
+        """Return why the kind is not served in the end, if it is not."""
+        started = time.monotonic()
+        while True:
+            try:
+                if all(self._serves(version, spec["names"]["plural"]) for version in _served_versions(spec)):
+                    return None
+                names = condition(self._api.get(ref) or {}, "NamesAccepted")
+                if names.get("status") == "False":
+                    return str(names.get("message"))
+            except RequestError as error:
+                if not error.transient:
+                    return error.cause
+            waited = time.monotonic() - started
+            if waited >= self._timeout:
+                return f"it was not established within {int(waited)} seconds; wait_timeout sets that limit"
+            time.sleep(min(0.02 + waited / 10, _LONGEST_PAUSE_SECONDS))
 
     def _serves(self, api_version: str, plural: str) -> bool:
-        with contextlib.suppress(RequestError):
-            return any(resource.plural == plural for resource in self._api.discovery.resources(api_version))
-        return False
+        return any(resource.plural == plural for resource in self._api.discovery.resources(api_version))
+
+
+def _group_kind(spec: Object) -> str:
+    return f"{spec['names']['kind']}.{spec['group']}"
 
 
 def _served_versions(spec: Object) -> list[str]:

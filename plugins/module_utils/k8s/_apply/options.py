@@ -9,7 +9,11 @@ from typing import Any
 from ..._data import Object, without_none
 from ..._errors import CoreException
 from ..._libraries import require
+from .._client.discovery import Resource
 from .._client.transport import MAX_CONCURRENCY
+from .._merging.ignore_fields import ignored_paths
+from .._objects.diff import DiffStyle
+from .._objects.fieldpath import FieldPath
 from .._objects.targets import real_selectors
 from .._waiting.wait import Progress, Wait
 
@@ -21,6 +25,9 @@ class TaskOptions:
     # The query of a server-side apply, or None for a client-side one.
     server_side: Object | None
     force: bool
+    create_only: bool
+    ignore_fields: tuple[FieldPath, ...]
+    preflight: bool
     merge_types: tuple[str, ...]
     append_hash: bool
     label_selectors: tuple[str, ...]
@@ -32,11 +39,12 @@ class TaskOptions:
     continue_on_error: bool
     concurrency: int
     wait: Wait | None
-    # How long recreate waits for the old object to go, whether or not the task waits.
-    deletion_wait: Wait
+    wait_skip_kinds: tuple[str, ...]
+    # Bounds the waits that a write needs, whether or not the task waits: for a deletion by recreate, and for a CRD.
+    write_wait: Wait
     validate: Object | None
     check_mode: bool
-    diff: bool
+    diff: DiffStyle | None
 
     @property
     def creation_method(self) -> str:
@@ -48,6 +56,11 @@ class TaskOptions:
             return "apply"
         return "replace" if self.force else "update"
 
+    def wait_for(self, resource: Resource) -> Wait | None:
+        """Return the wait for an object of this resource, if it is awaited."""
+        names = {resource.kind, resource.group_kind, resource.plural, resource.singular, *resource.short_names}
+        return None if self.check_mode or names.intersection(self.wait_skip_kinds) else self.wait
+
     @classmethod
     def of(cls, params: Mapping[str, Any], module: Any, progress: Progress | None = None) -> TaskOptions:
         _refuse_contradictions(params)
@@ -56,6 +69,9 @@ class TaskOptions:
             apply=bool(params.get("apply")),
             server_side=_server_side_query(params),
             force=bool(params.get("force")),
+            create_only=bool(params.get("create_only")),
+            ignore_fields=ignored_paths(params.get("ignore_fields")),
+            preflight=bool(params.get("preflight")),
             merge_types=tuple(params.get("merge_type") or ()),
             append_hash=bool(params.get("append_hash")),
             label_selectors=_label_selectors(params),
@@ -67,10 +83,11 @@ class TaskOptions:
             continue_on_error=bool(params.get("continue_on_error")),
             concurrency=params.get("concurrency") or 1,
             wait=Wait.if_asked(params, progress),
-            deletion_wait=Wait.of(params, progress),
+            wait_skip_kinds=tuple(params.get("wait_skip_kinds") or ()),
+            write_wait=Wait.of(params, progress),
             validate=params.get("validate"),
             check_mode=bool(getattr(module, "check_mode", False)),
-            diff=bool(getattr(module, "_diff", False)),
+            diff=DiffStyle.if_asked(params, module),
         )
 
 
@@ -113,7 +130,10 @@ def _refuse_contradictions(params: Mapping[str, Any]) -> None:
 
 
 _CONTRADICTIONS = {
-    "prune": ("state=absent", "state=patched", "label_selectors", "generate_name", "subresource", "delete_all"),
+    "create_only": ("state=absent", "state=patched", "force", "recreate", "subresource", "ignore_fields"),
+    "ignore_fields": ("state=absent", "subresource"),
+    "preflight": ("continue_on_error",),
+    "prune": ("state=patched", "label_selectors", "generate_name", "subresource", "delete_all"),
     "recreate": ("state=absent", "state=patched", "subresource"),
     "subresource": ("state=absent", "client-side apply", "generate_name", "append_hash"),
     "subresource=token": ("state=patched", "apply", "force", "merge_type", "wait"),

@@ -34,7 +34,7 @@ class Reconciler:
     def __init__(self, api: Api, options: TaskOptions) -> None:
         self._api = api
         self._options = options
-        self.additions = Additions(api)
+        self.additions = Additions(api, options.write_wait.timeout)
 
     def write(self, definition: Object, warn: Warn) -> Iterator[Change | FilteredOut]:
         """Yield each change as it is made. Only a deletion by selector makes more than one."""
@@ -68,8 +68,6 @@ class Reconciler:
 
     def wait(self, api: Api, wait: Wait, definition: Object, changes: list[Change]) -> tuple[Ref, Observed] | None:
         """Return what was awaited and how that ended, or None if there is nothing to wait for."""
-        if not changes:
-            return None
         change = changes[-1]
         if change.method != "delete":
             if not (change.ref.name and change.after and "get" in change.ref.resource.verbs):
@@ -99,6 +97,8 @@ class Reconciler:
         state = self._options.state
         namespace = dig(definition, "metadata", "namespace")
         resource = Resource(str(definition.get("apiVersion")), str(definition["kind"]), "", bool(namespace))
+        if late := self.additions.late_kinds.get(resource.group_kind):
+            raise CoreException(f"{error}. {late}") from error
         added_versions = self.additions.versions.get(resource.group_kind)
         may_come = error.may_lack_crd if added_versions is None else resource.api_version in added_versions
         if not may_come or not (state == "absent" or api.dry_run):

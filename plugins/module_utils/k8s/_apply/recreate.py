@@ -10,7 +10,7 @@ from .._client.api import Api
 from .._client.change import Change
 from .._client.errors import ApiError, RefusedByPolicy, explained
 from .._client.ref import ALL_NAMESPACES, Ref
-from .._objects.ordering import HOLD_DATA
+from .._objects.ordering import data_at_stake
 from .options import TaskOptions
 from .writes import create
 
@@ -25,9 +25,12 @@ _IMMUTABLE = (
 )
 
 
+def immutable_causes(error: ApiError) -> list[Object]:
+    return [cause for cause in error.causes if any(phrase in str(cause.get("message")) for phrase in _IMMUTABLE)]
+
+
 def is_about_immutable_fields(error: ApiError) -> bool:
-    messages = [str(cause.get("message")) for cause in error.causes]
-    return error.status == 422 and bool(messages) and all(any(s in text for s in _IMMUTABLE) for text in messages)
+    return error.status == 422 and bool(error.causes) and immutable_causes(error) == error.causes
 
 
 def recreate(api: Api, ref: Ref, document: Object, live: Object, options: TaskOptions) -> Change:
@@ -40,12 +43,12 @@ def recreate(api: Api, ref: Ref, document: Object, live: Object, options: TaskOp
         _refuse_taken_address(api, ref, document, live)
         uid = live["metadata"]["uid"]
         api.delete(
-            ref, uid, {**options.delete_options, "propagationPolicy": "Foreground", "preconditions": {"uid": uid}}
+            ref, uid, {"propagationPolicy": "Foreground", **options.delete_options, "preconditions": {"uid": uid}}
         )
     if api.dry_run:
         return Change(ref, "recreate", live, document)
     with explained("Failed to recreate object after deleting it", ref, changed=True):
-        observed = options.deletion_wait.until_gone(api, ref, uid)
+        observed = options.write_wait.until_gone(api, ref, uid)
         if not observed.verdict.ready:
             message = f"Failed to recreate object: it was deleted, but {observed.why}. Run the task again [{ref}]"
             raise CoreException(message, changed=True)
@@ -53,10 +56,8 @@ def recreate(api: Api, ref: Ref, document: Object, live: Object, options: TaskOp
 
 
 def _refuse_to_lose_data(ref: Ref, live: Object) -> None:
-    if ref.resource.group_kind in HOLD_DATA:
-        raise RefusedByPolicy(f"an immutable field differs, but recreate never deletes a {ref.resource.kind}")
-    if dig(live, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete":
-        raise RefusedByPolicy("an immutable field differs, but its retention policy would delete its claims with it")
+    if data := data_at_stake(ref.resource.group_kind, live):
+        raise RefusedByPolicy(f"an immutable field differs, but recreate never deletes a {ref.resource.kind} if {data}")
 
 
 def _rehearse(api: Api, ref: Ref, document: Object) -> None:

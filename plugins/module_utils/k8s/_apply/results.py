@@ -76,16 +76,20 @@ def _write_report(change: Change, observed: Observed | None, options: TaskOption
     entry = {"changed": bool(change.after), "result": hide_fields(shown, hidden), "method": change.method}
     if options.subresource == "token" or not change.after:
         return Report(entry, changed_objects=[str(change.ref)] if change.after else [])
+    if options.ignore_fields and change.before:
+        # Who owns an ignored field is no change either.
+        hidden = (*hidden, "metadata.managedFields", "metadata.resourceVersion")
     match, diff = diff_objects(change.before, change.after, hidden)
     entry["changed"] = not (match and change.before)
     if match and diff:
         entry["warnings"] = [_NOT_IDEMPOTENT]
-    if options.diff and change.method != "create":
+    if options.diff and options.diff.as_yaml:
+        entry["diff"] = options.diff.render(change.ref, change.before, change.after, hidden)
+    elif options.diff and change.method != "create":
         entry["diff"] = diff
     if not entry["changed"]:
         return Report(entry)
-    diffs = [printed_diff(change, options)] if options.diff and not match else []
-    return Report(entry, diffs, [str(change.ref)])
+    return Report(entry, printed_diffs([change], options), [str(change.ref)])
 
 
 def _deletion_report(definition: Object, changes: list[Change], options: TaskOptions) -> Report:
@@ -95,16 +99,19 @@ def _deletion_report(definition: Object, changes: list[Change], options: TaskOpt
         entry["result"] = answers[0] if dig(definition, "metadata", "name") else answers
     if options.wait and not options.check_mode:
         entry["duration"] = 0
-    diffs = [printed_diff(change, options) for change in changes] if options.diff else []
-    return Report(entry, diffs, [str(change.ref) for change in changes])
+    return Report(entry, printed_diffs(changes, options), [str(change.ref) for change in changes])
 
 
-def printed_diff(change: Change, options: TaskOptions) -> Object:
-    after = {} if change.method == "delete" else change.after
-    hidden = options.hidden_fields
-    if not (change.before and after):
-        hidden = (*hidden, "metadata.managedFields")
-    return labelled(diff_objects(change.before, after, hidden)[1], change.ref)
+def printed_diffs(changes: Sequence[Change], options: TaskOptions) -> list[Object]:
+    diffs = []
+    for change in changes:
+        after = {} if change.method == "delete" else change.after
+        hidden = options.hidden_fields
+        if not (change.before and after):
+            hidden = (*hidden, "metadata.managedFields")
+        if options.diff and (diff := options.diff.render(change.ref, change.before, after, hidden)):
+            diffs.append(labelled(diff, change.ref))
+    return diffs
 
 
 def task_result(reports: Sequence[Report], document_count: int) -> Result:
@@ -130,7 +137,7 @@ def _listed_entry(report: Report) -> Result:
     return {**entry, "changed": changed, "result": {}, "error": error}
 
 
-def task_failure(reports: Sequence[Report], document_count: int, error: CoreException) -> TaskFailure:
+def task_failure(reports: Sequence[Report], document_count: int, error: CoreException, check_mode: bool) -> TaskFailure:
     """Add to the error that stopped the task what had been done by then."""
     result = task_result(reports, document_count)
     fields = {key: value for key, value in error.fields.items() if key != "warnings"}
@@ -140,11 +147,14 @@ def task_failure(reports: Sequence[Report], document_count: int, error: CoreExce
     # A deletion by selector has a list as its result, which stays in the document's own entry.
     own_result = fields["result"] if isinstance(fields.get("result"), dict) else {}
     fields["result"] = {**own_result, **result["result"]}
+    if "diff" in result:
+        fields["diff"] = result["diff"]
     done = [name for report in reports if report.error is not error for name in report.changed_objects]
     if not done:
         return TaskFailure(error, **fields)
     more = f" and {len(done) - _NAMED_IN_MESSAGE} more" if len(done) > _NAMED_IN_MESSAGE else ""
-    return TaskFailure(f"{error}. Already changed: {', '.join(done[:_NAMED_IN_MESSAGE])}{more}", **fields)
+    heading = "Would change" if check_mode else "Already changed"
+    return TaskFailure(f"{error}. {heading}: {', '.join(done[:_NAMED_IN_MESSAGE])}{more}", **fields)
 
 
 def with_pruning(result: Result, deletions: Sequence[Change], record_changed: bool, options: TaskOptions) -> Result:
@@ -157,5 +167,5 @@ def with_pruning(result: Result, deletions: Sequence[Change], record_changed: bo
     if deletions and options.diff:
         own = result.get("diff") or []
         diffs = own if isinstance(own, list) else [own]
-        result["diff"] = [*diffs, *(printed_diff(change, options) for change in deletions)]
+        result["diff"] = [*diffs, *printed_diffs(deletions, options)]
     return result

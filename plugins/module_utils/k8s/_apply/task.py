@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..._data import Object
+from ..._data import Object, dig
 from ..._errors import CoreException
 from ..._module import Module, Result
 from .._client.api import Api
 from .._client.change import Change
 from .._client.errors import ResourceTimeout
-from .._objects.documents import load_definitions
+from .._objects.documents import load_definitions, refuse_kustomization
 from .._objects.ordering import Stage, stage_of, stages
+from .._objects.targets import empty_options
 from .._waiting.wait import timeout_message
 from .._waiting.watching import Observed
 from .concurrency import for_each
 from .deletion import deletes_all, documents_for_delete_all, warn_of_empty_target
 from .options import TaskOptions
+from .preflight import preflight
 from .prune.applyset import ApplySet
 from .reconcile import Reconciler
 from .results import FilteredOut, Report, document_report, task_failure, task_result, with_pruning
@@ -58,22 +61,41 @@ def run_task(
     if params.get("server_side_apply") and not options.apply:
         module.warn("server_side_apply has no effect without apply. Set apply: true to apply on the server's side.")
     warn_of_empty_target(api, params)
-    definitions = documents_for_delete_all(api, params) if deletes_all(params) else load_definitions(params)
+    definitions = _definitions(api, params, options)
     task = _Task(api, options, definitions, module.warn)
     if params.get("prune"):
-        if not (definitions and (params.get("resource_definition") or params.get("src") or params.get("name"))):
-            raise CoreException("prune refuses an empty input, which would delete the whole set")
         task.join_set(ApplySet(api, params["prune"], definitions, options))
+    if options.preflight:
+        preflight(api, options, task.definitions)
+    in_stages = params.get("in_stages") or params.get("prune") or os.path.isdir(params.get("src") or "")
     try:
         if perform:
             task.run_through(perform)
-        elif params.get("prune") or options.concurrency > 1 or os.path.isdir(params.get("src") or ""):
+        elif in_stages or options.concurrency > 1:
             task.run_in_stages()
         else:
             task.run_in_order()
     except CoreException as error:
         raise task.failure(error) from error
     return task.result()
+
+
+def _definitions(api: Api, params: Mapping[str, Any], options: TaskOptions) -> list[Object]:
+    if deletes_all(params):
+        return documents_for_delete_all(api, params)
+    # An uninstall goes by the record. Deleting the documents too would take the volumes and namespaces along.
+    if params.get("prune") and options.state == "absent":
+        return []
+    definitions = load_definitions(params, api.warn)
+    if options.state != "absent" and not options.continue_on_error:
+        refuse_kustomization(definitions)
+    if params.get("prune"):
+        given = any(params.get(name) for name in ("resource_definition", "src", "name"))
+        if not (definitions and given) or empty_options(params, "resource_definition", "src"):
+            raise CoreException(
+                "prune refuses an empty input, which would delete the whole set. To do that, set state: absent."
+            )
+    return definitions
 
 
 def run_document(module: Module, api: Api, definition: Object, params: Mapping[str, Any]) -> Result:
@@ -92,14 +114,17 @@ class _Task:
         self._warn = warn
         self._reconciler = Reconciler(api, options)
         self._applyset: ApplySet | None = None
-        self._record_changed = False
         self._pruned: list[Change] = []
         self._shared_deadline: float | None = None
+
+    @property
+    def definitions(self) -> list[Object]:
+        return [document.definition for document in self._documents]
 
     def join_set(self, applyset: ApplySet) -> None:
         self._applyset = applyset
         for document in self._documents:
-            document.definition = applyset.labelled(document.definition)
+            document.definition.update(applyset.labelled(document.definition))
 
     def run_in_order(self) -> None:
         def write_and_wait(document: _Document) -> None:
@@ -117,26 +142,38 @@ class _Task:
         self._for_each(self._documents, validate_and_perform)
 
     def run_in_stages(self) -> None:
+        applyset = self._applyset
+        if applyset is None:
+            self._write_in_stages()
+        elif self._options.state == "absent":
+            self._note_pruned(applyset.uninstall())
+        else:
+            try:
+                self._write_in_stages()
+                self._prune(applyset)
+            except CoreException:
+                with contextlib.suppress(CoreException):
+                    applyset.report(self._written(), complete=False)
+                raise
+            applyset.await_removal(self._pruned)
+
+    def _write_in_stages(self) -> None:
         """Write in the order of dependence, and wait only when all is written: a pod may need any other document."""
         deleting = self._options.state == "absent"
-        unrecorded = self._applyset
-        for indexes in stages([document.definition for document in self._documents], deleting):
+        for indexes in stages(self.definitions, deleting):
             stage = [self._documents[index] for index in indexes]
             # Namespaces are never pruned, and the record's own may be among them.
-            if unrecorded and stage_of(stage[0].definition) > Stage.NAMESPACES:
-                self._record_changed = unrecorded.widen()
-                unrecorded = None
+            if self._applyset and stage_of(stage[0].definition) > Stage.NAMESPACES:
+                self._applyset.announce()
             self._for_each(stage, self._write)
             self._reconciler.additions.await_kinds()
             # What is shutting down may still need its account, its configuration or its CRD.
             if deleting:
                 self._wait_for_all(stage)
-        if unrecorded:
-            self._record_changed = unrecorded.widen()
+        if self._applyset:
+            self._applyset.announce()
         if not deleting:
             self._wait_for_all(self._documents)
-        if self._applyset:
-            self._prune(self._applyset)
 
     def reports(self) -> list[Report]:
         return [self._report(document) for document in self._documents if document.started]
@@ -149,7 +186,7 @@ class _Task:
     def failure(self, error: CoreException) -> CoreException:
         reports = self.reports()
         self._raise_warnings(reports)
-        failure = task_failure(reports, len(self._documents), error)
+        failure = task_failure(reports, len(self._documents), error, self._options.check_mode)
         failure.fields = self._with_pruning(failure.fields)
         return failure
 
@@ -180,11 +217,14 @@ class _Task:
             return
         if self._options.concurrency > 1 and self._shared_deadline is None:
             self._shared_deadline = time.monotonic() + wait.timeout
-        self._for_each([document for document in documents if not document.error], self._wait)
+        written = [document for document in documents if not document.error]
+        # A Job that deletes itself goes first. The server can replay its end only for a few minutes.
+        written.sort(key=lambda document: dig(document.definition, "spec", "ttlSecondsAfterFinished") is None)
+        self._for_each(written, self._wait)
 
     def _wait(self, document: _Document) -> None:
-        wait = self._options.wait
-        if wait is None or self._options.check_mode:
+        wait = self._options.wait_for(document.changes[-1].ref.resource) if document.changes else None
+        if wait is None:
             return
         if self._shared_deadline is not None:
             wait = replace(wait, timeout=max(self._shared_deadline - time.monotonic(), 0))
@@ -194,21 +234,26 @@ class _Task:
             return
         ref, document.observed = awaited
         if not document.observed.verdict.ready:
-            name = (document.definition.get("metadata") or {}).get("name") or ref.name
+            name = dig(document.definition, "metadata", "name") or ref.name
             timed_out = f'"{ref.resource.kind}" "{name}": Timed out waiting on resource'
             raise ResourceTimeout(timeout_message(api, ref, document.observed, timed_out), self._report(document).entry)
 
     def _prune(self, applyset: ApplySet) -> None:
-        if not all(document.is_written for document in self._documents):
+        complete = all(document.is_written for document in self._documents)
+        if complete:
+            for document in self._documents:
+                document.warnings += applyset.takeover_warnings(document.changes[-1])
+            self._note_pruned(applyset.prune(self._written()))
+        else:
             self._warn("Nothing was pruned, because a document has failed.")
-            return
-        for document in self._documents:
-            document.warnings += applyset.takeover_warnings(document.changes[-1])
-        for change in applyset.prune([document.changes[-1] for document in self._documents]):
+        applyset.report(self._written(), complete)
+
+    def _written(self) -> list[Change]:
+        return [change for document in self._documents for change in document.changes if change.after]
+
+    def _note_pruned(self, deletions: Iterable[Change]) -> None:
+        for change in deletions:
             self._pruned.append(change)
-        self._record_changed |= applyset.narrow()
-        for change in self._pruned:
-            applyset.await_removal(change)
 
     def _report(self, document: _Document) -> Report:
         if document.entry is None:
@@ -228,4 +273,4 @@ class _Task:
     def _with_pruning(self, result: Result) -> Result:
         if self._applyset is None:
             return result
-        return with_pruning(result, self._pruned, self._record_changed, self._options)
+        return with_pruning(result, self._pruned, self._applyset.record_changed, self._options)

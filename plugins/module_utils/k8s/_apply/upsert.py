@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from ..._data import Object, dig
+from dataclasses import replace
+
+from ..._data import Object, deep_merge, dig
 from ..._errors import CoreException
 from .._client.api import Api
 from .._client.change import Change
@@ -12,6 +14,7 @@ from .._client.ref import Ref
 from .._client.subresources import request_token, require_subresource, subresource_body
 from . import writes
 from .additions import Additions
+from .advice import with_advice
 from .options import TaskOptions
 from .recreate import is_about_immutable_fields, recreate
 
@@ -42,6 +45,8 @@ def upsert(api: Api, ref: Ref, document: Object, options: TaskOptions, additions
     def update(current: Object) -> Change:
         nonlocal creating, live
         creating, live = False, current
+        if options.create_only:
+            return Change(ref, options.creation_method, current, current)
         return _update(api, ref, document, current, options)
 
     try:
@@ -63,6 +68,8 @@ def predict(api: Api, ref: Ref, document: Object, options: TaskOptions, error: C
 
     It is `foreseen` if the same task would have created them.
     """
+    if not foreseen and options.preflight and not options.check_mode:
+        raise error
     if not foreseen:
         api.warn(f"The server could not check {ref}, which would be created: {error}")
     return Change(ref, options.creation_method, {}, document)
@@ -103,24 +110,36 @@ def _patch_if_present(api: Api, ref: Ref, document: Object, live: Object | None,
 def _report_pending_deletion(api: Api, ref: Ref, options: TaskOptions) -> None:
     message = f"{ref} is being deleted, and will be gone when its finalizers have run. To get a new one, first wait "
     message += "for that with state: absent and wait: true."
-    if options.deletion_wait.goal.strict:
+    if options.write_wait.goal.strict:
         raise CoreException(message)
     api.warn(f"{message} Set wait_strict to have this fail the task.")
 
 
 def _create(api: Api, ref: Ref, document: Object, options: TaskOptions, additions: Additions) -> Change:
-    with explained(f"Failed to {options.creation_method} object", ref):
+    with explained(f"Failed to {options.creation_method} object", ref), with_advice(options):
         try:
             return writes.create(api, ref, document, options)
         except ApiError as error:
             if not (api.dry_run and error.lacks_namespace):
                 raise
+            if options.preflight:
+                _check_in_default_namespace(api, ref, document, options)
             return predict(api, ref, document, options, error, foreseen=ref.namespace in additions.namespaces)
+
+
+def _check_in_default_namespace(api: Api, ref: Ref, document: Object, options: TaskOptions) -> None:
+    """Have the server validate an object whose namespace does not exist yet. Only a fault of the document counts."""
+    moved = deep_merge(document, {"metadata": {"namespace": "default"}})
+    try:
+        writes.create(api, replace(ref, scope="default"), moved, options)
+    except ApiError as error:
+        if error.status == 400 or (error.status == 422 and any(cause.get("field") for cause in error.causes)):
+            raise
 
 
 def _update(api: Api, ref: Ref, document: Object, live: Object, options: TaskOptions) -> Change:
     verb = "patch" if options.update_method == "update" else options.update_method
-    with explained(f"Failed to {verb} object", ref):
+    with explained(f"Failed to {verb} object", ref), with_advice(options):
         return writes.update(api, ref, document, live, options)
 
 

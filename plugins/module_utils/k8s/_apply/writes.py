@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from ..._data import Object
 from .._client import conflicts
 from .._client.api import Api, resource_version
@@ -12,9 +10,12 @@ from .._client.conflicts import guarded
 from .._client.errors import ApiError, RequestError
 from .._client.ref import Ref
 from .._client.request import APPLY_PATCH, JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH
-from .._merging.three_way import annotated, apply_patch, merge_patch_is_harmful
+from .._merging.ignore_fields import with_fields_of
+from .._merging.strategic_patch import as_merge_patch, merge_patch_is_harmful, would_fold_items
+from .._merging.three_way import annotated, apply_patch
 from .._objects.keyed_lists import MissingKey
 from .options import TaskOptions
+from .server_side import apply_server_side, leaving_fields
 
 _CONTENT_TYPES = {"strategic-merge": STRATEGIC_PATCH, "merge": MERGE_PATCH, "json": JSON_PATCH}
 
@@ -31,29 +32,41 @@ def update(api: Api, ref: Ref, document: Object, live: Object, options: TaskOpti
     def write(live: Object) -> Object:
         guard = document if resource_version(document) else live
         if options.server_side:
-            return api.patch(ref, guarded(document, guard), APPLY_PATCH, **options.server_side)
+            body = leaving_fields(api, ref, document, live, options.server_side, options.ignore_fields)
+            return apply_server_side(api, ref, body, live, guard, options.server_side)
         if options.apply:
-            patch = _client_side_patch(ref, document, live)
+            patch = _client_side_patch(ref, document, live, options)
             return api.patch(ref, guarded(patch, guard)) if patch else live
+        # Left out, an ignored field would be removed by a replacement, or from a list that is replaced whole.
+        body = with_fields_of(live, document, options.ignore_fields)
         if options.force:
-            return api.replace(ref, guarded(document, guard))
+            return api.replace(ref, guarded(body, guard))
+        if options.merge_types[:1] in ((), ("strategic-merge",)) and would_fold_items(body, live):
+            return api.patch(ref, guarded(as_merge_patch(body, live), guard))
         if options.merge_types:
-            return _patch_as_given(api, ref, guarded(document, guard), options.merge_types)
-        return _patch(api, ref, guarded(document, guard), live, options)
+            return _patch_as_given(api, ref, guarded(body, guard), options.merge_types)
+        return _patch(api, ref, guarded(body, guard), live, options)
 
     # A resource version of the user's own is a precondition, whose conflict stands.
     if resource_version(document):
         return Change(ref, options.update_method, live, write(live))
-    retry: Callable[..., Change] = conflicts.update_with_own_diff
-    # A replacement needs the version too, because custom resources take none without it.
-    if (options.apply and not options.server_side) or options.update_method == "replace":
-        retry = conflicts.update
-    return retry(api, ref, live, write, options.update_method)
+    if _depends_on_live(document, live, options):
+        return conflicts.update(api, ref, live, write, options.update_method)
+    return conflicts.update_with_own_diff(api, ref, live, write, options.update_method)
 
 
-def _client_side_patch(ref: Ref, document: Object, live: Object) -> Object:
+def _depends_on_live(document: Object, live: Object, options: TaskOptions) -> bool:
+    if options.ignore_fields:
+        return True
+    if options.apply:
+        return not options.server_side
+    # A custom resource takes no replacement without its resource version.
+    return options.force or would_fold_items(document, live)
+
+
+def _client_side_patch(ref: Ref, document: Object, live: Object, options: TaskOptions) -> Object:
     try:
-        return apply_patch(document, live)
+        return apply_patch(document, live, options.ignore_fields)
     except MissingKey as error:
         raise RequestError(f"Could not apply strategic merge to {ref.resource.kind}/{ref.name}: {error}") from None
 

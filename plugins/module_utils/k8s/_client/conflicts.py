@@ -58,7 +58,7 @@ def update(
         time.sleep(random.uniform(0, min(0.01 * 2**attempt, 0.5)))
         live = api.read(ref)
         if resource_version(live) in refused_versions:
-            live = _read_past_cache(api, ref) or live
+            live = read_past_cache(api, ref) or live
         if not maybe_written:
             before = live
         if resource_version(live) in refused_versions:
@@ -94,10 +94,10 @@ def create_or_update(
         with explained("Failed to retrieve requested object", ref):
             live = api.get(ref)
         if (appeared and live is None) or (vanished and live is not None):
-            live = _read_past_cache(api, ref)
+            live = read_past_cache(api, ref)
 
 
-def _read_past_cache(api: Api, ref: Ref) -> Object | None:
+def read_past_cache(api: Api, ref: Ref) -> Object | None:
     """A proxy, such as an Ansible operator's, answers reads from a cache. It passes an empty dry-run patch on."""
     try:
         return replace(api, dry_run=True, warn=lambda warning: None).patch(ref, {})

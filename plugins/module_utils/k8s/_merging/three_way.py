@@ -1,83 +1,148 @@
-"""Client-side apply: the three-way merge, and the annotation that it keeps."""
+"""Client-side apply: the three-way merge that `kubectl apply` has the server make, and the annotation that it keeps."""
 
 from __future__ import annotations
 
+import collections
 import json
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from ..._data import Object, as_text, deep_merge, dig, same
 from ..._masking.secret_objects import LAST_APPLIED
-from .._objects.keyed_lists import CONTAINER_LISTS, KEYS, by_key
+from .._objects.fieldpath import FieldPath
+from .._objects.groups import is_custom
+from .._objects.keyed_lists import MissingKey
+from .ignore_fields import with_fields_of
+from .patch_strategies import Strategy, strategy_for
+
+# What the server fills into a Deployment's strategy. Removing it would cost a write that changes nothing.
+_STRATEGY_DEFAULTS = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": "25%", "maxUnavailable": "25%"}}
+
+Items = dict[Hashable, Any]
 
 
-def annotated(document: Object) -> Object:
-    record = json.dumps(document, sort_keys=True, separators=(",", ":"), default=as_text)
-    return deep_merge(document, {"metadata": {"annotations": {LAST_APPLIED: record}}})
+def annotated(document: Object, recorded: Object | None = None) -> Object:
+    """Return the document with the annotation, which holds `recorded` or else the document itself."""
+    text = json.dumps(recorded or document, sort_keys=True, separators=(",", ":"), default=as_text)
+    return deep_merge(document, {"metadata": {"annotations": {LAST_APPLIED: text}}})
 
 
-def apply_patch(document: Object, live: Object) -> Object:
-    """Return the JSON merge patch that applies the document; it is empty when there is nothing to do."""
-    desired = annotated(document)
+def last_applied(live: Object) -> Object:
     try:
         last = json.loads(dig(live, "metadata", "annotations", LAST_APPLIED) or "null")
     except ValueError:
-        last = None
-    if not isinstance(last, dict):
+        return {}
+    return last if isinstance(last, dict) else {}
+
+
+def apply_patch(document: Object, live: Object, ignored: Sequence[FieldPath] = ()) -> Object:
+    """Return the JSON merge patch that applies the document; it is empty when there is nothing to do."""
+    last = last_applied(live)
+    # An edit of an ignored field must not change the annotation either.
+    desired = annotated(document, with_fields_of(last, document, ignored))
+    return patch_between(live, with_fields_of(live, three_way_merge(last, desired, live), ignored))
+
+
+def three_way_merge(last: Object, desired: Object, live: Object) -> Object:
+    """Return `live` with the values of `desired`, and without what `last` had and `desired` no longer has."""
+    strategy = strategy_for(desired, is_custom(str(desired.get("apiVersion"))))
+    return _merged_mapping(last, desired, live, strategy, desired["kind"])
+
+
+def merged_value(last: Any, desired: Any, live: Any, strategy: Strategy, position: str) -> Any:
+    if isinstance(desired, dict) and isinstance(live, dict) and not strategy.replaces:
+        return _merged_mapping(last if isinstance(last, dict) else {}, desired, live, strategy, position)
+    if not (isinstance(desired, list) and isinstance(live, list)):
         return desired
-    return _patch_between(live, _merged(last, desired, live, document["kind"]))
+    last = last if isinstance(last, list) else []
+    if strategy.merges_values:
+        return _merged_values(_by_value(last), _by_value(desired), _by_value(live))
+    if not strategy.merge_key:
+        return desired
+    try:
+        return _merged_items(last, desired, live, strategy, position)
+    except MissingKey:
+        if last:
+            raise
+        return desired
 
 
-def _merged(last: Object, desired: Object, live: Object, position: str) -> Object:
+def _merged_mapping(last: Object, desired: Object, live: Object, strategy: Strategy, position: str) -> Object:
     merged = {key: value for key, value in live.items() if key in desired or last.get(key) is None}
+    if strategy.retain_keys and any(value is not None for value in desired.values()):
+        defaults = {} if desired.get("type") == "Recreate" else _STRATEGY_DEFAULTS
+        merged = {key: value for key, value in merged.items() if key in desired or value == defaults.get(key)}
     for key, value in desired.items():
         if value is None:
             merged.pop(key, None)
         else:
-            merged[key] = _merged_value(last.get(key), value, live.get(key), f"{position}.{key}")
+            merged[key] = merged_value(last.get(key), value, live.get(key), strategy.of(key), f"{position}.{key}")
     return merged
 
 
-def _merged_value(last: Any, desired: Any, live: Any, position: str) -> Any:
-    if isinstance(desired, dict) and isinstance(live, dict):
-        return _merged(last if isinstance(last, dict) else {}, desired, live, position)
-    if position not in KEYS or not last or not all(isinstance(value, list) for value in (last, desired, live)):
-        return desired
-    last, desired, live = (by_key(items, position) for items in (last, desired, live))
-    ours = [
-        _merged(last[key], item, live[key], position) if key in last and key in live else item
-        for key, item in desired.items()
-    ]
-    return ours + [item for key, item in live.items() if key not in desired and key not in last]
+def _merged_items(last: list[Any], desired: list[Any], live: list[Any], strategy: Strategy, position: str) -> list[Any]:
+    counts = [collections.Counter(merge_keys(items, strategy, position)) for items in (last, desired, live)]
+    # Where we have applied the only item with a key, a change of its protocol is an edit and not another item.
+    unique = {key for key in counts[0] if all(count[key] <= 1 for count in counts)}
+    last_items, desired_items, live_items = (_indexed(items, strategy, unique) for items in (last, desired, live))
+    for key, item in desired_items.items():
+        if key in live_items:
+            desired_items[key] = _merged_mapping(last_items.get(key, {}), item, live_items[key], strategy, position)
+    # The server puts new items into the places that removed ones leave at the end of the list, and orders from there.
+    removed = [key for key in last_items if key in live_items and key not in desired_items]
+    added = [key for key in desired_items if key not in live_items]
+    return _in_server_order(last_items, desired_items, {**live_items, **dict.fromkeys(added[: len(removed)])})
 
 
-def _patch_between(live: Object, target: Object) -> Object:
+def merge_keys(items: list[Any], strategy: Strategy, position: str) -> list[str]:
+    if not all(isinstance(item, dict) and strategy.merge_key in item for item in items):
+        raise MissingKey(f"Expected key '{strategy.merge_key}' not found in position {position}")
+    return [str(item[strategy.merge_key]) for item in items]
+
+
+def _merged_values(last: Items, desired: Items, live: Items) -> list[Any]:
+    """kubectl sorts such a set, unless it has nothing to add, remove or keep for others."""
+    if desired.keys() == live.keys() and last.keys() <= desired.keys():
+        return list(live.values())
+    return _in_server_order(last, {key: desired[key] for key in sorted(desired, key=str)}, live)
+
+
+def _by_value(values: list[Any]) -> Items:
+    return {str(value): value for value in values}
+
+
+def _indexed(items: list[Object], strategy: Strategy, unique: set[str]) -> Items:
+    """Items that share a merge key are told apart by their second key, and then by their turn."""
+    turns: collections.Counter[Hashable] = collections.Counter()
+    indexed: Items = {}
+    for item in items:
+        key = str(item[str(strategy.merge_key)])
+        second = None
+        if strategy.second_key and key not in unique:
+            name, default = strategy.second_key
+            second = str(item.get(name) or default)
+        turns[key, second] += 1
+        indexed[key, second, turns[key, second]] = item
+    return indexed
+
+
+def _in_server_order(last: Items, desired: Items, live: Items) -> list[Any]:
+    """Keep the document's order, and place other writers' items in it as the server does for a strategic patch."""
+    positions = {key: position for position, key in enumerate(live)}
+    theirs = collections.deque(key for key in live if key not in desired and key not in last)
+    merged = []
+    for key, item in desired.items():
+        while theirs and key in positions and positions[theirs[0]] < positions[key]:
+            merged.append(live[theirs.popleft()])
+        merged.append(item)
+    return merged + [live[key] for key in theirs]
+
+
+def patch_between(live: Object, target: Object) -> Object:
     patch: Object = {key: None for key in live if key not in target}
     for key, value in target.items():
         if key in live and (value is live[key] or same(value, live[key])):
             continue
         nested = isinstance(value, dict) and isinstance(live.get(key), dict)
-        patch[key] = _patch_between(live[key], value) if nested else value
+        patch[key] = patch_between(live[key], value) if nested else value
     return patch
-
-
-def merge_patch_is_harmful(patch: Any, live: Any, containers_are_partial: bool, key: str = "") -> bool:
-    """Tell whether sending a strategic patch as a JSON merge would drop a container, a volume or a mount."""
-    if isinstance(patch, dict) and isinstance(live, dict):
-        return any(
-            merge_patch_is_harmful(value, live.get(name), containers_are_partial, name) for name, value in patch.items()
-        )
-    if key not in (*CONTAINER_LISTS, "volumes", "volumeMounts") or not isinstance(patch, list) or not live:
-        return False
-    if key in CONTAINER_LISTS and containers_are_partial:
-        return True
-    field = "mountPath" if key == "volumeMounts" else "name"
-    given = {str(dig(item, field)): item for item in patch}
-    for item in live:
-        replacement = given.get(str(dig(item, field)))
-        if replacement is None:
-            return True
-        if merge_patch_is_harmful(
-            replacement.get("volumeMounts") or [], item.get("volumeMounts"), False, "volumeMounts"
-        ):
-            return True
-    return False

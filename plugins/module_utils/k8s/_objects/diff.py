@@ -2,15 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from ..._data import Object, same
 from ..._masking.secret_objects import is_secret, mask_secret
+from ..._module import Options
 from .hidden_fields import hide_fields
 from .keyed_lists import KEYS, MissingKey, by_key
+from .yaml_diff import yaml_sides
+
+DIFF_OPTIONS: Options = {"diff_format": {"type": "str", "choices": ["json", "yaml"]}}
 
 _BOOKKEEPING = {"generation", "resourceVersion"}
+
+
+@dataclass(frozen=True)
+class DiffStyle:
+    as_yaml: bool
+
+    @classmethod
+    def if_asked(cls, params: Mapping[str, Any], module: object) -> DiffStyle | None:
+        return cls(params.get("diff_format") == "yaml") if getattr(module, "_diff", False) else None
+
+    def render(self, subject: object, before: Object, after: Object, hidden_fields: Iterable[str] = ()) -> Object:
+        """Return the `diff` of a result, which is empty if the two are equal. Only the YAML form names the subject."""
+        if not self.as_yaml:
+            return diff_objects(before, after, hidden_fields)[1]
+        sides = yaml_sides(before, after, hidden_fields, masked=is_secret(before) or is_secret(after))
+        return labelled(sides, subject) if sides["before"] != sides["after"] else {}
 
 
 def recursive_diff(before: Object, after: Object) -> tuple[Object, Object] | None:
@@ -51,9 +72,13 @@ def _reduced_values(old: Any, new: Any, position: str) -> tuple[Any, Any] | None
         sides = _reduced(old, new, position)
     elif position in KEYS and isinstance(old, list) and isinstance(new, list):
         try:
-            sides = _reduced_items(by_key(old, position), by_key(new, position), position)
+            old_items, new_items = by_key(old, position), by_key(new, position)
         except MissingKey:  # hidden_fields took the key away.
             return old, new
+        # Another order is a change too: a variable can refer only to those before it.
+        if [key for key in old_items if key in new_items] != [key for key in new_items if key in old_items]:
+            return old, new
+        sides = _reduced_items(old_items, new_items, position)
     else:
         return old, new
     return sides if any(sides) else None

@@ -5,11 +5,14 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Union
 
 from ..._errors import CoreException
 
-Step = Callable[[Any], list[Any]]
+# Returns the indexes of the items of a list that it selects.
+Selection = Callable[[list[Any]], list[int]]
+# The key of a mapping, or a selection from a list.
+Step = Union[str, Selection]
 
 _STEP = re.compile(
     r"""\.(?P<key>(?:\\.|[^.\[\]\\\s{}])+)
@@ -20,22 +23,22 @@ _STEP = re.compile(
 
 
 class FieldPath:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, option: str = "wait_fields") -> None:
         self.text = text
         rest = text.strip().removeprefix("{").removesuffix("}").removeprefix("$")
         rest = rest if rest.startswith((".", "[")) else f".{rest}"
-        self._steps: list[Step] = []
+        self.steps: list[Step] = []
         while rest:
             found = _STEP.match(rest)
             if not found:
-                raise CoreException(f"wait_fields: cannot read the path {text!r} from {rest!r} on")
-            self._steps.append(_step(found))
+                raise CoreException(f"{option}: cannot read the path {text!r} from {rest!r} on")
+            self.steps.append(_step(found))
             rest = rest[found.end() :]
 
     def find(self, data: object) -> list[Any]:
         values = [data]
-        for step in self._steps:
-            values = [child for value in values for child in step(value) if child is not None]
+        for step in self.steps:
+            values = [child for value in values for child in _children(value, step) if child is not None]
         return values
 
 
@@ -50,25 +53,25 @@ def _text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
+def _children(value: Any, step: Step) -> list[Any]:
+    if isinstance(step, str):
+        return [value.get(step)] if isinstance(value, dict) else []
+    return [value[index] for index in step(value)] if isinstance(value, list) else []
+
+
 def _step(found: re.Match[str]) -> Step:
     if found["index"]:
-        return lambda value: _item_at(_items(value), int(found["index"]))
+        index = int(found["index"])
+        return lambda items: [index % len(items)] if -len(items) <= index < len(items) else []
     if found["every"]:
-        return _items
+        return lambda items: list(range(len(items)))
     if found["field"]:
-        field = FieldPath(found["field"])
-        literal = found["literal"].strip("'\"")
-        must_equal = found["operator"] == "=="
-        return lambda value: [
-            item for item in _items(value) if any(equal(actual, literal) == must_equal for actual in field.find(item))
-        ]
-    key = re.sub(r"\\(.)", r"\1", found["key"] or found["quoted"])
-    return lambda value: [value.get(key)] if isinstance(value, dict) else []
+        return _filter(FieldPath(found["field"]), found["literal"].strip("'\""), must_equal=found["operator"] == "==")
+    return re.sub(r"\\(.)", r"\1", found["key"] or found["quoted"])
 
 
-def _items(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
+def _filter(field: FieldPath, literal: str, must_equal: bool) -> Selection:
+    def matches(item: object) -> bool:
+        return any(equal(actual, literal) == must_equal for actual in field.find(item))
 
-
-def _item_at(items: list[Any], index: int) -> list[Any]:
-    return [items[index]] if -len(items) <= index < len(items) else []
+    return lambda items: [index for index, item in enumerate(items) if matches(item)]

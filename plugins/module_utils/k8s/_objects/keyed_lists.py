@@ -1,4 +1,4 @@
-"""The lists whose items are told apart by a key, in apply and in diffs."""
+"""The lists whose items are told apart by a key, in diffs."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Which kinds others depend on."""
+"""Which kinds others depend on, and which objects hold data."""
 
 from __future__ import annotations
 
@@ -10,8 +10,12 @@ from ..._data import Object, dig
 
 CRD = "CustomResourceDefinition"
 
-# Deleting one of these takes other objects, or stored data, with it.
-HOLD_DATA = ("Namespace", f"{CRD}.apiextensions.k8s.io", "PersistentVolume", "PersistentVolumeClaim")
+_DATA_AT_STAKE = {
+    "Namespace": "everything in it would be deleted with it",
+    f"{CRD}.apiextensions.k8s.io": "all objects of its kind would be deleted with it",
+    "PersistentVolume": "its data could be deleted with it",
+    "PersistentVolumeClaim": "its data could be deleted with it",
+}
 
 
 class Stage(enum.IntEnum):
@@ -95,3 +99,10 @@ def stages(documents: Sequence[Object], deleting: bool = False) -> list[list[int
         stage = stage_of(document)
         groups[-stage if deleting else stage, occurrences[identity]].append(index)
     return [groups[key] for key in sorted(groups)]
+
+
+def data_at_stake(group_kind: str, live: Object) -> str | None:
+    """Say what deleting the object would take along. Neither prune nor recreate deletes such an object."""
+    if dig(live, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete":
+        return "its retention policy would delete its claims with it"
+    return _DATA_AT_STAKE.get(group_kind)

@@ -13,7 +13,7 @@ from .._client.api import Api
 from .._client.discovery import KindNotFound, Resource
 from .._client.errors import RequestError
 from .._client.ref import NAMESPACE_HINT, Ref
-from .._client.request import JSON
+from .._client.request import JSON, METADATA_ONLY, METADATA_ONLY_LIST
 from .._client.subresources import require_subresource
 from .._objects.hidden_fields import hide_fields
 from .readiness import Goal, Verdict
@@ -108,8 +108,7 @@ def _await_kind(api: Api, query: Query, wait: Wait) -> tuple[Resource, Wait]:
 
 
 def _metadata_only(ref: Ref) -> str:
-    kind = "PartialObjectMetadata" if ref.name else "PartialObjectMetadataList"
-    return f"{JSON};as={kind};g=meta.k8s.io;v=v1,{JSON}"
+    return METADATA_ONLY if ref.name else METADATA_ONLY_LIST
 
 
 def _await_absence(api: Api, ref: Ref, wait: Wait) -> list[Object]:

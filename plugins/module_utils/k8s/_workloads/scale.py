@@ -11,11 +11,11 @@ from ..._errors import CoreException
 from ..._module import Result
 from .._client.api import Api, resource_version
 from .._client.conflicts import guarded, update
-from .._client.discovery import is_custom
 from .._client.errors import ApiError, explained
 from .._client.ref import ALL_NAMESPACES, Ref
-from .._objects.diff import diff_objects
+from .._objects.diff import DiffStyle
 from .._objects.documents import load_definitions
+from .._objects.groups import is_custom
 from .._objects.targets import blank_selector_options, empty_options, real_selectors, refuse_empty_target
 from .._waiting.readiness import Rule, Verdict, replica_set
 from .._waiting.wait import Wait, timeout_message
@@ -27,7 +27,7 @@ class Scaling:
     current_replicas: int | None
     resource_version: str | None
     wait: Wait | None
-    diff: bool
+    diff: DiffStyle | None
 
     def unchanged(self, live: Object) -> Result:
         result: Result = {"changed": False, "result": live}
@@ -57,12 +57,14 @@ def scale_all(api: Api, params: Mapping[str, Any], scaling: Scaling) -> Result:
                 error.fields.update(changed=changed, results=results)
                 raise
             errors.append({"error": str(error), "failed": True})
-    result = {"changed": changed, "results": results}
+    result: Result = {"changed": changed, "results": results}
+    if scaling.diff and scaling.diff.as_yaml:
+        result["diff"] = [entry["diff"] for entry in results if entry.get("diff")]
     return {**result, "errors": errors} if errors else result
 
 
 def _targets(api: Api, params: Mapping[str, Any]) -> list[tuple[Ref, Object]]:
-    definitions = load_definitions(params)
+    definitions = load_definitions(params, api.warn)
     if not definitions:
         return []
     if len(definitions) > 1:
@@ -125,7 +127,10 @@ def _scale(api: Api, ref: Ref, live: Object, scaling: Scaling) -> Result | None:
     if ruled_out:
         return None
     if is_job and scaled:
-        return {"changed": True, "result": change.after}
+        result = {"changed": True, "result": change.after}
+        if scaling.diff and scaling.diff.as_yaml:
+            result["diff"] = scaling.diff.render(ref, change.before, change.after)
+        return result
     if scaled:
         return _after_scaling(api, ref, change.before, change.after, scaling)
     if is_job or scaling.wait is None or api.dry_run:
@@ -181,7 +186,7 @@ def _at_count_already(api: Api, ref: Ref, live: Object, scaling: Scaling, wait: 
 
 def _after_scaling(api: Api, ref: Ref, before: Object, after: Object, scaling: Scaling) -> Result:
     def with_diff(result: Result) -> Result:
-        return {**result, "diff": diff_objects(before, result["result"])[1]} if scaling.diff else result
+        return {**result, "diff": scaling.diff.render(ref, before, result["result"])} if scaling.diff else result
 
     result = {**scaling.unchanged(after), "changed": True}
     if api.dry_run:

@@ -70,3 +70,17 @@ def test_an_alias_cannot_reach_into_another_document():
 
 def test_lenient_tags_are_ignored():
     assert yaml_io.load_all("!x {a: !!string 1, b: !y [2]}", "f", lenient_tags=True) == [{"a": "1", "b": [2]}]
+
+
+@pytest.mark.parametrize(
+    ("text", "as_json", "findings"),
+    [
+        ("a: 1\nb: 2\na: 3", False, ["f: a mapping has the same key twice (line 3, column 1)"]),
+        ('{"a": 1, "a": 2}', True, ["f: a mapping has the same key twice"]),
+        ("x: {<<: &b {<<: {k: 1}, k: 2}, k: 3}\ny: *b\n---\nx: 1", False, []),
+    ],
+)
+def test_repeated_keys_are_reported_but_overrides_are_not(text, as_json, findings):
+    found = []
+    yaml_io.load_all(text, "f", as_json, on_repeated_key=found.append)
+    assert found == findings

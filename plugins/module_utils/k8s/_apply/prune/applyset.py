@@ -1,191 +1,257 @@
-"""The `prune` option. The record is a kubectl ApplySet; docs/applying.md gives its format."""
+"""The `prune` option: keeps the record of a set, and deletes the members that have left it."""
 
 from __future__ import annotations
 
-import base64
-import hashlib
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+import itertools
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ...._data import Object, deep_merge, dig
 from ...._errors import CoreException
-from ..._client.api import Api
+from ..._client.api import Api, resource_version
 from ..._client.change import Change
-from ..._client.conflicts import create_or_update, guarded, update
+from ..._client.conflicts import create_or_update, guarded, read_past_cache, update
 from ..._client.discovery import KindNotFound, Resource
 from ..._client.errors import ApiError, explained
 from ..._client.ref import SECRETS, Ref
-from ..._objects.ordering import HOLD_DATA, stage_of
+from ..._client.request import METADATA_ONLY
+from ..._objects.hashes import HASHED_KINDS, hashed_name
+from ..._objects.ordering import data_at_stake, stage_of
 from ..._waiting.wait import timeout_message
 from ..options import TaskOptions
+from . import inventory
+from .inventory import PART_OF, Member, Record
+from .membership import label_managers, members_of_v1, our_managers, served_resources
 
-_PREFIX = "applyset.kubernetes.io"
-_ID, _PART_OF, _TOOLING = f"{_PREFIX}/id", f"{_PREFIX}/part-of", f"{_PREFIX}/tooling"
-_KINDS, _NAMESPACES = f"{_PREFIX}/contains-group-kinds", f"{_PREFIX}/additional-namespaces"
-# The version is that of the record's format.
-TOOLING = "kubernetes.core/v1"
-
-
-@dataclass(frozen=True)
-class Scope:
-    """Where members may be."""
-
-    kinds: frozenset[str] = frozenset()
-    namespaces: frozenset[str] = frozenset()
-
-    def __or__(self, other: Scope) -> Scope:
-        return Scope(self.kinds | other.kinds, self.namespaces | other.namespaces)
-
-    def __sub__(self, other: Scope) -> Scope:
-        return Scope(self.kinds - other.kinds, self.namespaces - other.namespaces)
+# An object whose status keeps changing is deleted by its UID alone after this many conflicts.
+_GUARDED_DELETIONS = 3
 
 
 class ApplySet:
+    """A run calls `announce`, writes its documents, calls `prune` unless one has failed, and calls `report`."""
+
     def __init__(self, api: Api, option: Mapping[str, Any], definitions: list[Object], options: TaskOptions) -> None:
         """Check everything that can be checked before a write."""
-        self._api, self._options = api, options
+        self.record_changed = False
+        self._api = api
+        self._options = options
         self._parent = Ref(SECRETS, api.namespace(option.get("namespace"), "prune.namespace"), option["name"])
-        digest = hashlib.sha256(f"{self._parent.name}.{self._parent.namespace}.Secret.".encode()).digest()
-        self._id = f"applyset-{base64.urlsafe_b64encode(digest).decode().rstrip('=')}-v1"
-        self._wanted = self._scope_of([self._member_ref(definition) for definition in definitions])
-        self._recorded = self._read()[1]
-        self._kept: list[Ref] = []
+        self._id = inventory.set_id(self._parent)
+        self._field_manager = dig(options.server_side, "fieldManager")
+        self._wanted = {self._member(definition) for definition in definitions}
+        self._run = inventory.run_digest(self._wanted)
+        self._announced = False
+        self._departed: set[Member] = set()
+        self._secret = self._read()
+        self._record = self._decoded(self._secret)
+        inventory.check_size(self._parent, self._wanted | set(self._record.members))
 
     def labelled(self, definition: Object) -> Object:
-        return deep_merge(definition, {"metadata": {"labels": {_PART_OF: self._id}}})
-
-    def widen(self) -> bool:
-        """Record where the members will be before writing them, so that an interruption orphans nothing."""
-        return self._write(add=self._wanted, remove=Scope())
-
-    def narrow(self) -> bool:
-        return self._write(add=Scope(), remove=self._recorded - self._wanted - self._scope_of(self._kept))
+        return deep_merge(definition, {"metadata": {"labels": {PART_OF: self._id}}})
 
     def takeover_warnings(self, change: Change) -> list[str]:
-        if dig(change.before, "metadata", "labels", _PART_OF) in (None, self._id):
+        before, after = (dig(state, "metadata", "labels", PART_OF) for state in (change.before, change.after))
+        if before in (None, after):
             return []
         return [f"{change.ref} belonged to another prune set, and now belongs to {self._parent.name}."]
 
+    def announce(self) -> None:
+        """Record the members before writing them, so that an interruption orphans nothing."""
+        if not self._announced:
+            self._write(lambda record: Record({**dict.fromkeys(self._wanted, ""), **record.members}, self._run))
+            self._announced = True
+
     def prune(self, applied: list[Change]) -> Iterator[Change]:
-        """Delete what is labelled but was not applied."""
-        for ref, live in sorted(self._leftovers(applied), key=lambda pair: -stage_of(pair[1])):
-            if ref.resource.group_kind in HOLD_DATA:
-                self._kept.append(ref)
-                self._api.warn(
-                    f"{ref} has left the set, but is never pruned. Delete it, or remove its label {_PART_OF}."
-                )
-            elif (answer := self._delete(ref, live)) is not None:
-                yield Change(ref, "delete", live, answer)
+        """Delete the recorded members that were not applied, in the reverse order of writing."""
+        self._refresh()
+        if self._is_overtaken():
+            return
+        leftovers = sorted(self._leftovers(applied), key=lambda leftover: stage_of(leftover[2]), reverse=True)
+        for _, stage in itertools.groupby(leftovers, key=lambda leftover: stage_of(leftover[2])):
+            deleted = []
+            for member, ref, live in stage:
+                if self._is_overtaken():
+                    return
+                answer = self._delete(ref, live)
+                self._departed.add(member)
+                if answer is not None:
+                    deleted.append(Change(ref, "delete", live, answer))
+                    yield deleted[-1]
+            # What is shutting down may still need its account or its configuration.
+            if self._options.state == "absent":
+                self.await_removal(deleted)
 
-    def await_removal(self, change: Change) -> None:
-        wait, ref = self._options.wait, change.ref
-        if wait and not self._api.dry_run:
-            observed = wait.until_gone(self._api, ref, change.before["metadata"]["uid"])
+    def report(self, applied: list[Change], complete: bool) -> None:
+        """Record the UIDs of what was written, and forget what is gone. `complete` means that all was written."""
+        if not self._announced:
+            return
+        written = {Member.at(change.ref): change for change in applied}
+
+        def edit(record: Record) -> Record:
+            members = dict(record.members)
+            is_latest = record.latest_run == self._run
+            for member, change in written.items():
+                # A later run may have pruned it already.
+                if is_latest or member in members or self._api.get(change.ref, METADATA_ONLY):
+                    members[member] = dig(change.after, "metadata", "uid") or ""
+            if not is_latest:
+                return Record(members, record.latest_run)
+            members = {member: uid for member, uid in members.items() if member not in self._departed}
+            # Before a CRD of the set was served, the scope of its kind was not known.
+            return Record(members, inventory.run_digest(written) if complete else self._run)
+
+        if not complete:
+            self._refresh()
+        self._write(edit)
+
+    def uninstall(self) -> Iterator[Change]:
+        """Delete every member, and then the record."""
+        if self._secret is None:
+            return
+        self.announce()
+        yield from self.prune([])
+        if self._api.dry_run or inventory.latest_run_of(self._secret) != self._run:
+            self.record_changed = True
+            return
+        guard = {"preconditions": {"resourceVersion": resource_version(self._secret)}}
+        with explained("Failed to delete the prune record", self._parent):
+            self._api.delete(self._parent, self._secret["metadata"]["uid"], guard)
+        self.record_changed = True
+
+    def await_removal(self, deletions: list[Change]) -> None:
+        for change in deletions:
+            wait = self._options.wait_for(change.ref.resource)
+            if wait is None:
+                continue
+            observed = wait.until_gone(self._api, change.ref, change.before["metadata"]["uid"])
             if not observed.verdict.ready:
-                timed_out = f"Timed out waiting for the pruned {ref} to go"
-                raise CoreException(timeout_message(self._api, ref, observed, timed_out))
+                timed_out = f"Timed out waiting for the pruned {change.ref} to go"
+                raise CoreException(timeout_message(self._api, change.ref, observed, timed_out))
 
-    def _member_ref(self, definition: Object) -> Ref:
+    def _member(self, definition: Object) -> Member:
         kind, api_version = definition.get("kind"), definition.get("apiVersion")
         try:
             resource = self._api.discovery.find(kind, api_version)
         except KindNotFound:  # The set itself may be about to define it.
             resource = Resource(str(api_version), str(kind), "", True)
-        ref = self._api.ref(resource, dig(definition, "metadata", "namespace"), dig(definition, "metadata", "name"))
-        if not ref.name:
+        name = dig(definition, "metadata", "name")
+        if not name:
             raise CoreException(f"prune needs a name in every document, and a {kind} has none")
-        if (resource.group_kind, ref.namespace, ref.name) == ("Secret", self._parent.namespace, self._parent.name):
+        if self._options.append_hash and resource.group_kind in HASHED_KINDS:
+            name = hashed_name({**definition, "kind": resource.kind})
+        member = Member.at(self._api.ref(resource, dig(definition, "metadata", "namespace"), name))
+        if member == Member.at(self._parent):
             raise CoreException(f"prune keeps its record in {self._parent}, which cannot be a member too")
-        return ref
+        return member
 
-    def _scope_of(self, refs: list[Ref]) -> Scope:
-        namespaces = {ref.namespace for ref in refs if ref.namespace and ref.namespace != self._parent.namespace}
-        return Scope(frozenset(ref.resource.group_kind for ref in refs), frozenset(namespaces))
-
-    def _read(self) -> tuple[Object | None, Scope]:
+    def _read(self) -> Object | None:
         with explained("Failed to read the prune record", self._parent):
-            parent = self._api.get(self._parent)
-        return parent, self._scope_in(parent) if parent else Scope()
+            return self._api.get(self._parent)
 
-    def _scope_in(self, parent: Object) -> Scope:
-        annotations = dig(parent, "metadata", "annotations") or {}
-        if annotations.get(_TOOLING) != TOOLING or dig(parent, "metadata", "labels", _ID) != self._id:
-            owner = annotations.get(_TOOLING) or "no tool"
-            raise CoreException(f"prune refuses {self._parent}: it is not a record of {TOOLING}, but one of {owner}")
-        return Scope(*(frozenset(filter(None, annotations.get(key, "").split(","))) for key in (_KINDS, _NAMESPACES)))
+    def _decoded(self, secret: Object | None) -> Record:
+        if secret is None:
+            return Record()
+        if inventory.is_v1(self._parent, secret):
+            return Record(members_of_v1(self._api, self._parent, secret, self._wanted, self._field_manager))
+        return inventory.decode(self._parent, secret)
 
-    def _record(self, scope: Scope) -> Object:
-        lists = {_KINDS: ",".join(sorted(scope.kinds)), _NAMESPACES: ",".join(sorted(scope.namespaces))}
-        metadata = {"name": self._parent.name, "labels": {_ID: self._id}, "annotations": {_TOOLING: TOOLING, **lists}}
-        return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata}
+    def _refresh(self) -> None:
+        if self._api.dry_run:
+            return
+        secret = self._read()
+        if resource_version(secret or {}) != resource_version(self._secret or {}):
+            self._secret = read_past_cache(self._api, self._parent) or secret
+            self._record = self._decoded(self._secret)
 
-    def _write(self, add: Scope, remove: Scope) -> bool:
-        """Return whether the record has changed."""
+    def _write(self, edit: Callable[[Record], Record]) -> None:
         api, ref = self._api, self._parent
+        edited = edit(self._record)
+        if edited == self._record:
+            return
 
-        def write(live: Object) -> Object:
-            scope = (self._scope_in(live) | add) - remove
-            return api.patch(ref, guarded(self._record(scope), live))
+        def create() -> Change:
+            return Change(ref, "create", {}, api.create(ref, inventory.encode(ref, edit(Record()))))
 
-        parent, scope = self._read()
-        if (scope | add) - remove == scope:
-            return False
-        if not api.dry_run:
+        def patch(live: Object) -> Object:
+            record = edited if live is self._secret else edit(self._decoded(live))
+            return api.patch(ref, guarded(inventory.encode(ref, record), live))
+
+        if api.dry_run:
+            self._record = edited
+        else:
             with explained("Failed to write the prune record", ref):
-                create_or_update(
-                    api,
-                    ref,
-                    parent,
-                    lambda: Change(ref, "create", {}, api.create(ref, self._record(add))),
-                    lambda live: update(api, ref, live, write, always_guarded=True),
+                change = create_or_update(
+                    api, ref, self._secret, create, lambda live: update(api, ref, live, patch, always_guarded=True)
                 )
+            self._secret, self._record = change.after, inventory.decode(ref, change.after)
+        self.record_changed = True
+
+    def _is_overtaken(self) -> bool:
+        """Ask whether a run with other members has started since this one. What that run wrote is not ours to prune."""
+        if self._api.dry_run:
+            return False
+        with explained("Failed to read the prune record", self._parent):
+            if inventory.latest_run_of(self._api.get(self._parent, METADATA_ONLY)) == self._run:
+                return False
+        self._refresh()
+        if self._record.latest_run == self._run:  # The first answer came from a cache.
+            return False
+        self._api.warn(
+            f"A later run of the set {self._parent.name} has overtaken this one, so this one prunes nothing further."
+        )
         return True
 
-    def _leftovers(self, changes: list[Change]) -> Iterator[tuple[Ref, Object]]:
-        applied = {dig(state, "metadata", "uid") for change in changes for state in (change.before, change.after)}
-        for resource in self._resources():
-            namespaces = [self._parent.namespace, *sorted(self._recorded.namespaces)] if resource.namespaced else [None]
-            for namespace in namespaces:
-                ref = Ref(resource, namespace, label_selector=f"{_PART_OF}={self._id}")
-                with explained("Failed to look for objects to prune", ref):
-                    found = self._api.read_all(ref)
-                for live in found:
-                    metadata = live["metadata"]
-                    if not (metadata["uid"] in applied or metadata.get("deletionTimestamp") or _inherits_label(live)):
-                        yield ref.of(live), live
+    def _leftovers(self, applied: list[Change]) -> Iterator[tuple[Member, Ref, Object]]:
+        current = {Member.at(change.ref) for change in applied}
+        current_uids = {dig(change.after, "metadata", "uid") for change in applied}
+        managers = our_managers(self._field_manager, (change.before for change in applied))
+        recorded = {member: uid for member, uid in self._record.members.items() if member not in current}
+        resources = served_resources(self._api, (member.group_kind for member in recorded))
+        for member, uid in sorted(recorded.items()):
+            if member.group_kind not in resources:
+                self._departed.add(member)
+                continue
+            ref = self._api.ref(resources[member.group_kind], member.namespace, member.name)
+            with explained("Failed to look for objects to prune", ref):
+                live = self._api.get(ref)
+            if live is None or live["metadata"]["uid"] in current_uids or not self._is_ours(ref, live, uid, managers):
+                self._departed.add(member)
+            elif data := data_at_stake(ref.resource.group_kind, live):
+                self._api.warn(
+                    f"{ref} has left the set, but is never pruned, because {data}. "
+                    f"Delete it, or remove its label {PART_OF}."
+                )
+            else:
+                yield member, ref, live
 
-    def _resources(self) -> Iterator[Resource]:
-        """Yield each recorded kind that is still served, in the first version that has it."""
-        discovery = self._api.discovery
-        missing = set(self._recorded.kinds)
-        with explained("Failed to discover the kinds to prune"):
-            for served in discovery.group_versions() if missing else ():
-                if served.name.rpartition("/")[0] in {kind.partition(".")[2] for kind in missing}:
-                    for resource in served.resources or discovery.resources(served.name):
-                        if resource.group_kind in missing and "list" in resource.verbs:
-                            missing.remove(resource.group_kind)
-                            yield resource
+    def _is_ours(self, ref: Ref, live: Object, recorded_uid: str, managers: set[str]) -> bool:
+        if not self._is_deletable(live):
+            return False
+        # Without a UID, a run was interrupted, and only the label's manager tells whether it got as far as this object.
+        if live["metadata"]["uid"] == recorded_uid or (not recorded_uid and label_managers(live) & managers):
+            return True
+        self._api.warn(f"{ref} is not pruned: it has the label of the set, but is not the object that the set wrote.")
+        return False
+
+    def _is_deletable(self, live: Object) -> bool:
+        metadata = live["metadata"]
+        return dig(metadata, "labels", PART_OF) == self._id and not metadata.get("deletionTimestamp")
 
     def _delete(self, ref: Ref, live: Object) -> Object | None:
+        """Return None if the object has gone, or has moved to another set, since it was read."""
         uid = live["metadata"]["uid"]
         options = {"propagationPolicy": "Background", **self._options.delete_options}
         with explained("Failed to prune object", ref):
-            try:
-                return self._api.delete(ref, uid, {**options, "preconditions": {"uid": uid}})
-            except ApiError as error:
-                if error.status != 409:  # Otherwise another object has the name by now.
-                    raise
-                return None
-
-
-def _inherits_label(live: Object) -> bool:
-    """Controllers copy a member's labels to what they make for it, as from a Service to its Endpoints."""
-    metadata = live["metadata"]
-    setters = {
-        entry.get("manager")
-        for entry in metadata.get("managedFields") or []
-        if dig(entry, "fieldsV1", "f:metadata", "f:labels", f"f:{_PART_OF}") is not None
-    }
-    controlled = any(owner.get("controller") for owner in metadata.get("ownerReferences") or [])
-    return controlled or setters == {"kube-controller-manager"}
+            for attempt in itertools.count():
+                version = {"resourceVersion": resource_version(live)} if attempt < _GUARDED_DELETIONS else {}
+                try:
+                    return self._api.delete(ref, uid, {**options, "preconditions": {"uid": uid, **version}})
+                except ApiError as error:
+                    if error.status != 409 or not version:
+                        raise
+                live = read_past_cache(self._api, ref) or self._api.get(ref) or {}
+                if dig(live, "metadata", "uid") != uid or not self._is_deletable(live):
+                    break
+                if data_at_stake(ref.resource.group_kind, live):
+                    break
+        return None

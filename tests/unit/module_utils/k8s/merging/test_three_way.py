@@ -4,11 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.kubernetes.core.plugins.module_utils._data import same
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._merging.three_way import (
-    annotated,
-    apply_patch,
-    merge_patch_is_harmful,
-)
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._merging.strategic_patch import merge_patch_is_harmful
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._merging.three_way import annotated, apply_patch
 from tests.support.objects import container, pod
 from tests.support.strategies import keys, mappings, values
 
@@ -48,12 +45,14 @@ def test_result_is_the_document_plus_other_writers_fields(first, second, theirs)
     assert same(applied(widget(second), live)["spec"], {**second, "theirs": theirs})
 
 
-@given(named.filter(bool), named)
+@given(named, named)
 def test_keyed_lists_keep_duplicates_and_other_writers_items(first, second):
     theirs = {"name": "theirs", "value": "1"}
     live = annotated(pod("p", container(env=first)))
     live["spec"] = pod("p", container(env=[theirs, *first]))["spec"]
-    assert applied(pod("p", container(env=second)), live)["spec"]["containers"][0]["env"] == [*second, theirs]
+    env = applied(pod("p", container(env=second)), live)["spec"]["containers"][0]["env"]
+    env.remove(theirs)
+    assert env == second
 
 
 def test_without_an_annotation_nothing_is_removed():

@@ -17,11 +17,16 @@ def test_true_is_not_one():
 
 def test_keyed_lists_show_only_what_changed():
     before = pod("p", container("same"), container("edited"), container("removed"))
-    after = pod("p", container("edited", image="new"), container("same"))
+    after = pod("p", container("same"), container("edited", image="new"))
     left, right = (side["spec"]["containers"] for side in recursive_diff(before, after))
     assert left == [container("edited"), container("removed")]
     assert right == [{"name": "edited", "image": "new"}]
-    assert recursive_diff(before, pod("p", *before["spec"]["containers"][::-1])) is None
+
+
+def test_a_keyed_list_in_another_order_shows_whole():
+    containers = [container("a"), container("b")]
+    sides = recursive_diff(pod("p", *containers), pod("p", *containers[::-1]))
+    assert [side["spec"]["containers"] for side in sides] == [containers, containers[::-1]]
 
 
 def test_ports_differ_by_protocol():
