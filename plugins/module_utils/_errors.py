@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+# Every module imports this file before the larger ones.
+from . import _payload  # noqa: F401
+
 
 class CoreException(Exception):
     """A failure that the user can act on. `fields` become keys of the task's result, beside `msg`."""

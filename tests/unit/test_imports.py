@@ -36,6 +36,7 @@ LAYERS = [
     ["module_utils._module", "module_utils._input", "module_utils._process"],
     ["module_utils._masking", "module_utils._files", "module_utils._libraries", "module_utils._signals"],
     ["module_utils._data", "module_utils._errors"],
+    ["module_utils._payload"],
 ]
 DEPTHS = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 

@@ -7,7 +7,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..._data import Object, dig
 from ..._errors import CoreException
@@ -23,11 +23,12 @@ from .._waiting.watching import Observed
 from .concurrency import for_each
 from .deletion import deletes_all, documents_for_delete_all, warn_of_empty_target
 from .options import TaskOptions
-from .preflight import preflight
-from .prune.applyset import ApplySet
 from .reconcile import Reconciler
 from .results import FilteredOut, Report, document_report, task_failure, task_result, with_pruning
 from .validation import InvalidDocument, schema_warnings
+
+if TYPE_CHECKING:
+    from .prune.applyset import ApplySet
 
 
 @dataclass
@@ -63,9 +64,14 @@ def run_task(
     warn_of_empty_target(api, params)
     definitions = _definitions(api, params, options)
     task = _Task(api, options, definitions, module.warn)
+    # On the ordinary path every import is compiled for each task, so what few tasks use is imported late.
     if params.get("prune"):
+        from .prune.applyset import ApplySet
+
         task.join_set(ApplySet(api, params["prune"], definitions, options))
     if options.preflight:
+        from .preflight import preflight
+
         preflight(api, options, task.definitions)
     in_stages = params.get("in_stages") or params.get("prune") or os.path.isdir(params.get("src") or "")
     try:

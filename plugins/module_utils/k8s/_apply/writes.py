@@ -15,7 +15,6 @@ from .._merging.strategic_patch import as_merge_patch, merge_patch_is_harmful, w
 from .._merging.three_way import annotated, apply_patch
 from .._objects.keyed_lists import MissingKey
 from .options import TaskOptions
-from .server_side import apply_server_side, leaving_fields
 
 _CONTENT_TYPES = {"strategic-merge": STRATEGIC_PATCH, "merge": MERGE_PATCH, "json": JSON_PATCH}
 
@@ -32,6 +31,8 @@ def update(api: Api, ref: Ref, document: Object, live: Object, options: TaskOpti
     def write(live: Object) -> Object:
         guard = document if resource_version(document) else live
         if options.server_side:
+            from .server_side import apply_server_side, leaving_fields  # Spares other tasks its compilation.
+
             body = leaving_fields(api, ref, document, live, options.server_side, options.ignore_fields)
             return apply_server_side(api, ref, body, live, guard, options.server_side)
         if options.apply:

@@ -16,7 +16,6 @@ from ..._files import locked
 from ..._input.limits import read_file
 from ..._kubeconfig.context import Context
 from ..._kubeconfig.files import Entry, read_kubeconfig, write_kubeconfig
-from .credential_plugin import run_plugin
 from .tls import Pem
 
 _TOKEN_FILE_LIFETIME = 60
@@ -80,6 +79,8 @@ def from_token_file(path: str) -> Credential:
 
 
 def from_plugin(context: Context) -> Credential:
+    from .credential_plugin import run_plugin  # Spares other tasks its compilation.
+
     status = run_plugin(context)
     return Credential(
         authorization=bearer(status.token) if status.token else None,
