@@ -132,4 +132,6 @@ def _target_of(definition: object) -> Object:
 
 
 def _as_list(selector: Any) -> list[str]:
-    return [selector] if isinstance(selector, str) else selector or []
+    if isinstance(selector, str):
+        return [selector]
+    return selector or []

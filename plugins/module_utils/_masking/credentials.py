@@ -46,7 +46,7 @@ _SECRET_FLAG = re.compile("--[a-z-]*(?:secret|token|password)(?:=(.+))?", re.DOT
 _URL_PASSWORD = re.compile(r"^[a-zA-Z][\w+.-]*://[^/:@\s]*:([^/\s]+)@")
 
 # The keys of a result that hold text for people. Every other key holds data, which a playbook may write back.
-_MESSAGE_KEYS = ("msg", "warnings", "command", "error", "exception")
+_MESSAGE_KEYS = ("msg", "warnings", "command", "error", "refusals", "exception")
 
 
 def kubeconfig_secrets(config: object) -> Iterator[str]:

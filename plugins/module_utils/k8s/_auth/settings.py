@@ -175,6 +175,7 @@ def _settings(options: Object, context: Context, warn: Warn) -> Settings:
     username = options["username"] or user.values.get("username")
     password = options["password"] or user.values.get("password")
     login = f"{username}:{password}" if username and password and not certificate else None
+    context_namespace = context.namespace or "default"
     proxy = choose_proxy(host, options["proxy"], options["no_proxy"], cluster.values.get("proxy-url"))
     return Settings(
         host=host,
@@ -193,7 +194,7 @@ def _settings(options: Object, context: Context, warn: Warn) -> Settings:
         unused_proxy_variable=None if proxy else unused_proxy_variable(host, options["no_proxy"]),
         impersonation=tuple(_impersonation(options, user.values)),
         request_timeout=_request_timeout(options["request_timeout"]),
-        default_namespace=(context.namespace or "default") if options["use_context_namespace"] else None,
+        default_namespace=context_namespace if options["use_context_namespace"] else None,
     )
 
 

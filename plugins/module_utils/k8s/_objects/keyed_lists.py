@@ -43,7 +43,9 @@ def by_key(items: list[Any], position: str) -> dict[object, Object]:
     for item in items:
         if not isinstance(item, dict) or key not in item:
             raise MissingKey(f"Expected key '{key}' not found in position {position}")
-        identity = str(item[key]), (item.get("protocol") or "TCP") if position.endswith(".ports") else None
+        identity = str(item[key])
+        if position.endswith(".ports"):
+            identity += f"/{item.get('protocol') or 'TCP'}"
         turns[identity] += 1
         indexed[identity, turns[identity]] = item
     return indexed

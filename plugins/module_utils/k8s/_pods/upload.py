@@ -36,13 +36,13 @@ def unpack(container: Container, archive: Archive, directory: str, preserve: boo
         # Without a shell to read the archive, the error for a missing tar can be lost behind it. So ask first.
         container.run(["tar", "--help"])
     done = container.run(command, Input(archive.chunks(), archive.size))
-    complaint = done.stderr.strip()
+    error_output = done.stderr.strip()
     if done.rc == _COMMAND_NOT_FOUND:
-        raise NotRun(complaint or "tar was not found")
+        raise NotRun(error_output or "tar was not found")
     if done.rc:
-        raise RequestError(complaint or f"tar ended with exit code {done.rc}")
-    if complaint:
-        container.api.warn(complaint)
+        raise RequestError(error_output or f"tar ended with exit code {done.rc}")
+    if error_output:
+        container.api.warn(error_output)
 
 
 def _tar_command(directory: str, preserve: bool) -> list[str]:
