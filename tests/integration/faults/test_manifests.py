@@ -3,10 +3,13 @@
 import json
 import re
 import resource
+import subprocess
+import sys
 import time
 
 import pytest
 
+from benchmarks.meter import metered
 from tests.support.objects import config_map, crd
 from tests.support.playbook import FAILS, task
 
@@ -93,6 +96,25 @@ def test_input_past_a_limit_is_refused(play, proxy, ns, tmp_path):
     messages = re.findall(r'fatal: .*"msg": "(.*)"', play.output)
     assert [text in message for (_, text), message in zip(forms.values(), messages)] == [True] * 4
     assert not proxy.log
+
+
+@pytest.mark.slow
+def test_time_and_memory_are_linear_with_prune(play, ns, tmp_path):
+    def cost(count):
+        """Return the seconds and megabytes of a run that keeps nine members in ten, and prunes the others."""
+        step = task("k8s", src="many.yml", namespace=ns, apply=True, prune={"name": f"set-{count}", "namespace": ns})
+        checked = step | {"register": "r", "failed_when": f"r.pruned | length != {count // 10}"}
+        for members, run in ((count + count // 10, step), (count, checked)):
+            documents = (json.dumps(config_map(f"c{count}-{number}")) for number in range(members))
+            (tmp_path / "many.yml").write_text("\n---\n".join(documents))
+            argv = metered(["ansible-playbook", str(play.write({"tasks": [run]}))], tmp_path / "figures")
+            subprocess.run(argv, env=play.environment, stdin=subprocess.DEVNULL, capture_output=True, check=True)
+        seconds, _, megabytes = map(float, (tmp_path / "figures").read_text().split())
+        print(f"{count} members: {seconds:.1f} s, {megabytes:.0f} MB", file=sys.stderr)
+        return seconds, megabytes
+
+    small, large = cost(500), cost(5000)
+    assert [round(many / few) <= 10 for few, many in zip(small, large)] == [True, True]
 
 
 @pytest.mark.slow
