@@ -81,8 +81,9 @@ class ModuleAction(ActionBase):
             if not args["definition"] and not args.get("prune"):
                 return {"changed": False}
         elif "template" in args and self._task.action in _ACTIONS_WITH_TEMPLATE:
-            del args["template"]
+            # An empty template counts as an empty definition. Beside a definition, the module refuses it.
             if not any(name in args for name in _DOCUMENT_OPTIONS):
+                del args["template"]
                 args["definition"] = ""
         for name, empty in self.empty_targets.items():
             if name in args and args[name] in (None, []):

@@ -203,13 +203,6 @@ EXCEPTIONS = [
         lambda case: case.given("template") == [""] and case.we_refuse("Please specify path for template."),
     ),
     Intended(
-        "null-template-is-not-given",
-        "`template: null` beside a definition",
-        "k8s",
-        (*_STATUS, "stored.ConfigMap/main/*"),
-        lambda case: case.given("template") is None and case.reference_fails("mutually exclusive: template|"),
-    ),
-    Intended(
         "name-decides-beside-null-selectors",
         "`k8s_scale` or `k8s_rollback` with a name and null selectors",
         "k8s_*",

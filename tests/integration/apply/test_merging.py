@@ -62,6 +62,12 @@ def test_an_unchanged_document_costs_one_request(play, proxy, ns):
     assert [method for method, path, _ in proxy.log if "/namespaces/" in path] == ["GET", "GET"]
 
 
+def test_a_first_apply_can_renumber_a_port_where_kubectl_fails(play, kube, ns):
+    kube.create(service("s", {"name": "http", "port": 80}))
+    result = play.one(task("k8s", definition=service("s", {"name": "http", "port": 81}), namespace=ns, apply=True))
+    assert [port["port"] for port in result["result"]["spec"]["ports"]] == [81]
+
+
 class TestHandover:
     @pytest.fixture(scope="class")
     @classmethod

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..._data import Object
+from ..._data import Object, deep_merge
 from .._client import conflicts
 from .._client.api import Api, resource_version
 from .._client.change import Change
@@ -12,7 +12,7 @@ from .._client.ref import Ref
 from .._client.request import APPLY_PATCH, JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH
 from .._merging.ignore_fields import with_fields_of
 from .._merging.strategic_patch import as_merge_patch, merge_patch_is_harmful, would_fold_items
-from .._merging.three_way import annotated, apply_patch
+from .._merging.three_way import annotated, apply_patch, last_applied
 from .._objects.keyed_lists import MissingKey
 from .options import TaskOptions
 
@@ -36,8 +36,7 @@ def update(api: Api, ref: Ref, document: Object, live: Object, options: TaskOpti
             body = leaving_fields(api, ref, document, live, options.server_side, options.ignore_fields)
             return apply_server_side(api, ref, body, live, guard, options.server_side)
         if options.apply:
-            patch = _client_side_patch(ref, document, live, options)
-            return api.patch(ref, guarded(patch, guard)) if patch else live
+            return _apply_client_side(api, ref, document, live, guard, options)
         # Left out, an ignored field would be removed by a replacement, or from a list that is replaced whole.
         body = with_fields_of(live, document, options.ignore_fields)
         if options.force:
@@ -65,11 +64,25 @@ def _depends_on_live(document: Object, live: Object, options: TaskOptions) -> bo
     return options.force or would_fold_items(document, live)
 
 
-def _client_side_patch(ref: Ref, document: Object, live: Object, options: TaskOptions) -> Object:
+def _apply_client_side(
+    api: Api, ref: Ref, document: Object, live: Object, guard: Object, options: TaskOptions
+) -> Object:
     try:
-        return apply_patch(document, live, options.ignore_fields)
+        patch = apply_patch(document, live, options.ignore_fields)
     except MissingKey as error:
         raise RequestError(f"Could not apply strategic merge to {ref.resource.kind}/{ref.name}: {error}") from None
+    if not patch:
+        return live
+    try:
+        return api.patch(ref, guarded(patch, guard))
+    except ApiError as error:
+        # Without a record, a port whose number has changed looks like another writer's, and its name appears twice.
+        if error.status != 422 or last_applied(live).get("spec"):
+            raise
+        replacing = deep_merge(patch, with_fields_of(live, document, options.ignore_fields))
+        if merge_patch_is_harmful(replacing, live, containers_are_partial=False):
+            raise
+        return _patch_replacing_lists(api, ref, guarded(replacing, guard), error)
 
 
 def _patch_as_given(api: Api, ref: Ref, body: Object, merge_types: tuple[str, ...]) -> Object:
@@ -94,7 +107,11 @@ def _patch(api: Api, ref: Ref, body: Object, live: Object, options: TaskOptions)
             return api.patch(ref, body, MERGE_PATCH)
         if error.status != 422 or merge_patch_is_harmful(body, live, options.state == "patched"):
             raise
-        invalid = error
+        return _patch_replacing_lists(api, ref, body, error)
+
+
+def _patch_replacing_lists(api: Api, ref: Ref, body: Object, invalid: ApiError) -> Object:
+    """Follow a patch that merged lists and was `invalid`. If this one is refused too, the first refusal stands."""
     try:
         patched = api.patch(ref, body, MERGE_PATCH)
     except ApiError as error:

@@ -43,6 +43,8 @@ def find_source(
 
 def first_pod(api: Api, namespace: str | None, selectors: list[str], container: str | None) -> Ref:
     """Return the first pod that has a log. If none has, the server says why for the first of them."""
+    if namespace == "" and not api.default_namespace:
+        raise CoreException("Pod not found: namespace is empty. Give it a value, or leave it out to look in all.")
     ref = api.select(PODS, namespace, labels=selectors)
     with explained(_FAILED, ref):
         pods = api.items(ref)
