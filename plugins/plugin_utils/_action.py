@@ -80,11 +80,14 @@ class ModuleAction(ActionBase):
             # With prune, the module has to refuse an empty input.
             if not args["definition"] and not args.get("prune"):
                 return {"changed": False}
-        elif "template" in args and self._task.action in _ACTIONS_WITH_TEMPLATE:
+        elif (
+            "template" in args
+            and self._task.action in _ACTIONS_WITH_TEMPLATE
+            and args.keys().isdisjoint(_DOCUMENT_OPTIONS)
+        ):
             # An empty template counts as an empty definition. Beside a definition, the module refuses it.
-            if not any(name in args for name in _DOCUMENT_OPTIONS):
-                del args["template"]
-                args["definition"] = ""
+            del args["template"]
+            args["definition"] = ""
         for name, empty in self.empty_targets.items():
             if name in args and args[name] in (None, []):
                 args[name] = empty

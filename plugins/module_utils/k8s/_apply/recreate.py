@@ -57,7 +57,9 @@ def recreate(api: Api, ref: Ref, document: Object, live: Object, options: TaskOp
 
 def _refuse_to_lose_data(ref: Ref, live: Object) -> None:
     if data := data_at_stake(ref.resource.group_kind, live):
-        raise RefusedByPolicy(f"an immutable field differs, but recreate never deletes a {ref.resource.kind} if {data}")
+        raise RefusedByPolicy(
+            f"an immutable field differs, but recreate never deletes a {ref.resource.kind} here: {data}"
+        )
 
 
 def _rehearse(api: Api, ref: Ref, document: Object) -> None:
