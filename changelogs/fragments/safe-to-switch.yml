@@ -5,7 +5,7 @@ minor_changes:
     ``template`` may be a directory, and ``state=absent`` with ``prune`` uninstalls a set.
   - k8s - the record of a ``prune`` set lists its members, in the format ``kubernetes.core/v2``. An older record is
     migrated on its next run, after which version 6.7.0 refuses it.
-  - All k8s modules that give a diff - new option ``diff_format``, and the variable ``kubernetes_core_diff_format``.
+  - All modules that give a diff - new option ``diff_format``, and the variable ``kubernetes_core_diff_format``.
   - k8s_config - new option ``show_values``.
   - k8s_scale - new option ``wait_strict``, and custom kinds may keep their count in any field.
   - helm - new options ``upgrade`` and ``post_renderer_inputs``. On Helm 3.13 and later, each deployment labels the

@@ -9,7 +9,8 @@ class ModuleDocFragment:
 options:
   diff_format:
     description:
-      - The form of the diff in diff mode. With V(json), C(before) and C(after) are mappings of the keys that differ.
+      - The form of the diff in diff mode. With V(json), C(before) and C(after) are mappings of the keys that differ,
+        and the diff of M(kubernetes.core.helm) is one C(prepared) text.
       - With V(yaml), they are the whole object as text, as C(kubectl diff) shows it, without status, C(managedFields)
         and the last-applied annotation. The values of a Secret are masked in both forms.
       - Unset, it is the value of the variable C(kubernetes_core_diff_format), and otherwise V(json).

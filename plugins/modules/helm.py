@@ -22,6 +22,7 @@ requirements:
 extends_documentation_fragment:
   - kubernetes.core.helm_common_options
   - kubernetes.core.helm_chart_options
+  - kubernetes.core.k8s_diff_options
 options:
   release_name:
     description: The name of the release.
@@ -299,6 +300,7 @@ SPEC = Spec(
         **SOURCE_OPTIONS,
         **VALUES_OPTIONS,
         "release_state": {"type": "str", "default": "present", "choices": ["present", "absent"], "aliases": ["state"]},
+        "diff_format": {"type": "str", "choices": ["json", "yaml"]},
         "upgrade": {"type": "str", "default": "auto", "choices": ["auto", "always", "never"]},
         "chart_ref": {"type": "path"},
         "insecure_skip_tls_verify": {"type": "bool", "default": False, "aliases": ["skip_tls_certs_check"]},
@@ -374,24 +376,26 @@ def _deploy(module: Module, helm: Helm, options: ReleaseOptions) -> Result:
         module.warn(warning)
 
     deployed = stored if stored and stored.status == "deployed" else None
-    diff = ""
+    plugin_diff = ""
     if deployed and options.upgrade == "auto" and not options.force:
         # Without the list, there is no telling whether helm-diff should decide.
         helm.checked(plugin_list.result())
         if plugin_version := diff_plugin.usable_version(deployment):
-            diff = diff_plugin.differences(deployment, plugin_version)
-            is_due = bool(diff)
+            plugin_diff = diff_plugin.differences(deployment, plugin_version)
+            is_due = bool(plugin_diff)
         else:
             is_due = needs_upgrade(deployment, deployed)
         if not is_due:
             return _result(module, False, unchanged, deployed)
 
     words = deployment.command()
-    if module.check_mode and not diff and deployment.dry_run.error:
+    if module.check_mode and not plugin_diff and deployment.dry_run.error:
         # A chart that does not exist fails the task. Any other error may be mended by the tasks before this one.
         deployment.chart.show()
         module.warn(f"Helm's dry run of the release {options.release_name} failed: {deployment.dry_run.error}")
-    if module._diff and not diff and (rendered := deployment.rendered()) is not None:
+    diff: object = {"prepared": plugin_diff} if plugin_diff else None
+    needs_own_diff = module._diff and (not plugin_diff or options.diff_format == "yaml")
+    if needs_own_diff and (rendered := deployment.rendered()) is not None:
         diff = _diff(options, stored, rendered)
     if module.check_mode:
         return _result(module, True, helm.planned(*words), deployed, diff)
@@ -464,7 +468,7 @@ def _remove(module: Module, helm: Helm, options: ReleaseOptions) -> Result:
         *spaced("--timeout", options.wait_timeout or options.timeout),
     ]
     words = ["uninstall", *operands_last(flags, options.release_name)]
-    diff = _diff(options, stored, "") if module._diff else ""
+    diff = _diff(options, stored, "") if module._diff else None
     if module.check_mode:
         return _result(module, True, helm.planned(*words), stored, diff)
     call = helm.run(*words)
@@ -472,19 +476,23 @@ def _remove(module: Module, helm: Helm, options: ReleaseOptions) -> Result:
     return _result(module, True, call, remaining, diff)
 
 
-def _diff(options: ReleaseOptions, stored: Release | None, rendered: str) -> str:
+def _diff(options: ReleaseOptions, stored: Release | None, rendered: str) -> object:
+    """Return the result's `diff`, which is empty if no object changes."""
     before = stored.rendered if stored and stored.status != "uninstalled" else ""
-    return manifests.diff(before, rendered, options.release_namespace, with_hooks=not options.disable_hook)
+    if options.diff_format == "yaml":
+        return manifests.yaml_diffs(before, rendered, options.release_namespace, with_hooks=not options.disable_hook)
+    text = manifests.diff(before, rendered, options.release_namespace, with_hooks=not options.disable_hook)
+    return {"prepared": text} if text else None
 
 
-def _result(module: Module, changed: bool, call: Call, release: Release | None, diff: str = "") -> Result:
+def _result(module: Module, changed: bool, call: Call, release: Release | None, diff: object = None) -> Result:
     status = status_of(module, release) if release else None
     if module.check_mode:
         values = {"current": release.values if release else {}, "declared": status or {}}
         status = {"release_values": values, "values": values}
     result = {"changed": changed, **call.fields, "status": status}
     if diff and module._diff:
-        result["diff"] = {"prepared": diff}
+        result["diff"] = diff
     return result
 
 

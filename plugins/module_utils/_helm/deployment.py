@@ -46,6 +46,7 @@ class ReleaseOptions(ChartOptions, values.ValuesOptions):
     skip_schema_validation: bool
     post_renderer: str | None
     post_renderer_inputs: list[str] | None
+    diff_format: str | None
     create_namespace: bool
     skip_crds: bool
     disable_hook: bool

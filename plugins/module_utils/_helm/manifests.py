@@ -13,9 +13,11 @@ from .._data import dig, same
 from .._errors import CoreException
 from .._input.yaml_io import dump, load_all
 from .._masking.secret_objects import is_secret, mask_secret
+from ..k8s._objects.yaml_diff import yaml_sides
 
 _SEPARATOR = re.compile(r"^---(?=\s|\Z)", re.MULTILINE)
 _SOURCE = re.compile(r"^# Source: (.*)", re.MULTILINE)
+_UNPARSED = "(not shown: it cannot be parsed, and might hold a Secret)"
 _CONTEXT_LINES = 3
 _TEST_EVENTS = {"test", "test-success", "test-failure"}
 
@@ -100,6 +102,24 @@ def diff(before: str, after: str, namespace: str, with_hooks: bool = True) -> st
     return "\n".join(lines)
 
 
+def yaml_diffs(before: str, after: str, namespace: str, with_hooks: bool) -> list[dict[str, str]]:
+    """Return both sides of each object that a deploy changes, for `diff_format: yaml`."""
+    diffs = []
+    for difference in differences(before, after, namespace):
+        if not difference.is_deployed(with_hooks):
+            continue
+        old = difference.before.content if difference.before else {}
+        new = difference.after.content if difference.after else {}
+        if not (isinstance(old, dict) and isinstance(new, dict)):
+            sides = {"before": "", "after": f"{_UNPARSED}\n"}
+        elif _holds_secret(old) or _holds_secret(new):
+            sides = yaml_sides(_masked(old, new, is_before=True), _masked(new, old, is_before=False), (), masked=False)
+        else:
+            sides = yaml_sides(old, new, (), masked=False)
+        diffs.append({**sides, "before_header": difference.title, "after_header": difference.title})
+    return diffs
+
+
 def _by_title(side: list[Document], namespace: str) -> dict[str, Document]:
     titled: dict[str, Document] = {}
     for document in side:
@@ -121,7 +141,7 @@ def _printable(before: Document | None, after: Document | None) -> tuple[str, st
     old = before.content if before else {}
     new = after.content if after else {}
     if not (isinstance(old, dict) and isinstance(new, dict)):
-        return "", "(not shown: it cannot be parsed, and might hold a Secret)"
+        return "", _UNPARSED
     if _holds_secret(old) or _holds_secret(new):
         old_text = dump(_masked(old, new, is_before=True)) if before else ""
         new_text = dump(_masked(new, old, is_before=False)) if after else ""

@@ -1,6 +1,7 @@
 """Check mode and `--diff` of the helm module."""
 
 import json
+import re
 
 from tests.integration.modules.helm.helpers import (
     changes,
@@ -65,6 +66,18 @@ def test_a_diff_masks_secrets_and_names_the_keys(run, play, release, demo):
     assert "bWFyay1" not in shown
     assert diff_lines(ran.upgraded, "+") == ["+   password: '******** (after)'"] * 2
     assert "plain, Secret (v1) has been removed:" in ran.removed["diff"]["prepared"]
+
+
+@mainly_helm_4
+def test_a_diff_as_yaml_has_both_sides_of_each_object_with_secrets_masked(run, release, demo):
+    write_chart(demo, {"templates/main.yaml": SECRETS})
+    ran = run(
+        installed=release(values={"password": "mark-one"}),
+        upgraded=release(values={"password": "mark-two"}, diff_format="yaml") | CHECK | DIFF,
+    )
+    sides = [(diff["before"].count("(before)"), diff["after"].count("(after)")) for diff in ran.upgraded["diff"]]
+    assert sides == [(1, 1), (1, 1)]
+    assert not re.search("mark-|bWFyay1", json.dumps(ran.upgraded["diff"]))
 
 
 @mainly_helm_4
