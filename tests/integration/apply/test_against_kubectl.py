@@ -17,7 +17,8 @@ from tests.support.playbook import task
 from tests.support.pods import server_of
 
 EDITS = 3
-SEQUENCES_PER_SEED = 110
+SAMPLE = (0, 33)
+FULL_RUN = [pytest.param(seed, 253, marks=pytest.mark.slow) for seed in range(1, 5)]
 # Written by controllers, or different in its spelling alone.
 UNCOMPARED_ANNOTATIONS = (LAST_APPLIED, "deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation")
 
@@ -99,12 +100,12 @@ def twin(kube):
     kubectl("delete", "namespace", kubectl.namespace, "--wait=false")
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 10))])
-def test_generated_sequences(play, kube, twin, cluster, group, seed):
+@pytest.mark.parametrize(("seed", "count"), [SAMPLE, *FULL_RUN])
+def test_generated_sequences(play, kube, twin, cluster, group, seed, count):
     kube.create(crd(group))
     kube("wait", "--for=condition=Established", f"crd/widgets.{group}")
     server, kinds, namespaces = Server(cluster), manifests.kinds(group), (kube.namespace, twin.namespace)
-    sequences = [Sequence(seed, number, kinds[number % len(kinds)]) for number in range(SEQUENCES_PER_SEED)]
+    sequences = [Sequence(seed, number, kinds[number % len(kinds)]) for number in range(count)]
     # A third of the objects are made without apply, and so have no annotation to begin with.
     for sequence in sequences[::3]:
         manifest = sequence.next_manifest()
@@ -112,7 +113,7 @@ def test_generated_sequences(play, kube, twin, cluster, group, seed):
             server("POST", sequence.collection(namespace), manifest)
             sequence.live = meddle(server, sequence, namespace)
     try:
-        for _ in range(EDITS):
+        for edits_left in reversed(range(EDITS)):
             documents = [sequence.next_manifest() for sequence in sequences]
             listed = json.dumps({"apiVersion": "v1", "kind": "List", "items": documents})
             (play.directory / "step.json").write_text(listed)
@@ -123,7 +124,7 @@ def test_generated_sequences(play, kube, twin, cluster, group, seed):
                 ours, kubectls = (content(server("GET", sequence.path(namespace))) for namespace in namespaces)
                 if ours != kubectls:
                     differences.append(sequence.explain(ours, kubectls))
-                for namespace in namespaces:
+                for namespace in namespaces if edits_left else ():
                     sequence.live = meddle(server, sequence, namespace)
             if differences:
                 pytest.fail("\n\n".join(differences), pytrace=False)

@@ -8,7 +8,6 @@ from tests.support.playbook import FAILS, task
 REFUSED = ("..", ".", "../secrets/s", "%6fne")
 
 
-@pytest.mark.both_paths
 class TestNamesStayText:
     ESCAPING = {
         **{f"k8s: name {name}": ("k8s", {"name": name, "state": "absent"}) for name in REFUSED},
@@ -17,10 +16,13 @@ class TestNamesStayText:
         "k8s_info: api_version": ("k8s_info", {"api_version": "../api/v1"}),
     }
 
-    @pytest.fixture(scope="class")
+    @pytest.fixture(
+        scope="class", params=[True, pytest.param(False, marks=pytest.mark.slow)], ids=["worker", "ordinary"]
+    )
     @classmethod
-    def results(cls, stage):
-        stage.kube.create(config_map("one"), secret("s", a="b"))
+    def results(cls, stage, request):
+        stage.play.environment["KUBERNETES_CORE_FAST_PATH"] = request.param
+        stage.kube.apply(config_map("one"), secret("s", a="b"))
         common = {"kind": "ConfigMap", "namespace": stage.ns, "kubeconfig": stage.proxy.kubeconfig}
         return stage.run(
             {

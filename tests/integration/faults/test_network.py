@@ -176,7 +176,7 @@ def test_waits_ride_out_faults(play, kube, proxy, through):
     for name in ("ripe", "going"):
         proxy.rules += [
             Rule("reset_before", method="GET", path=f"/{name}$", skip=1, times=6),
-            Rule(503, method="GET", path=f"%3D{name}&limit", times=6),
+            Rule(503, method="GET", path=f"%3D{name}&watch", times=6),
             Rule("cut", path=f"%3D{name}&watch", times=1, size=100),
             Rule(410, path=f"%3D{name}&watch", times=1),
         ]

@@ -16,8 +16,7 @@ def with_advice(options: TaskOptions) -> Iterator[None]:
         yield
     except ApiError as error:
         if advice := _advice(error, options):
-            error.cause = f"{advice} The server says: {error.cause}"
-            error.args = (error.cause,)
+            error.reword(f"{advice} The server says: {error}")
         raise
 
 

@@ -26,6 +26,11 @@ class RequestError(CoreException):
         # What went wrong, without the context that `explained` adds.
         self.cause = str(message)
 
+    def reword(self, cause: str) -> None:
+        """Replace the cause, before `explained` adds its context."""
+        self.cause = cause
+        self.args = (cause,)
+
     @property
     def transient(self) -> bool:
         return False

@@ -101,10 +101,10 @@ def merge_keys(items: list[Any], strategy: Strategy, position: str) -> list[str]
 
 
 def _merged_values(last: Items, desired: Items, live: Items) -> list[Any]:
-    """kubectl sorts such a set, unless it has nothing to add, remove or keep for others."""
+    """kubectl leaves the order of such a set alone if it has nothing to add, remove or keep for others."""
     if desired.keys() == live.keys() and last.keys() <= desired.keys():
         return list(live.values())
-    return _in_server_order(last, {key: desired[key] for key in sorted(desired, key=str)}, live)
+    return _in_server_order(last, desired, live)
 
 
 def _by_value(values: list[Any]) -> Items:

@@ -151,7 +151,7 @@ class Container:
             websocket = WebSocket.open(self.api, request, protocol, self.deadline, self.silence_limit)
         except ApiError as error:
             if error.status == 403 and 'cannot get resource "pods/exec"' in error.message:
-                error.args = (f"{error}. {_NEEDS_GET}",)
+                error.reword(f"{error}. {_NEEDS_GET}")
             raise
         return Process(websocket, outgoing or ())
 
