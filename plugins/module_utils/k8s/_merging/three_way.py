@@ -82,8 +82,9 @@ def _merged_mapping(last: Object, desired: Object, live: Object, strategy: Strat
 
 def _merged_items(last: list[Any], desired: list[Any], live: list[Any], strategy: Strategy, position: str) -> list[Any]:
     counts = [collections.Counter(merge_keys(items, strategy, position)) for items in (last, desired, live)]
-    # Where we have applied the only item with a key, a change of its protocol is an edit and not another item.
-    unique = {key for key in counts[0] if all(count[key] <= 1 for count in counts)}
+    # A change of an item's protocol is an edit, and not another item, if we have applied it or its name is the same.
+    known = {*counts[0], *_keys_with_equal_names(desired, live, strategy)}
+    unique = {key for key in known if all(count[key] <= 1 for count in counts)}
     last_items, desired_items, live_items = (_indexed(items, strategy, unique) for items in (last, desired, live))
     for key, item in desired_items.items():
         if key in live_items:
@@ -92,6 +93,13 @@ def _merged_items(last: list[Any], desired: list[Any], live: list[Any], strategy
     removed = [key for key in last_items if key in live_items and key not in desired_items]
     added = [key for key in desired_items if key not in live_items]
     return _in_server_order(last_items, desired_items, {**live_items, **dict.fromkeys(added[: len(removed)])})
+
+
+def _keys_with_equal_names(desired: list[Object], live: list[Object], strategy: Strategy) -> set[str]:
+    def named(items: list[Object]) -> set[tuple[str, str]]:
+        return {(str(item[str(strategy.merge_key)]), str(item["name"])) for item in items if item.get("name")}
+
+    return {key for key, name in named(desired) & named(live)}
 
 
 def merge_keys(items: list[Any], strategy: Strategy, position: str) -> list[str]:
