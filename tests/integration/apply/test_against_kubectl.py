@@ -31,6 +31,10 @@ class Server:
         context.load_cert_chain(cluster.directory / "admin.crt", cluster.directory / "admin.key")
         self._connection = http.client.HTTPSConnection(urlsplit(server_of(cluster)).netloc, context=context)
 
+    def reconnect(self):
+        """The server closes a connection that has been idle for long."""
+        self._connection.close()
+
     def __call__(self, method, path, body=None):
         content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
         self._connection.request(method, path, body and json.dumps(body), {"Content-Type": content_type})
@@ -119,6 +123,7 @@ def test_generated_sequences(play, kube, twin, cluster, group, seed, count):
             (play.directory / "step.json").write_text(listed)
             play(task("k8s", src="step.json", namespace=kube.namespace, apply=True, continue_on_error=True))
             twin("apply", "--validate=false", "--filename=-", stdin=listed, check=False)
+            server.reconnect()
             differences = []
             for sequence in sequences:
                 ours, kubectls = (content(server("GET", sequence.path(namespace))) for namespace in namespaces)
@@ -129,6 +134,7 @@ def test_generated_sequences(play, kube, twin, cluster, group, seed, count):
             if differences:
                 pytest.fail("\n\n".join(differences), pytrace=False)
     finally:
+        server.reconnect()
         for sequence in (sequence for sequence in sequences if sequence.kind == "ConfigMap"):
             for namespace in namespaces:
                 server("PATCH", sequence.path(namespace), {"metadata": {"finalizers": None}})
