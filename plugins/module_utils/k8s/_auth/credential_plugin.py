@@ -130,12 +130,12 @@ def _read_output(
     process: subprocess.Popen[bytes], on_stderr: Callable[[bytes], None], on_silence: Callable[[], None]
 ) -> bytes:
     """Return stdout once the plugin has ended. A browser that it has started may hold its pipes open for longer."""
-    assert process.stdout and process.stderr
     deadline = time.monotonic() + _TIMEOUT
     stdout = bytearray()
     with selectors.DefaultSelector() as selector:
-        selector.register(process.stdout, selectors.EVENT_READ, stdout.extend)
-        selector.register(process.stderr, selectors.EVENT_READ, on_stderr)
+        for stream, receive in ((process.stdout, stdout.extend), (process.stderr, on_stderr)):
+            if stream:
+                selector.register(stream, selectors.EVENT_READ, receive)
         while selector.get_map() and time.monotonic() < deadline:
             has_ended = process.poll() is not None
             ready = selector.select(_PROMPT_DELAY)
