@@ -439,6 +439,7 @@ EXCEPTIONS = [
         "`k8s_taint`, the returned node",
         "k8s_taint",
         (
+            "result.result.metadata.cluster_name",
             "result.result.spec.pod_cidrs",
             "result.result.spec.pod_preemption_policy",
             "result.result.status.node_info.running_in_user_namespace",

@@ -19,6 +19,7 @@ def _model(*plain_fields: str, **nested_models: Object) -> Object:
 _CONFIG_SOURCE = _model(configMap=_model("kubeletConfigKey", "name", "namespace", "resourceVersion", "uid"))
 _METADATA = _model(
     "annotations",
+    "clusterName",
     "creationTimestamp",
     "deletionGracePeriodSeconds",
     "deletionTimestamp",
