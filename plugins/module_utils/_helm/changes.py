@@ -232,6 +232,12 @@ class _Comparison:
         # A null that helm drops from the dry run's values alters the output too.
         if not all(values.has_path(planned.values, path) for path in values.null_paths(self._stored.values)):
             return False
+        # So does a default that the dry run has again, and that a null had removed from the release.
+        stored = self._stored
+        if self._options.reuses_defaults and values.nulls_without_default(
+            stored.values, stored.defaults, planned.defaults
+        ):
+            return False
         if not self._chart_avoids(_UNREPEATABLE):
             return False
         reads_its_own_writes = self._options.reuses_defaults and self._helm_stores_altered_defaults

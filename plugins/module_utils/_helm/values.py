@@ -175,3 +175,10 @@ def not_overridden(values: Object, overrides: Object) -> Object:
 def same_in_effect(defaults: Object, other_defaults: Object, values: Object) -> bool:
     """Compare two sets of default values where `values` does not override them."""
     return same(without_nulls(deep_merge(defaults, values)), without_nulls(deep_merge(other_defaults, values)))
+
+
+def nulls_without_default(values: Object, stored_defaults: Object, shipped_defaults: Object) -> list[KeyPath]:
+    """Return the nulls among a release's values whose default the chart ships, but the release no longer has."""
+    return [
+        path for path in null_paths(values) if has_path(shipped_defaults, path) and not has_path(stored_defaults, path)
+    ]

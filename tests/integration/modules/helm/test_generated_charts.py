@@ -76,7 +76,7 @@ class Batch:
     def broken_by_rerun(self, case, results):
         if any(result["changed"] for result in results.values()):
             yield "an identical task was changed"
-        if warnings_of(results["first"]) and not (case.noise and self.has_unknown_input(case)):
+        if warnings_of(results["first"]) and not (self.output_varies(case) and self.has_unknown_input(case)):
             yield f"a needless warning: {warnings_of(results['first'])}"
 
     def broken_by_edit(self, case, results, revisions_before):
@@ -85,7 +85,7 @@ class Batch:
         made = self.revisions(case) - revisions_before
         if made != sum(results[name]["changed"] for name in ("first", "second")):
             yield "changed does not match the history"
-        is_last_row = case.noise and self.has_unknown_input(case) and self.edit_is_unstored(case)
+        is_last_row = self.output_varies(case) and self.has_unknown_input(case) and self.edit_is_unstored(case)
         if made == 0 and is_last_row and f", {case.edited_object}, ConfigMap" in warnings_of(results["first"]):
             return
         if made == 0 and case.edit == "renderer_removed" and case.noise and not self.has_record(case):
@@ -98,6 +98,11 @@ class Batch:
         part = "hooks" if case.edit == "hook" else "manifest"
         if not case.shows_edit(self.helm("get", part, case.name, "--namespace", self.namespace)):
             yield "the edit was not deployed"
+
+    def output_varies(self, case):
+        """Helm 4 prints a null that it meets a second time under --reuse-values, and no later dry run does."""
+        prints_null = self.major == "4" and case.installer == "helm twice" and case.reuse == "reuse" and case.nulls
+        return case.noise or prints_null
 
     def has_record(self, case):
         return case.installer == "this collection" and self.major != "3.9"
