@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import os
 import shutil
 import tempfile
@@ -73,6 +74,8 @@ def run_in_worker(
     directory: str,
     with_invocation: bool,
 ) -> Result:
+    # The garbage collector would walk all that the worker has inherited from its parent, and so copy those pages.
+    gc.freeze()
     spec: Spec = module.SPEC
     with _environment_and_directory(environment, directory):
         params = _validated(spec, args)

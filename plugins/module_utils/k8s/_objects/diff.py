@@ -42,6 +42,8 @@ def recursive_diff(before: Object, after: Object) -> tuple[Object, Object] | Non
 
 def diff_objects(existing: Object, new: Object, hidden_fields: Iterable[str] | None = None) -> tuple[bool, Object]:
     """Return whether the two match but for bookkeeping, and their difference with any Secret's values masked."""
+    if existing is new:
+        return True, {}
     sides = recursive_diff(hide_fields(existing, hidden_fields), hide_fields(new, hidden_fields))
     if sides is None:
         return True, {}
