@@ -17,6 +17,7 @@ from ansible.utils.display import Display
 
 from ..module_utils._masking.credentials import no_log_values, scrub, scrub_messages
 from ..module_utils._module import Result, Spec, outcome
+from ..module_utils._payload import ALLOCATIONS_PER_COLLECTION
 from ..module_utils._signals import cleanup_before_signals
 from ._plain import as_plain_data
 
@@ -76,6 +77,7 @@ def run_in_worker(
 ) -> Result:
     # The garbage collector would walk all that the worker has inherited from its parent, and so copy those pages.
     gc.freeze()
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     spec: Spec = module.SPEC
     with _environment_and_directory(environment, directory):
         params = _validated(spec, args)
