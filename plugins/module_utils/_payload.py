@@ -1,6 +1,6 @@
 """Shortens the start of a module on the ordinary path, where it has a process of its own.
 
-A module imports them from a zip file. To learn a file's name, zipimport compiles the file and drops the result.
+Our files come from a zip file. To learn a file's name, zipimport compiles the file and drops the result.
 """
 
 from __future__ import annotations

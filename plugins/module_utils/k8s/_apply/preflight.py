@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 
 from ..._data import Object, dig
 from ..._errors import CoreException
@@ -21,7 +20,7 @@ from .validation import schema_warnings
 
 def preflight(api: Api, options: TaskOptions, definitions: list[Object]) -> None:
     """Raise one error that lists all refusals. The real run raises the warnings."""
-    api = replace(api, dry_run=True, warn=lambda warning: None)
+    api = api.silent_dry_run()
     reconciler = Reconciler(api, options)
     created: set[tuple[str, str | None, str | None]] = set()
     refusals: dict[int, CoreException] = {}

@@ -50,9 +50,7 @@ def leaving_fields(
         return document
     without = without_fields_of(live, document, ignored)
     try:
-        predicted = replace(api, dry_run=True, warn=lambda warning: None).patch(
-            ref, without, APPLY_PATCH, **{**query, "force": True}
-        )
+        predicted = api.silent_dry_run().patch(ref, without, APPLY_PATCH, **{**query, "force": True})
     except ApiError:  # One of the fields may be required.
         return with_fields_of(live, document, ignored)
     lost = [path for path in ignored if with_fields_of(live, predicted, [path]) != predicted]
@@ -62,7 +60,7 @@ def leaving_fields(
 def _is_whole_object(api: Api, ref: Ref, document: Object) -> bool:
     """A fragment must not take all fields over: the apply would remove those that it lacks."""
     try:
-        replace(api, dry_run=True, warn=lambda warning: None).create(ref, document)
+        api.silent_dry_run().create(ref, document)
     except ApiError as error:
         # A Service is refused only because it holds its node ports itself.
         return error.status != 422 or all("already allocated" in str(cause.get("message")) for cause in error.causes)

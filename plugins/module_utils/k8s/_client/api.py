@@ -50,6 +50,10 @@ class Api:
         discovery = Discovery(lambda request: _parsed(transport.send(request, warn)))
         return cls(transport, discovery, warn, dry_run, settings.default_namespace)
 
+    def silent_dry_run(self) -> Api:
+        """Return a connection for a trial write, whose warnings the real write would repeat."""
+        return replace(self, dry_run=True, warn=lambda warning: None)
+
     def ref(self, resource: Resource, namespace: object = None, name: object = None) -> Ref:
         """Address the object that the user named. A namespace does not count for a cluster-scoped kind."""
         if not resource.namespaced:

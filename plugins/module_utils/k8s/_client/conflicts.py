@@ -5,7 +5,6 @@ from __future__ import annotations
 import random
 import time
 from collections.abc import Callable
-from dataclasses import replace
 
 from ..._data import Object
 from .api import Api, resource_version
@@ -100,7 +99,7 @@ def create_or_update(
 def read_past_cache(api: Api, ref: Ref) -> Object | None:
     """A proxy, such as an Ansible operator's, answers reads from a cache. It passes an empty dry-run patch on."""
     try:
-        return replace(api, dry_run=True, warn=lambda warning: None).patch(ref, {})
+        return api.silent_dry_run().patch(ref, {})
     except RequestError:
         return None
 
