@@ -8,8 +8,10 @@ action_groups:
     - helm_plugin
     - helm_plugin_info
     - helm_repository
+    - helm_rollback
   k8s:
     - k8s
+    - k8s_certificate
     - k8s_cluster_info
     - k8s_config
     - k8s_cp
@@ -18,12 +20,15 @@ action_groups:
     - k8s_info
     - k8s_json_patch
     - k8s_log
+    - k8s_metadata
     - k8s_rollback
     - k8s_rollout
     - k8s_rollout_info
+    - k8s_run
     - k8s_scale
     - k8s_service
     - k8s_taint
+    - k8s_uri
 
 plugin_routing:
   inventory:
