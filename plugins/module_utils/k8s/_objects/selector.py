@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 from ..._data import Object, dig
 from ..._errors import CoreException
@@ -44,6 +45,21 @@ def filter_message(selectors: Sequence[str], candidate: Object, warn: Callable[[
     kind = candidate.get("kind")
     name, namespace = dig(candidate, "metadata", "name"), dig(candidate, "metadata", "namespace")
     return f"resource 'kind={kind},name={name},namespace={namespace}' filtered by label_selectors."
+
+
+def check_target(params: Mapping[str, Any]) -> None:
+    """Refuse a write whose name or selectors are empty or malformed. An empty selector would match every object."""
+    given = [option for option in ("name", "label_selectors", "field_selectors") if params.get(option) is not None]
+    if not given:
+        raise CoreException("one of the following is required: name, label_selectors, field_selectors")
+    for option in given:
+        text = params[option] if option == "name" else ",".join(entry or "" for entry in params[option])
+        if not all(part.strip() for part in _SEPARATOR.split(text)):
+            raise CoreException(f"{option} is empty, or has an empty part. Give it a value.")
+    try:
+        matches(params.get("label_selectors") or (), {})
+    except ValueError as error:
+        raise CoreException(f"label_selectors: {error}") from error
 
 
 def _holds(requirement: str, labels: Mapping[str, str]) -> bool:
