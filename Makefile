@@ -7,9 +7,15 @@ PARITY := $(VENV)-parity
 PY := $(VENV)/bin/python
 PYTEST := $(PY) -m devel.cluster $(PY) -m pytest -q -n 3 --dist loadgroup
 PYTHONS = --discover $$($(PY) -m devel.pythons)
+# Commands, copies, discovery and apply.
+DEPENDS_ON_THE_SERVER := $(addprefix tests/integration/, \
+	modules/test_k8s_exec.py modules/test_k8s_cp.py connection \
+	modules/test_k8s_cluster_info.py modules/test_k8s_info.py faults/test_unserved_kinds.py \
+	modules/test_k8s_apply.py apply)
 export PATH := $(VENV)/bin:$(PATH)
 
-.PHONY: demo test test-slow test-downstream test-parity test-parity-sample test-versions tox lint docs build bench shell
+.PHONY: demo test test-slow test-downstream test-parity test-parity-sample test-versions test-oldest-kubernetes tox
+.PHONY: lint sanity docs build bench shell
 
 demo: $(VENV)/.base
 	$(PY) -m devel.demo
@@ -30,7 +36,12 @@ test-parity-sample: $(PARITY)/.ready
 	$(PARITY)/bin/python -m tests.parity --sample $(ARGS)
 
 test-versions: $(VENV)/.tools
-	$(PY) -m devel.cluster tox run-parallel $(PYTHONS) --parallel-no-spinner -e core216-client24,core221-client37
+	$(PY) -m devel.cluster tox run-parallel $(PYTHONS) --parallel-no-spinner -e core216-client24,core222-client37
+
+# It always starts a cluster of its own, since one that is running has another version.
+test-oldest-kubernetes: $(VENV)/.tools
+	env -u KUBERNETES_CORE_TEST_CLUSTER KUBERNETES_CORE_TEST_VERSION=1.29 \
+		$(PYTEST) -m "not slow" $(DEPENDS_ON_THE_SERVER) $(ARGS)
 
 tox: $(VENV)/.tools
 	$(PY) -m devel.cluster tox run $(PYTHONS) $(ARGS)
@@ -40,6 +51,9 @@ lint: $(VENV)/.tools
 	ruff format --check .
 	MYPYPATH=$$($(PY) -m devel.workspace) mypy -p ansible_collections.kubernetes.core.plugins -p devel -p benchmarks
 	devel/ecosystem.sh
+
+sanity: $(VENV)/.tools
+	devel/ecosystem.sh sanity $(ARGS)
 
 docs: $(VENV)/.tools
 	devel/ecosystem.sh docs $(CURDIR)/build/docs

@@ -14,7 +14,8 @@ from pathlib import Path
 
 from .workspace import CACHE
 
-KUBERNETES = ("etcd", "kubernetes-server 1.34.*", "kubernetes-node 1.34.*", "kubernetes-client 1.34.*", "openssl")
+_VERSION = os.environ.get("KUBERNETES_CORE_TEST_VERSION", "1.34")
+KUBERNETES = ("etcd", *(f"kubernetes-{part} {_VERSION}.*" for part in ("server", "node", "client")), "openssl")
 HELM_VERSIONS = {"3.9": "3.9.0", "3": "3.19", "4": "4.2"}
 
 # Debian package -> a program or file that shows it is there.
