@@ -6,46 +6,49 @@ DOCUMENTATION = r"""
 name: kubectl
 short_description: Run tasks in a container of a pod
 description:
-  - Runs commands and copies files through C(kubectl exec). The remote user is ignored. Commands run as the
-    container's user, and C(~) is that user's home.
-  - The container needs a shell, C(dd) for copying files, and Python for most modules.
-  - A token or password reaches kubectl in a private kubeconfig that lasts for one command, never as an argument.
+  - Runs tasks inside a container, and copies files to and from it, through C(kubectl exec).
+  - The remote user setting is ignored. Commands run as the user of the container, and C(~) is the home directory of
+    that user.
+  - The container needs a shell. Copying files also needs C(dd), and most modules need Python.
+  - A token or password is never passed to kubectl as an argument. It is written to a private kubeconfig file, which is
+    deleted after each command.
 author: kubernetes.core contributors (!UNKNOWN)
 requirements:
   - kubectl in the controller's PATH
 options:
   kubectl_pod:
-    description: The name of the pod. By default, the host's address, which is C(ansible_host) or its inventory name.
+    description: The name of the pod. The default is C(ansible_host), or else the inventory name of the host.
     default: ""
     vars: [{name: ansible_kubectl_pod}]
     env: [{name: K8S_AUTH_POD}]
   kubectl_container:
-    description: The container. By default, kubectl chooses.
+    description: The name of the container. The default is the one that C(kubectl exec) chooses.
     default: ""
     vars: [{name: ansible_kubectl_container}]
     env: [{name: K8S_AUTH_CONTAINER}]
   kubectl_namespace:
-    description: The namespace of the pod. By default, that of the context.
+    description: The namespace of the pod. The default is the namespace of the kubeconfig context.
     default: ""
     vars: [{name: ansible_kubectl_namespace}]
     env: [{name: K8S_AUTH_NAMESPACE}]
   kubectl_extra_args:
-    description: More global flags for kubectl, split into words as a POSIX shell would.
+    description: Additional global flags for kubectl. The string is split into words as by a POSIX shell.
     default: ""
     vars: [{name: ansible_kubectl_extra_args}]
     env: [{name: K8S_AUTH_EXTRA_ARGS}]
   kubectl_local_env_vars:
-    description: Variables to add to the environment of kubectl. They do not reach the container.
+    description: Additional environment variables for kubectl on the controller. They are not set in the container.
     type: dict
     default: {}
     vars: [{name: ansible_kubectl_local_env_vars}]
   kubectl_kubeconfig:
-    description: A kubeconfig, as a path, as several paths joined by C(:), or as a mapping.
+    description:
+      - The kubeconfig to use. It can be a path, several paths separated by C(:), or the content as a dictionary.
     default: ""
     vars: [{name: ansible_kubectl_kubeconfig}, {name: ansible_kubectl_config}]
     env: [{name: K8S_AUTH_KUBECONFIG}]
   kubectl_context:
-    description: The context of the kubeconfig to use in place of its current one.
+    description: The kubeconfig context to use. The default is the current context.
     default: ""
     vars: [{name: ansible_kubectl_context}]
     env: [{name: K8S_AUTH_CONTEXT}]
@@ -55,45 +58,51 @@ options:
     vars: [{name: ansible_kubectl_host}, {name: ansible_kubectl_server}]
     env: [{name: K8S_AUTH_HOST}, {name: K8S_AUTH_SERVER}]
   kubectl_username:
-    description: The user for HTTP Basic authentication.
+    description: The user name for HTTP Basic authentication.
     default: ""
     vars: [{name: ansible_kubectl_username}, {name: ansible_kubectl_user}]
     env: [{name: K8S_AUTH_USERNAME}]
   kubectl_password:
-    description: The password of O(kubectl_username).
+    description: The password for HTTP Basic authentication.
     default: ""
     vars: [{name: ansible_kubectl_password}]
     env: [{name: K8S_AUTH_PASSWORD}]
   kubectl_token:
     description:
-      - A bearer token, which replaces the kubeconfig's token or credential plugin.
-      - The kubeconfig's client certificate is still presented, and the server prefers it.
+      - A bearer token. It replaces the token or the credential plugin of the kubeconfig.
+      - If the kubeconfig has a client certificate, kubectl still presents it, and the API server then ignores the
+        token.
     vars: [{name: ansible_kubectl_token}, {name: ansible_kubectl_api_key}]
     env: [{name: K8S_AUTH_TOKEN}, {name: K8S_AUTH_API_KEY}]
   client_cert:
-    description: A file with the certificate to present.
+    description: The path of a client certificate to authenticate with.
     default: ""
     aliases: [kubectl_cert_file]
     vars: [{name: ansible_kubectl_cert_file}, {name: ansible_kubectl_client_cert}]
     env: [{name: K8S_AUTH_CERT_FILE}]
   client_key:
-    description: A file with the key of O(client_cert).
+    description: The path of the private key for O(client_cert).
     default: ""
     aliases: [kubectl_key_file]
     vars: [{name: ansible_kubectl_key_file}, {name: ansible_kubectl_client_key}]
     env: [{name: K8S_AUTH_KEY_FILE}]
   ca_cert:
-    description: A file with the authorities that may sign the server's certificate.
+    description: The path of a file with the CA certificates that verify the API server.
     default: ""
     aliases: [kubectl_ssl_ca_cert]
     vars: [{name: ansible_kubectl_ssl_ca_cert}, {name: ansible_kubectl_ca_cert}]
     env: [{name: K8S_AUTH_SSL_CA_CERT}]
   validate_certs:
-    description: Whether the server's certificate must be valid. By default, the kubeconfig decides.
+    description: Whether to verify the TLS certificate of the API server. By default, the kubeconfig decides.
     default: ""
     aliases: [kubectl_verify_ssl]
     vars: [{name: ansible_kubectl_verify_ssl}, {name: ansible_kubectl_validate_certs}]
     env: [{name: K8S_AUTH_VERIFY_SSL}]
+seealso:
+  - module: kubernetes.core.k8s_exec
+  - module: kubernetes.core.k8s_cp
+  - plugin: kubernetes.core.pods
+    plugin_type: inventory
 """
 
 EXAMPLES = r"""

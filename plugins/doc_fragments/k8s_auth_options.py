@@ -9,86 +9,108 @@ class ModuleDocFragment:
 options:
   kubeconfig:
     description:
-      - A kubeconfig, as a path, as several paths joined by C(:), or as a mapping.
-      - Falls back to E(K8S_AUTH_KUBECONFIG). Without either and without O(context), a pod's own service account is
-        used where there is one, then E(KUBECONFIG), then C(~/.kube/config).
+      - The kubeconfig to use. It can be a path, several paths separated by C(:), or the content as a dictionary.
+      - If it is not set, the environment variable E(K8S_AUTH_KUBECONFIG) is used.
+      - Without either, the files in E(KUBECONFIG) are read, or else C(~/.kube/config). Inside a pod, the pod's service
+        account comes before these, unless O(context) is set.
     type: raw
   context:
-    description: The context of the kubeconfig to use in place of its current one. Falls back to E(K8S_AUTH_CONTEXT).
+    description:
+      - The kubeconfig context to use. The default is the current context.
+      - If it is not set, the environment variable E(K8S_AUTH_CONTEXT) is used.
     type: str
   host:
     description:
-      - The URL of the API server. Falls back to E(K8S_AUTH_HOST).
-      - Together with O(api_key), with a user name and password, or with a client certificate and key, no kubeconfig
-        is read at all.
+      - The URL of the API server. It overrides the server in the kubeconfig.
+      - No kubeconfig is read if it is given together with O(api_key), with O(username) and O(password), or with
+        O(client_cert) and O(client_key).
+      - If it is not set, the environment variable E(K8S_AUTH_HOST) is used.
     type: str
   api_key:
     description:
-      - A bearer token, which replaces the kubeconfig's token or credential plugin. Falls back to E(K8S_AUTH_API_KEY).
+      - A bearer token. It replaces the token or the credential plugin of the kubeconfig.
+      - If it is not set, the environment variable E(K8S_AUTH_API_KEY) is used.
     type: str
   username:
     description:
-      - The user for HTTP Basic authentication, which is sent only when there is no other credential.
-      - Falls back to E(K8S_AUTH_USERNAME).
+      - The user name for HTTP Basic authentication, which is used only if there is no other credential.
+      - If it is not set, the environment variable E(K8S_AUTH_USERNAME) is used.
     type: str
   password:
-    description: The password of O(username). Falls back to E(K8S_AUTH_PASSWORD).
+    description:
+      - The password for HTTP Basic authentication.
+      - If it is not set, the environment variable E(K8S_AUTH_PASSWORD) is used.
     type: str
   validate_certs:
     description:
-      - Whether the server's certificate must be valid. Unless the kubeconfig says otherwise, it must.
-      - Falls back to E(K8S_AUTH_VALIDATE_CERTS), then E(K8S_AUTH_VERIFY_SSL).
+      - Whether to verify the TLS certificate of the API server. By default it is verified, unless the kubeconfig sets
+        C(insecure-skip-tls-verify).
+      - If it is not set, the environment variable E(K8S_AUTH_VALIDATE_CERTS), or else E(K8S_AUTH_VERIFY_SSL), is used.
     type: bool
     aliases: [verify_ssl]
   ca_cert:
     description:
-      - A file with the authorities that may sign the server's certificate.
-      - Falls back to E(K8S_AUTH_CA_CERT), then E(K8S_AUTH_SSL_CA_CERT).
+      - The path of a file with the CA certificates that verify the API server.
+      - If it is not set, the environment variable E(K8S_AUTH_CA_CERT), or else E(K8S_AUTH_SSL_CA_CERT), is used.
     type: path
     aliases: [ssl_ca_cert]
   client_cert:
-    description: The certificate to present. Falls back to E(K8S_AUTH_CLIENT_CERT), then E(K8S_AUTH_CERT_FILE).
+    description:
+      - The path of a client certificate to authenticate with.
+      - If it is not set, the environment variable E(K8S_AUTH_CLIENT_CERT), or else E(K8S_AUTH_CERT_FILE), is used.
     type: path
     aliases: [cert_file]
   client_key:
-    description: The key of O(client_cert). Falls back to E(K8S_AUTH_CLIENT_KEY), then E(K8S_AUTH_KEY_FILE).
+    description:
+      - The path of the private key for O(client_cert).
+      - If it is not set, the environment variable E(K8S_AUTH_CLIENT_KEY), or else E(K8S_AUTH_KEY_FILE), is used.
     type: path
     aliases: [key_file]
   proxy:
     description:
-      - The URL of a proxy to go through. Falls back to E(K8S_AUTH_PROXY), then the kubeconfig's C(proxy-url).
-      - With version 34 or later of the kubernetes package, E(HTTPS_PROXY), E(HTTP_PROXY) and E(NO_PROXY) come last.
-        E(HTTP_PROXY) applies only to a plain HTTP server. From version 37, E(ALL_PROXY) counts too.
+      - The URL of a proxy through which to reach the API server.
+      - If it is not set, the environment variable E(K8S_AUTH_PROXY) is used, and then the C(proxy-url) of the
+        kubeconfig.
+      - With version 34 or later of the C(kubernetes) Python package, E(HTTPS_PROXY), E(HTTP_PROXY) and E(NO_PROXY)
+        apply after these. E(HTTP_PROXY) applies only to an API server without TLS. With version 37 or later,
+        E(ALL_PROXY) applies too.
     type: str
   no_proxy:
     description:
-      - Hosts, domains and networks to reach without the proxy, separated by commas. Falls back to E(K8S_AUTH_NO_PROXY).
+      - A comma-separated list of hosts, domains and networks to reach without the proxy.
+      - If it is not set, the environment variable E(K8S_AUTH_NO_PROXY) is used.
     type: str
   proxy_headers:
     description:
-      - Headers for the proxy.
-      - Without this option, each part is taken from a variable such as E(K8S_AUTH_PROXY_HEADERS_USER_AGENT).
+      - HTTP headers to send to the proxy.
+      - If this option is not set, each suboption is read from an environment variable of its name, such as
+        E(K8S_AUTH_PROXY_HEADERS_USER_AGENT).
     type: dict
     suboptions:
       proxy_basic_auth:
-        description: C(user:password) for the C(Proxy-Authorization) header.
+        description: The credentials for the C(Proxy-Authorization) header, written as C(user:password).
         type: str
       basic_auth:
-        description: C(user:password) for the C(Authorization) header.
+        description: The credentials for the C(Authorization) header, written as C(user:password).
         type: str
       user_agent:
-        description: The C(User-Agent) header.
+        description: The value of the C(User-Agent) header.
         type: str
   persist_config:
     description:
-      - Whether a token that an C(auth-provider) has refreshed is saved to the kubeconfig file.
-      - Falls back to E(K8S_AUTH_PERSIST_CONFIG).
+      - Whether to save a token in the kubeconfig file after a legacy C(auth-provider) has refreshed it.
+      - If it is not set, the environment variable E(K8S_AUTH_PERSIST_CONFIG) is used.
     type: bool
   impersonate_user:
-    description: The user to act as. Falls back to E(K8S_AUTH_IMPERSONATE_USER), then the kubeconfig's C(as).
+    description:
+      - The user to impersonate, as with C(kubectl --as).
+      - If it is not set, the environment variable E(K8S_AUTH_IMPERSONATE_USER) is used, and then the C(as) field of the
+        kubeconfig's user.
     type: str
   impersonate_groups:
-    description: The groups to act as. Falls back to E(K8S_AUTH_IMPERSONATE_GROUPS), separated by commas.
+    description:
+      - The groups to impersonate, as with C(kubectl --as-group).
+      - If it is not set, the comma-separated list in the environment variable E(K8S_AUTH_IMPERSONATE_GROUPS) is used.
     type: list
     elements: str
 """

@@ -8,24 +8,27 @@ class ModuleDocFragment:
     DOCUMENTATION = r"""
 options:
   delete_options:
-    description: Options for the deletion of an object.
+    description: Options that the API server applies when the task deletes an object.
     type: dict
     suboptions:
       propagationPolicy:
-        description: What happens to the objects that it owns. Unset, the server's default for the kind applies.
+        description:
+          - What happens to the dependents of the object, such as the pods of a Job.
+          - V(Foreground) deletes them before the object, V(Background) deletes them afterwards, and V(Orphan) keeps
+            them. The default depends on the kind.
         type: str
         choices: [Foreground, Background, Orphan]
       gracePeriodSeconds:
-        description: The seconds that it gets to shut down.
+        description: How many seconds the object gets to shut down. V(0) deletes it immediately.
         type: int
       preconditions:
-        description: What must be true of the object, or the task fails.
+        description: Conditions that the object must meet. If it does not, nothing is deleted and the task fails.
         type: dict
         suboptions:
           resourceVersion:
-            description: The resource version that it must have.
+            description: The C(metadata.resourceVersion) that the object must have.
             type: str
           uid:
-            description: The UID that it must have.
+            description: The C(metadata.uid) that the object must have.
             type: str
 """

@@ -9,11 +9,12 @@ class ModuleDocFragment:
 options:
   diff_format:
     description:
-      - The form of the diff in diff mode. With V(json), C(before) and C(after) are mappings of the keys that differ,
-        and the diff of M(kubernetes.core.helm) is one C(prepared) text.
-      - With V(yaml), they are the whole object as text, as C(kubectl diff) shows it, without status, C(managedFields)
-        and the last-applied annotation. The values of a Secret are masked in both forms.
-      - Unset, it is the value of the variable C(kubernetes_core_diff_format), and otherwise V(json).
+      - The format of the diff that the task returns in diff mode. The values of a Secret are masked in both formats.
+      - With V(json), C(before) and C(after) are dictionaries that hold only the keys that differ.
+        M(kubernetes.core.helm) returns one text in C(prepared) instead.
+      - With V(yaml), C(before) and C(after) are the whole object as YAML text, as C(kubectl diff) shows it. The status,
+        C(managedFields) and the last-applied annotation are left out.
+      - If this option is not set, the Ansible variable C(kubernetes_core_diff_format) is used. The default is V(json).
     type: str
     choices: [json, yaml]
     version_added: 6.8.0

@@ -9,17 +9,20 @@ class ModuleDocFragment:
 options:
   api_version:
     description:
-      - The API version, such as V(apps/v1). V(v1) means the core group, or else the one other group with that kind.
+      - The API version of the object, such as V(apps/v1).
+      - With V(v1), the kind is looked up in the core API group first. If it is not there, it is looked up in the
+        version C(v1) of the other groups, and exactly one of them must have it.
     type: str
     default: v1
     aliases: [api, version]
   kind:
-    description: The kind, or its plural, singular or short name, such as V(Pod), V(pods), V(pod) or V(po).
+    description:
+      - The kind of the object. Its plural, singular or short name works too, as in V(Pod), V(pods), V(pod) or V(po).
     type: str
   name:
     description: The name of the object.
     type: str
   namespace:
-    description: The namespace. It does not count for a cluster-scoped kind.
+    description: The namespace of the object. It is ignored for a cluster-scoped kind.
     type: str
 """

@@ -9,13 +9,15 @@ class ModuleDocFragment:
 options:
   resource_definition:
     description:
-      - A mapping, a YAML string of any number of documents, or a list of both.
-      - Options that name a kind, API version, name or namespace fill in what a document lacks.
+      - The manifest. It can be a dictionary, a YAML string with any number of documents, or a list of these.
+      - If a document has no kind, API version, name or namespace, it is taken from the task's option of that name.
     type: raw
     aliases: [definition, inline]
   src:
     description:
-      - A file of definitions, a directory of C(.yaml), C(.yml) and C(.json) files, or an HTTP, HTTPS or FTP URL.
-      - On a local connection it is searched for in C(files) and may be vaulted. Otherwise it is a path on the target.
+      - The path of a manifest file, or an HTTP, HTTPS or FTP URL. For a directory, its C(.yaml), C(.yml) and C(.json)
+        files are read.
+      - On a local connection, a relative path is also looked up in the C(files) directory of the role or playbook, and
+        the files may be encrypted with Ansible Vault. On any other connection, it is a path on the managed host.
     type: path
 """

@@ -8,25 +8,30 @@ class ModuleDocFragment:
     DOCUMENTATION = r"""
 options:
   replicas:
-    description: The number of replicas, or a Job's parallelism.
+    description: The desired number of replicas. For a Job, it is the parallelism.
     type: int
     required: true
   current_replicas:
-    description: Scale only an object that has this number now. Another is left alone, with a warning.
+    description:
+      - The number of replicas that the object must currently have. If it has another number, it is not scaled, and the
+        task warns.
     type: int
   resource_version:
-    description: Scale only an object that has this resource version. Another is left alone, with a warning.
+    description:
+      - The C(metadata.resourceVersion) that the object must currently have. If it has another one, it is not scaled,
+        and the task warns.
     type: str
   wait:
-    description: Whether to wait until the replicas are ready.
+    description: Whether to wait, after scaling, until the replicas are ready. The task never waits for a Job.
     type: bool
     default: true
   wait_timeout:
-    description: The seconds to wait for each object.
+    description: How many seconds to wait for each object before the task fails.
     type: int
     default: 20
   wait_sleep:
-    description: The seconds between two looks, where the server does not allow a watch.
+    description:
+      - How many seconds to sleep between checks when the task polls, as it does if RBAC or a proxy prevents a watch.
     type: int
     default: 5
 """

@@ -8,12 +8,13 @@ class ModuleDocFragment:
     DOCUMENTATION = r"""
 options:
   state:
-    description: V(present) creates the object or updates it, and V(absent) deletes it.
+    description: V(present) creates or updates the object, and V(absent) deletes it.
     type: str
     default: present
     choices: [absent, present]
   force:
-    description: Whether an existing object is replaced by the definition, rather than patched with it.
+    description:
+      - Whether to replace an existing object with the definition, as C(kubectl replace) does, instead of patching it.
     type: bool
     default: false
 """

@@ -7,12 +7,15 @@ name: pods
 short_description: Running pods as hosts
 version_added: 6.7.0
 description:
-  - Adds each running pod as a host named C(<namespace>_<pod>), in the group C(pods), with the
-    P(kubernetes.core.kubectl#connection) connection set to the same cluster and identity.
+  - Adds each running pod to the group C(pods), as a host named C(<namespace>_<pod>). Pods that are being deleted are
+    left out.
+  - The hosts use the P(kubernetes.core.kubectl#connection) connection, with the same cluster and credentials as the
+    inventory.
   - Each host has the variables C(pod_name), C(pod_namespace), C(pod_labels), C(pod_annotations), C(pod_ip),
     C(pod_node), C(pod_containers) and C(pod_ready).
-  - The source is a YAML file. Relative paths in it start at its own directory.
-  - Credentials are in neither the cache nor the output of C(ansible-inventory --list).
+  - The inventory source is a file whose name ends in C(.yml) or C(.yaml). Relative paths in it start at the directory
+    of that file. An unknown option is an error.
+  - Credentials are not written to the inventory cache, and C(ansible-inventory --list) does not show them.
 author: kubernetes.core contributors (!UNKNOWN)
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
@@ -21,31 +24,38 @@ extends_documentation_fragment:
   - ansible.builtin.inventory_cache
 options:
   plugin:
-    description: Marks the file as a source for this plugin.
+    description: The name of this plugin, which marks the file as its inventory source.
     type: str
     required: true
     choices: [kubernetes.core.pods]
   namespaces:
-    description: The namespaces to list. By default all, or the context's with O(use_context_namespace).
+    description:
+      - The namespaces in which to list pods.
+      - The default is all namespaces. With O(use_context_namespace), it is the namespace of the kubeconfig context.
     type: list
     elements: str
     default: []
     aliases: [namespace]
   label_selectors:
-    description: Label selectors that a pod must all match.
+    description: Label selectors, such as V(app=web). A pod must match all of them.
     type: list
     elements: str
     default: []
   field_selectors:
-    description: Field selectors that a pod must all match.
+    description: Field selectors, such as V(spec.nodeName=worker-3). A pod must match all of them.
     type: list
     elements: str
     default: []
   container:
     description:
-      - The container to connect to. Pods that have none of this name are left out.
-      - By default, the one that the annotation C(kubectl.kubernetes.io/default-container) names, or else the first.
+      - The name of the container to connect to. Pods without such a container are left out.
+      - The default is the container that the annotation C(kubectl.kubernetes.io/default-container) names, or else the
+        first container.
     type: str
+seealso:
+  - plugin: kubernetes.core.kubectl
+    plugin_type: connection
+  - module: kubernetes.core.k8s_exec
 """
 
 EXAMPLES = r"""

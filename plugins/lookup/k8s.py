@@ -7,40 +7,54 @@ DOCUMENTATION = r"""
 name: k8s
 short_description: Read Kubernetes objects on the controller
 description:
-  - Returns the named object, or all that match. What does not exist gives an empty list, and an unknown kind an error.
-  - Use C(query) to get a list whatever the number of matches.
+  - Reads objects from the Kubernetes API on the controller. It returns the named object, or all objects that match the
+    selectors.
+  - If no object exists, the result is an empty list. A kind that the API server does not serve is an error.
+  - C(lookup) returns a single match as a dictionary. Use C(query) to always get a list.
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
 options:
   cluster_info:
-    description: V(version) or V(api_groups), to get the server's version or the names of its API groups instead.
+    description:
+      - Returns information about the cluster instead of objects. V(version) returns the version of the API server, and
+        V(api_groups) returns the names of its API groups.
     type: str
   api_version:
-    description: The API version. V(v1) means the core group, or else the one other group with that kind.
+    description:
+      - The API version of the objects, such as V(apps/v1).
+      - With V(v1), the kind is looked up in the core API group first. If it is not there, it is looked up in the
+        version C(v1) of the other groups, and exactly one of them must have it.
     type: str
     default: v1
   kind:
-    description: The kind, or its plural, singular or short name. Required, unless a definition gives it.
+    description:
+      - The kind of the objects. Its plural, singular or short name works too.
+      - It is required unless O(src) or O(resource_definition) gives the kind.
     type: str
   resource_name:
     description: The name of the object.
     type: str
   namespace:
-    description: The namespace. Without one, a list covers all.
+    description: The namespace to read from. Without it, objects are listed in all namespaces.
     type: str
   label_selector:
-    description: Label requirements, separated by commas.
+    description: A label selector, such as V(app=web,tier!=cache).
     type: str
   field_selector:
-    description: Field requirements, separated by commas.
+    description: A field selector, such as V(status.phase=Running).
     type: str
   src:
-    description: A file or URL whose first document names the object, in place of the options above.
+    description:
+      - The path or URL of a manifest. The lookup reads the object that its first document names, and ignores O(kind),
+        O(api_version), O(resource_name) and O(namespace).
     type: str
   resource_definition:
-    description: A mapping whose kind, API version, name and namespace overrule all others.
+    description:
+      - A manifest as a dictionary. Its kind, API version, name and namespace take precedence over the other options.
     type: dict
+seealso:
+  - module: kubernetes.core.k8s_info
 author:
   - kubernetes.core contributors (!UNKNOWN)
 """
@@ -57,7 +71,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 _list:
-  description: The objects found.
+  description: The objects that were found.
   type: list
   elements: dict
 """

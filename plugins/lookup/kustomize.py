@@ -6,27 +6,34 @@ DOCUMENTATION = r"""
 name: kustomize
 short_description: Build manifests with kustomize
 description:
-  - Runs C(kustomize build), or C(kubectl kustomize), on the controller and returns what it prints.
+  - Runs C(kustomize build) or C(kubectl kustomize) on the controller, and returns the manifests that it prints.
 author: kubernetes.core contributors (!UNKNOWN)
 requirements:
   - kustomize or kubectl
 options:
   dir:
-    description: The directory that holds the kustomization, relative to the working directory, or a git URL.
+    description:
+      - The directory that contains the C(kustomization.yaml), or a git URL. A relative path starts at the current
+        working directory.
     default: "."
   binary_path:
     description:
-      - The program to run, whose name must contain C(kustomize) or C(kubectl).
-      - By default the first of these two that is found in E(PATH) or O(opt_dirs).
+      - The path of the program to run. Its file name must contain C(kustomize) or C(kubectl).
+      - By default, the lookup searches E(PATH) and O(opt_dirs) for C(kustomize), and then for C(kubectl).
   opt_dirs:
-    description: One more directory, or a list of them, in which to look for the program.
+    description: An additional directory, or a list of them, in which to search for the program.
   enable_helm:
-    description: Whether the kustomization may use helm to render charts.
+    description: Whether to pass C(--enable-helm), which lets the kustomization render Helm charts.
     default: "False"
   environment:
-    description: Variables to add to the program's environment, as a mapping or as C(NAME=value OTHER=value).
+    description:
+      - Additional environment variables for the program, as a dictionary or as a string such as
+        V(NAME=value OTHER=value).
     type: raw
     default: {}
+seealso:
+  - module: kubernetes.core.k8s
+  - module: kubernetes.core.helm_template
 """
 
 EXAMPLES = r"""
@@ -44,7 +51,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 _list:
-  description: One element, which holds all the documents as YAML text.
+  description: A list with one string, which holds all documents as YAML.
   type: list
   elements: str
 """

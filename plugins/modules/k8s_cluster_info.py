@@ -8,16 +8,30 @@ DOCUMENTATION = r"""
 module: k8s_cluster_info
 short_description: Describe a Kubernetes cluster and its APIs
 description:
-  - Returns the server's version, the kinds that it serves, and how the task reached it.
-  - An API group that does not answer is left out, with a warning.
+  - Returns the version of the API server, the kinds that it serves, and the connection settings that the task used.
+  - If an API group does not answer, for example because its aggregated API server is down, the module leaves it out and
+    warns.
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.attributes
+  - kubernetes.core.attributes.k8s_group
+attributes:
+  check_mode:
+    support: full
+    details: This module never changes anything.
+  diff_mode:
+    support: N/A
+    details: This module never changes anything.
 options:
   invalidate_cache:
-    description: Has no effect, because every task asks the server anew.
+    description: This option has no effect, because the module always asks the API server for its current APIs.
     type: bool
     default: true
+seealso:
+  - module: kubernetes.core.k8s_info
+  - plugin: kubernetes.core.k8s
+    plugin_type: lookup
 author:
   - kubernetes.core contributors (!UNKNOWN)
 """
@@ -35,16 +49,20 @@ EXAMPLES = r"""
 RETURN = r"""
 apis:
   description:
-    - For each group version, its kinds, each with C(name), C(singular_name), C(namespaced), C(preferred),
-      C(categories) and C(short_names).
+    - A dictionary of API versions, such as C(apps/v1). Each value is a dictionary of the kinds in that version.
+    - Each kind has the keys C(name), C(singular_name), C(namespaced), C(preferred), C(categories) and C(short_names).
   returned: success
   type: dict
 connection:
-  description: The C(host), C(cert_file), C(ssl_ca_cert), C(proxy), C(username), C(password) and C(verify_ssl) used.
+  description:
+    - The connection settings, under the keys C(host), C(cert_file), C(ssl_ca_cert), C(proxy), C(username), C(password)
+      and C(verify_ssl). Passwords are masked.
   returned: success
   type: dict
 version:
-  description: C(client) is the version of the kubernetes package, and C(server.kubernetes) what the server reports.
+  description:
+    - C(server.kubernetes) is the version information that the API server reports.
+    - C(client) is the version of the C(kubernetes) Python package.
   returned: success
   type: dict
 """

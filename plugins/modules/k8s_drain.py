@@ -8,65 +8,91 @@ DOCUMENTATION = r"""
 module: k8s_drain
 short_description: Cordon, drain or uncordon a node
 description:
-  - Draining cordons the node and evicts its pods. If any pod must not be removed, none is, and the cordon is undone.
+  - Cordons a node and evicts its pods, as C(kubectl drain) does. It can also just cordon or uncordon the node.
+  - The module checks all pods before it evicts any. If one of them needs an option of O(delete_options) that is not
+    set, the task fails, evicts nothing, and undoes its own cordon.
+  - Static pods cannot be removed through the API server. They stay on the node, with a warning.
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.attributes
+  - kubernetes.core.attributes.k8s_group
+attributes:
+  check_mode:
+    support: full
+    details: The task counts the pods that it would remove. It does not test their PodDisruptionBudgets.
+  diff_mode:
+    support: none
 options:
   name:
     description: The name of the node.
     type: str
     required: true
   state:
-    description: V(cordon) keeps new pods away, V(drain) also removes those that run, and V(uncordon) lets pods back.
+    description:
+      - V(cordon) marks the node as unschedulable, so that no new pods are placed on it.
+      - V(drain) cordons the node and then removes its pods.
+      - V(uncordon) marks the node as schedulable again.
     type: str
     default: drain
     choices: [cordon, drain, uncordon]
   pod_selectors:
-    description: Label requirements that a pod must meet in order to be removed.
+    description:
+      - Label selectors, such as V(app=web). Only the pods that match all of them are removed.
+      - If the list holds only blank selectors, the task fails instead of removing every pod.
     type: list
     elements: str
     aliases: [label_selectors]
   wait_strict:
     description:
-      - Whether pods that outlast O(delete_options.wait_timeout) fail the task, rather than causing a warning.
-      - Without that timeout, it waits for 120 seconds.
+      - Whether the task fails if pods are still on the node after O(delete_options.wait_timeout). By default it only
+        warns.
+      - If O(delete_options.wait_timeout) is not set, this option makes the task wait for up to 120 seconds.
     type: bool
     default: false
     version_added: 6.7.0
   delete_options:
-    description: How the pods are removed.
+    description: Options that control which pods may be removed, and how.
     type: dict
     default: {}
     suboptions:
       force:
-        description: Whether to remove pods that no controller will recreate.
+        description: Whether to remove pods that have no controller. Nothing will recreate such a pod.
         type: bool
         default: false
       ignore_daemonsets:
-        description: Whether to leave the pods of DaemonSets, rather than refuse.
+        description:
+          - Whether to leave the pods of DaemonSets running and drain the rest. Otherwise such a pod fails the task.
         type: bool
         default: false
       delete_emptydir_data:
-        description: Whether to remove pods with an C(emptyDir) volume, whose data is lost.
+        description: Whether to remove pods that have an C(emptyDir) volume. The data in that volume is lost.
         type: bool
         default: false
       disable_eviction:
-        description: Whether to delete pods outright, which passes over disruption budgets.
+        description: Whether to delete the pods instead of evicting them. Deletion ignores PodDisruptionBudgets.
         type: bool
         default: false
       terminate_grace_period:
-        description: The seconds that each pod gets to shut down, in place of its own setting.
+        description:
+          - How many seconds each pod gets to shut down. It overrides the pod's C(terminationGracePeriodSeconds).
         type: int
       wait_timeout:
         description:
-          - The seconds to wait for the pods to go. Unset does not wait, and V(0) waits without limit.
-          - Within a positive timeout, an eviction that a disruption budget refuses is tried again.
+          - How many seconds to wait until the pods are gone. V(0) waits without a limit. If this is not set, the task
+            does not wait.
+          - While the task waits, it retries every second an eviction that a PodDisruptionBudget has refused. Without a
+            wait, such a refusal fails the task.
         type: int
       wait_sleep:
-        description: The seconds between two looks, where the server does not allow a watch.
+        description:
+          - How many seconds to sleep between checks when the task polls, as it does if RBAC or a proxy prevents a
+            watch.
         type: int
         default: 5
+seealso:
+  - module: kubernetes.core.k8s_taint
+  - module: kubernetes.core.k8s_info
 author:
   - kubernetes.core contributors (!UNKNOWN)
 """
@@ -88,7 +114,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 result:
-  description: What was done, in a sentence or two.
+  description: A message that says whether the node was cordoned or uncordoned, and how many pods were removed.
   returned: success
   type: str
 """

@@ -8,16 +8,28 @@ DOCUMENTATION = r"""
 module: k8s_json_patch
 short_description: Apply a JSON patch to a Kubernetes object
 description:
-  - Sends the operations of RFC 6902 to one existing object. In check mode the server tries them in a dry run.
+  - Applies a JSON patch (RFC 6902) to one existing object, as C(kubectl patch --type=json) does. The task fails if the
+    object does not exist.
+  - The task reports a change only if the patch alters the object. Some operations do so on every run, such as an C(add)
+    at the end of a list.
 extends_documentation_fragment:
   - kubernetes.core.k8s_name_options
   - kubernetes.core.k8s_wait_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_diff_options
+  - kubernetes.core.attributes
+  - kubernetes.core.attributes.k8s_group
+attributes:
+  check_mode:
+    support: full
+    details: The API server validates the patch in a dry run. The task does not wait.
+  diff_mode:
+    support: full
 options:
   kind:
-    description: The kind, or its plural, singular or short name.
+    description:
+      - The kind of the object. Its plural, singular or short name works too, as in V(Pod), V(pods), V(pod) or V(po).
     type: str
     required: true
   name:
@@ -25,20 +37,27 @@ options:
     type: str
     required: true
   patch:
-    description: The operations, each with its C(op) and C(path), and its C(value) or C(from).
+    description:
+      - The list of operations. Each has an C(op) and a C(path) and, depending on the operation, a C(value) or a
+        C(from).
     type: list
     elements: dict
     required: true
   hidden_fields:
-    description: Paths to leave out of the result and the diff, such as C(metadata.managedFields).
+    description:
+      - Fields to leave out of the result and the diff, such as V(metadata.managedFields).
+      - A patch that alters only these fields is still sent, but the task does not report a change.
     type: list
     elements: str
     default: []
   subresource:
-    description: The part of the object to patch.
+    description: The subresource to patch instead of the object itself.
     type: str
     choices: [status, scale]
     version_added: 6.7.0
+seealso:
+  - module: kubernetes.core.k8s
+  - module: kubernetes.core.k8s_metadata
 author:
   - kubernetes.core contributors (!UNKNOWN)
 """
@@ -58,15 +77,15 @@ EXAMPLES = r"""
 
 RETURN = r"""
 result:
-  description: The object after the patch, or as last seen by the wait.
+  description: The object after the patch. With O(wait), it is the object as it was when the wait ended.
   returned: success
   type: dict
 duration:
-  description: The whole seconds spent waiting.
+  description: How long the task waited, in whole seconds.
   returned: after a wait
   type: int
 error:
-  description: The HTTP status of the server's refusal.
+  description: The HTTP status code with which the API server refused the request.
   returned: failure
   type: int
 """

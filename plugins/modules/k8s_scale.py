@@ -8,11 +8,13 @@ DOCUMENTATION = r"""
 module: k8s_scale
 short_description: Set the number of replicas of a workload
 description:
-  - Scales a Deployment, StatefulSet, ReplicaSet or any other kind that has a C(scale) subresource, or sets a Job's
-    parallelism.
-  - A definition only names the target, and only the first is used. Without a name, every object of the kind that
-    O(label_selectors) matches is scaled. A name, definition or selector that is given but empty is refused, unless a
-    real selector decides.
+  - Sets the number of replicas of a Deployment, StatefulSet, ReplicaSet or any other kind that has a C(scale)
+    subresource. For a Job, it sets C(spec.parallelism).
+  - O(resource_definition) and O(src) only identify the object, and only their first document is used.
+  - Without a name, the module scales every object of the kind that matches O(label_selectors). Without a namespace, it
+    looks in all namespaces.
+  - An empty variable never selects everything. If a name, namespace, definition or selector is given but empty, the
+    task fails, unless a name or another selector narrows it down.
 extends_documentation_fragment:
   - kubernetes.core.k8s_name_options
   - kubernetes.core.k8s_resource_options
@@ -20,24 +22,40 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_diff_options
+  - kubernetes.core.attributes
+  - kubernetes.core.attributes.k8s_group
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: partial
+    details: For a Job, or for several objects, Ansible shows a diff only with O(diff_format=yaml).
 options:
   label_selectors:
-    description: Label requirements that must all hold, such as V(app=web). They do not count with a name.
+    description:
+      - Label selectors, such as V(app=web). Only the objects that match all of them are scaled.
+      - They are ignored if the task names an object.
     type: list
     elements: str
     default: []
   wait_strict:
     description:
-      - Whether O(wait) also applies to an object that has the wanted count already. Otherwise the task only warns if
-        such an object is not ready.
-      - Readiness is then judged as with O(kubernetes.core.k8s#module:wait_strict).
+      - Whether O(wait) also applies to an object that already has the requested number of replicas. By default, the
+        task only warns if such an object is not ready.
+      - It also selects the stricter readiness rules of O(kubernetes.core.k8s#module:wait_strict).
     type: bool
     default: false
     version_added: 6.8.0
   continue_on_error:
-    description: Whether, among several objects, a failure is added to C(errors) while the task goes on and succeeds.
+    description:
+      - Whether the task goes on, and succeeds, when one of several objects cannot be scaled. The failures are then
+        listed in RV(errors).
     type: bool
     default: false
+seealso:
+  - module: kubernetes.core.k8s
+  - module: kubernetes.core.k8s_rollout
+  - module: kubernetes.core.k8s_rollout_info
 author:
   - kubernetes.core contributors (!UNKNOWN)
 """
@@ -62,16 +80,21 @@ EXAMPLES = r"""
 
 RETURN = r"""
 result:
-  description: The object after scaling and waiting.
+  description: The object after it was scaled. With O(wait), it is the object as it was when the wait ended.
   returned: for at most one object
   type: dict
 results:
-  description: For each object, its C(changed) and C(result).
+  description: One entry for each object, with the keys C(changed) and C(result).
   returned: for several objects
   type: list
   elements: dict
+errors:
+  description: One entry for each object that could not be scaled, with the message in C(error).
+  returned: with O(continue_on_error), if an object has failed
+  type: list
+  elements: dict
 duration:
-  description: The whole seconds spent waiting.
+  description: How long the task waited, in whole seconds.
   returned: with O(wait), for at most one object
   type: int
 """

@@ -8,42 +8,57 @@ DOCUMENTATION = r"""
 module: k8s_service
 short_description: Manage a Kubernetes Service
 description:
-  - Builds one Service from the options, laid over the first definition if there is one, and handles it as
-    M(kubernetes.core.k8s) does.
+  - Creates, updates or deletes one Service, in the same way as M(kubernetes.core.k8s).
+  - The Service is built from O(type), O(ports) and O(selector). If O(resource_definition) or O(src) is given too, these
+    options are merged into its first document.
 extends_documentation_fragment:
   - kubernetes.core.k8s_resource_options
   - kubernetes.core.k8s_state_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_diff_options
+  - kubernetes.core.attributes
+  - kubernetes.core.attributes.k8s_group
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 options:
   name:
     description: The name of the Service.
     type: str
     required: true
   namespace:
-    description: Its namespace. Required, unless O(use_context_namespace) is set.
+    description: The namespace of the Service. It is required unless O(use_context_namespace) is set.
     type: str
   type:
-    description: How the Service is exposed.
+    description: The type of the Service, which decides how it is exposed.
     type: str
     choices: [NodePort, ClusterIP, LoadBalancer, ExternalName]
   ports:
-    description: Its ports, in place of the definition's.
+    description: The ports of the Service, written as in C(spec.ports). They replace the ports of the definition.
     type: list
     elements: dict
   selector:
-    description: The labels of its pods, added to the definition's.
+    description: The labels that select the pods of the Service. They are merged into the selector of the definition.
     type: dict
   apply:
-    description: Whether to do as C(kubectl apply) does, which also removes the fields that are no longer given.
+    description:
+      - Whether to update the Service as C(kubectl apply) does, which also removes the fields that an earlier apply set
+        and this one does not.
     type: bool
     default: false
   merge_type:
-    description: The kinds of patch to try in turn. V(json) is deprecated, and refused by the server.
+    description:
+      - The patch types to try on an existing Service, in this order.
+      - V(json) is deprecated, and the API server refuses it. Use M(kubernetes.core.k8s_json_patch) instead.
     type: list
     elements: str
     choices: [json, merge, strategic-merge]
+seealso:
+  - module: kubernetes.core.k8s
+  - module: kubernetes.core.k8s_info
 author:
   - kubernetes.core contributors (!UNKNOWN)
 """
@@ -62,7 +77,8 @@ EXAMPLES = r"""
 
 RETURN = r"""
 result:
-  description: The Service as the server returned it, or the server's answer to its deletion.
+  description:
+    - The Service as the API server returned it. With O(state=absent), it is the server's answer to the deletion.
   returned: success
   type: dict
 """

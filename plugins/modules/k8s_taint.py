@@ -8,42 +8,56 @@ DOCUMENTATION = r"""
 module: k8s_taint
 short_description: Add or remove a node's taints
 description:
-  - Taints match by key and effect. One without an effect matches every effect of its key.
-  - Tasks that change one node at the same time keep each other's changes.
+  - Adds taints to a node, changes their values, or removes them, as C(kubectl taint) does.
+  - A given taint matches a taint of the node if it has the same key and effect. If it has no effect, it matches every
+    taint with that key.
+  - Tasks that change the same node at the same time do not overwrite each other's taints.
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_diff_options
+  - kubernetes.core.attributes
+  - kubernetes.core.attributes.k8s_group
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 options:
   name:
     description: The name of the node.
     type: str
     required: true
   state:
-    description: Whether the node should have the taints.
+    description: V(present) adds the taints or updates their values, and V(absent) removes them.
     type: str
     default: present
     choices: [present, absent]
   taints:
-    description: The taints.
+    description: The taints to add or remove.
     type: list
     elements: dict
     required: true
     suboptions:
       key:
-        description: The taint's key.
+        description: The key of the taint.
         type: str
       value:
-        description: Its value, which plays no part in matching.
+        description: The value of the taint. It is ignored when taints are matched, and so by O(state=absent).
         type: str
       effect:
-        description: What it does to pods that do not tolerate it.
+        description: The effect of the taint on pods that do not tolerate it. A new taint must have one.
         type: str
         choices: [NoSchedule, NoExecute, PreferNoSchedule]
   replace:
-    description: Whether the node's other taints are removed. This happens only when at least one given taint is new.
+    description:
+      - Whether to remove all other taints from the node.
+      - They are removed only if the task adds at least one taint that the node does not have yet.
     type: bool
     default: false
+seealso:
+  - module: kubernetes.core.k8s_drain
+  - module: kubernetes.core.k8s_metadata
 author:
   - kubernetes.core contributors (!UNKNOWN)
 """
@@ -68,8 +82,8 @@ EXAMPLES = r"""
 RETURN = r"""
 result:
   description:
-    - The node, with snake_case keys.
-    - Empty for a change in check mode, and for O(state=absent) unless the node had no taints.
+    - The node, with its keys in snake case, such as C(resource_version).
+    - It is empty if check mode predicts a change, and with O(state=absent) if the node had any taints.
   returned: success
   type: dict
 """

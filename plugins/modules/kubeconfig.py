@@ -7,48 +7,61 @@ DOCUMENTATION = r"""
 module: kubeconfig
 short_description: Create and edit kubeconfig files
 description:
-  - Adds, changes and removes the clusters, users and contexts of a kubeconfig file. No cluster is contacted.
-  - The file is replaced in one step, under a lock, so tasks that edit it at the same time lose none of their changes.
-    A new file gets the mode C(0600). An existing one keeps its mode, owner, symbolic links and unknown keys, but not
-    its comments. A file that can be written but not replaced, such as another owner's, is written in place.
-  - Entries are not validated. Keys other than those listed here are written as given.
+  - Adds, changes and removes the clusters, users and contexts of a kubeconfig file. The module does not contact any
+    cluster.
+  - The file is replaced atomically and under a lock, so tasks that edit it at the same time do not lose each other's
+    changes. If the file is writable but cannot be replaced, for example because it belongs to another user, it is
+    written in place.
+  - A new file gets the mode C(0600). An existing file keeps its mode, its owner and any keys that this module does not
+    know, and a symbolic link to it stays a link. Comments are lost.
+  - The module does not validate the entries. Keys that are not listed here are written as they are given.
 author: kubernetes.core contributors (!UNKNOWN)
 requirements:
   - python >= 3.9
   - PyYAML >= 5.1
+extends_documentation_fragment:
+  - kubernetes.core.attributes
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: none
 options:
   path:
-    description: The file to read. A missing or empty one counts as a kubeconfig with no entries.
+    description: The kubeconfig file to read. A missing or empty file counts as a kubeconfig without entries.
     type: str
     required: true
   dest:
     description:
-      - The file to write, by default O(path). Its directory must exist.
-      - What another file held before is replaced, not merged.
-      - If O(path) does not exist and this file has entries that the task does not name, the task fails, because a
-        mistyped O(path) would erase them. To start from nothing on purpose, set O(path=/dev/null).
+      - The file to write. The default is O(path). Its directory must exist.
+      - If this is not the same file as O(path), its previous content is replaced, not merged.
+      - The task fails if O(path) does not exist and this file has entries that the task does not name, because a typo
+        in O(path) would erase them. To start from an empty kubeconfig on purpose, set O(path=/dev/null).
     type: str
   clusters:
-    description: Changes to the clusters. New entries go to the end.
+    description: The clusters to add, change or remove. New entries are appended to the list.
     type: list
     elements: dict
     default: []
     suboptions:
       name:
-        description: The name by which the entry is matched. An entry without one is ignored.
+        description: The name of the entry to add, change or remove. An item without a name is ignored.
         type: str
       behavior:
-        description: What to do with an entry of this name. Where there is none, all but V(remove) add it.
+        description:
+          - What to do if the file already has an entry of this name. If it has none, every choice except V(remove) adds
+            the entry.
         type: str
         default: merge
         choices:
           merge:
-            - Lay the given settings over the existing ones, at every depth. Lists are replaced.
-            - A setting removes those that kubectl refuses beside it. For example, C(certificate-authority) removes
-              C(certificate-authority-data), and C(token) removes C(username) and C(password).
-          replace: Put the given entry in its place.
-          keep: Leave it as it is.
-          remove: Delete it.
+            - Merge the given settings into the existing entry, recursively. Lists are replaced.
+            - Existing settings that kubectl does not accept together with a given one are removed. For example,
+              C(certificate-authority) removes C(certificate-authority-data), and C(token) removes C(username) and
+              C(password).
+          replace: Replace the existing entry with the given one.
+          keep: Leave the existing entry unchanged.
+          remove: Remove the entry.
       cluster:
         description: The settings of the cluster.
         type: dict
@@ -57,81 +70,81 @@ options:
             description: The URL of the API server.
             type: str
           certificate-authority:
-            description: A file with the authorities that may sign the server's certificate.
+            description: The path of a file with the CA certificates that verify the API server.
             type: str
           certificate-authority-data:
-            description: Those authorities themselves, in base64.
+            description: The CA certificates that verify the API server, in PEM format and encoded in base64.
             type: str
           insecure-skip-tls-verify:
-            description: Whether any certificate of the server is accepted.
+            description: Whether clients skip the verification of the API server's certificate.
             type: bool
           tls-server-name:
-            description: The name to expect in the server's certificate.
+            description: The host name that the API server's certificate must be valid for.
             type: str
           proxy-url:
-            description: A proxy that leads to the server.
+            description: The URL of a proxy through which clients reach the API server.
             type: str
   users:
-    description: Changes to the users. New entries go to the end.
+    description: The users to add, change or remove. New entries are appended to the list.
     type: list
     elements: dict
     default: []
     suboptions:
       name:
-        description: The name by which the entry is matched. An entry without one is ignored.
+        description: The name of the entry to add, change or remove. An item without a name is ignored.
         type: str
       behavior:
-        description: As O(clusters[].behavior).
+        description: What to do if the file already has a user of this name. See O(clusters[].behavior).
         type: str
         default: merge
         choices: [merge, replace, keep, remove]
       user:
-        description: The user's credentials, which are masked in logs and results.
+        description: The credentials of the user. They are masked in logs and results.
         type: dict
         suboptions:
           token:
             description: A bearer token.
             type: str
           username:
-            description: The name for HTTP Basic authentication.
+            description: The user name for HTTP Basic authentication.
             type: str
           password:
             description: The password for HTTP Basic authentication.
             type: str
           client-certificate:
-            description: A file with the certificate to present.
+            description: The path of the client certificate.
             type: str
           client-certificate-data:
-            description: That certificate itself, in base64.
+            description: The client certificate, in PEM format and encoded in base64.
             type: str
           client-key:
-            description: A file with the certificate's key.
+            description: The path of the client certificate's private key.
             type: str
           client-key-data:
-            description: That key itself, in base64.
+            description: The private key of the client certificate, in PEM format and encoded in base64.
             type: str
           exec:
-            description: A program that prints credentials.
+            description: The settings of a credential plugin, such as C(aws eks get-token).
             type: dict
           auth-provider:
-            description: A built-in source of tokens, such as C(oidc).
+            description: The settings of a legacy authentication provider, such as C(oidc).
             type: dict
   contexts:
-    description: Changes to the contexts. New entries go to the end.
+    description: The contexts to add, change or remove. New entries are appended to the list.
     type: list
     elements: dict
     default: []
     suboptions:
       name:
-        description: The name by which the entry is matched. An entry without one is ignored.
+        description: The name of the entry to add, change or remove. An item without a name is ignored.
         type: str
       behavior:
-        description: As O(clusters[].behavior).
+        description: What to do if the file already has a context of this name. See O(clusters[].behavior).
         type: str
         default: merge
         choices: [merge, replace, keep, remove]
       context:
-        description: What the context joins.
+        description: The cluster, user and namespace of the context.
         type: dict
         suboptions:
           cluster:
@@ -141,15 +154,21 @@ options:
             description: The name of a user.
             type: str
           namespace:
-            description: The namespace for commands that name none.
+            description: The default namespace of the context.
             type: str
   current_context:
-    description: The context to make the current one. It is not checked, nor cleared when its context is removed.
+    description:
+      - The name to store as C(current-context).
+      - The module does not check that this context exists. Removing the current context does not clear
+        C(current-context).
     type: str
   preferences:
-    description: Preferences that replace the existing ones, unless they are empty.
+    description: The C(preferences) of the kubeconfig. They replace the existing ones, unless this dictionary is empty.
     type: dict
     default: {}
+seealso:
+  - module: kubernetes.core.k8s_cluster_info
+  - module: kubernetes.core.k8s
 """
 
 EXAMPLES = r"""
@@ -185,11 +204,11 @@ kubeconfig:
   returned: success
   type: dict
 dest:
-  description: The file that holds it.
+  description: The path of the resulting file.
   returned: success
   type: str
 msg:
-  description: Whether the file was updated.
+  description: A message that says whether the file was updated.
   returned: always
   type: str
 """
