@@ -210,7 +210,10 @@ class Connection(ConnectionBase):
             raise AnsibleFileNotFound(f"file or module does not exist: {in_path}")
         with _transfer(f"failed to transfer file {in_path} to {out_path}"), open(in_path, "rb") as source:
             # dd closes its standard output, upon which containerd drops the input, unless the shell stays to hold it.
-            _check(self._run(f"dd of={shlex.quote(out_path)} bs={_BLOCK_SIZE}; exit", stdin=source))
+            # After a failure the rest is read too: kubectl 1.29 can hang on a command that ends with input unread.
+            read_the_rest = f"dd of=/dev/null bs={_BLOCK_SIZE} 2>/dev/null"
+            script = f"dd of={shlex.quote(out_path)} bs={_BLOCK_SIZE} || {{ {read_the_rest}; exit 1; }}"
+            _check(self._run(script, stdin=source))
 
     def fetch_file(self, in_path: str, out_path: str) -> None:
         super().fetch_file(in_path, out_path)
@@ -229,7 +232,9 @@ class Connection(ConnectionBase):
             try:
                 argv = [*self._command_line(private, environment), "--", self._play_context.executable, "-c", script]
                 Display().vvv(f"EXEC {_masked(argv)}", host=self._play_context.remote_addr)
-                return subprocess.run(argv, stdout=stdout, stderr=subprocess.PIPE, env=environment, **stdin)
+                return subprocess.run(
+                    argv, stdout=stdout, stderr=subprocess.PIPE, env=environment, check=False, **stdin
+                )
             except (CoreException, OSError, ValueError, TypeError) as error:
                 raise AnsibleError(f"cannot run {self.transport}: {error}") from None
 
