@@ -23,7 +23,9 @@ def plugin(name):
 
 
 def fragment(name):
-    return yaml.safe_load(plugin(f"doc_fragments.{name.rpartition('.')[2]}").ModuleDocFragment.DOCUMENTATION)["options"]
+    file, _, section = name.removeprefix("kubernetes.core.").partition(".")
+    text = getattr(plugin(f"doc_fragments.{file}").ModuleDocFragment, section.upper() or "DOCUMENTATION")
+    return yaml.safe_load(text)["options"]
 
 
 def documented(name):
