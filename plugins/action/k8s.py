@@ -2,10 +2,10 @@ from __future__ import annotations
 
 from ..modules import k8s
 from ..plugin_utils._action import EMPTY_NAME_OR_DOCUMENTS, ModuleAction
-from ..plugin_utils._file_options import KUBECONFIG, manifest_source
+from ..plugin_utils._file_options import manifest_source
 
 
 class ActionModule(ModuleAction):
     module = k8s
-    file_options = {**KUBECONFIG, "src": manifest_source}
+    source_options = {"src": manifest_source}
     empty_targets = EMPTY_NAME_OR_DOCUMENTS

@@ -7,13 +7,13 @@ from ..module_utils.k8s._objects.config_data import directory_files, split_sourc
 from ..modules import k8s_config
 from ..plugin_utils._action import ModuleAction
 from ..plugin_utils._controller_files import ControllerFiles
-from ..plugin_utils._file_options import KUBECONFIG, Arguments
+from ..plugin_utils._file_options import Arguments, as_list
 
 
 def _data_files(files: ControllerFiles, sources: object, args: Arguments) -> list[str]:
     """Resolve entries that are a file, a directory or `key=file`."""
     resolved = []
-    for source in _as_list(sources):
+    for source in as_list(sources):
         key, name = split_source(source)
         path = files.find(name)
         if key:
@@ -26,7 +26,7 @@ def _data_files(files: ControllerFiles, sources: object, args: Arguments) -> lis
 
 
 def _env_files(files: ControllerFiles, names: object, args: Arguments) -> list[str]:
-    return [files.decrypted(files.find(name)) for name in _as_list(names)]
+    return [files.decrypted(files.find(name)) for name in as_list(names)]
 
 
 def _tls_files(files: ControllerFiles, tls: object, args: Arguments) -> object:
@@ -36,16 +36,9 @@ def _tls_files(files: ControllerFiles, tls: object, args: Arguments) -> object:
     return {**tls, **found}
 
 
-def _as_list(value: object) -> list[str]:
-    if isinstance(value, list):
-        return [str(item) for item in value]
-    return str(value).split(",")
-
-
 class ActionModule(ModuleAction):
     module = k8s_config
-    file_options = {
-        **KUBECONFIG,
+    source_options = {
         "files": _data_files,
         "from_file": _data_files,
         "env_files": _env_files,

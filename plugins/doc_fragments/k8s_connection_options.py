@@ -9,10 +9,19 @@ class ModuleDocFragment:
 options:
   request_timeout:
     description:
-      - How many seconds the server may stay silent during a request. For a command or a copy it covers only the start.
-      - Falls back to E(K8S_AUTH_REQUEST_TIMEOUT), then 70.
+      - The read timeout, which is how many seconds the server may stay silent during a request.
+      - For a command or a copy, it applies only until the stream is open.
+      - If it is not set, the environment variable E(K8S_AUTH_REQUEST_TIMEOUT) applies, and otherwise 70.
     type: float
     version_added: 6.7.0
+  retry_timeout:
+    description:
+      - For how many seconds to try again while the cluster is still starting, counted from the task's first failure.
+      - This covers a refused connection, a webhook that cannot be reached, and a kind that is not served yet.
+      - A webhook's denial is never retried, and neither is a write that may have been carried out.
+      - If it is not set, the environment variable E(K8S_AUTH_RETRY_TIMEOUT) applies, and otherwise 0.
+    type: float
+    version_added: 6.8.0
   use_context_namespace:
     description:
       - Whether a missing namespace means that of the kubeconfig's context, or V(default) if it has none, as in kubectl.
@@ -21,6 +30,6 @@ options:
     version_added: 6.7.0
 requirements:
   - python >= 3.9
-  - kubernetes >= 24.2.0
+  - urllib3 >= 1.26
   - PyYAML >= 3.11
 """

@@ -76,7 +76,7 @@ _list:
   elements: dict
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ansible import constants
@@ -95,16 +95,19 @@ from ..module_utils.k8s._client.errors import explained
 from ..module_utils.k8s._objects.documents import load_definitions
 from ..module_utils.k8s._waiting.find import warn_of_missing_namespace
 from ..plugin_utils._plain import as_plain_data
+from ..plugin_utils._store import run_store
 
 
 class KubernetesLookup:
-    def run(self, terms: object, variables: object = None, **kwargs: Any) -> list[Any]:
+    # Renders a variable whose value is a template. A caller without a templar gets the value as it is.
+    render: Callable[[Any], Any] = staticmethod(lambda value: value)
+
+    def run(self, terms: object, variables: Any = None, **kwargs: Any) -> list[Any]:
         options = as_plain_data(kwargs)
         try:
             warn = Display().warning
-            return _read(
-                Api.open(resolve_settings(options, warn=warn), lambda: constants.DEFAULT_LOCAL_TMP, warn), options
-            )
+            settings = resolve_settings(options, warn=warn, store=run_store(variables or {}, self.render))
+            return _read(Api.open(settings, lambda: constants.DEFAULT_LOCAL_TMP, warn), options)
         except CoreException as error:
             message = scrub(str(error), Spec(CONNECTION_OPTIONS).secrets(options))
         # Outside the handler, because Ansible would print the chain of unscrubbed causes.
@@ -113,7 +116,9 @@ class KubernetesLookup:
 
 class LookupModule(LookupBase):
     def run(self, terms: object, variables: object = None, **kwargs: Any) -> list[Any]:
-        return KubernetesLookup().run(terms, variables, **kwargs)
+        lookup = KubernetesLookup()
+        lookup.render = self._templar.template
+        return lookup.run(terms, variables, **kwargs)
 
 
 def _read(api: Api, options: Mapping[str, Any]) -> list[Any]:

@@ -12,6 +12,11 @@ from ansible.module_utils.compat.version import LooseVersion
 from ._errors import CoreException
 
 _IMPORT_NAMES = {"pyyaml": "yaml", "kubernetes-validate": "kubernetes_validate"}
+_DISTRIBUTION_PACKAGES = {
+    "pyyaml": "python3-yaml on Debian and Ubuntu, and python3-pyyaml on Fedora and RHEL",
+    "urllib3": "python3-urllib3 on Debian, Ubuntu, Fedora and RHEL",
+}
+_STATED_VERSION = re.compile(r"^__version__ = (?:version = )?['\"](.+)['\"]", re.MULTILINE)
 
 
 def installed_version(library: str) -> str | None:
@@ -23,9 +28,10 @@ def installed_version(library: str) -> str | None:
     if found is None or found.origin is None:
         return None
     # Reading the package's own statement is ten times faster than loading importlib.metadata.
-    stated = re.search(r"^__version__ = ['\"](.+)['\"]", Path(found.origin).read_text("utf-8"), re.MULTILINE)
-    if stated:
-        return stated[1]
+    origin = Path(found.origin)
+    for file in filter(Path.is_file, (origin, origin.with_name("_version.py"))):
+        if stated := _STATED_VERSION.search(file.read_text("utf-8")):
+            return stated[1]
     from importlib.metadata import version
 
     return version(library)
@@ -36,6 +42,16 @@ def has_at_least(library: str, minimum: str | None = None) -> bool:
     return version is not None and (minimum is None or bool(LooseVersion(version) >= LooseVersion(minimum)))
 
 
+def is_older(library: str, version: str) -> bool:
+    """Return whether the library is installed, and in a version before this one."""
+    installed = installed_version(library)
+    return installed is not None and bool(LooseVersion(installed) < LooseVersion(version))
+
+
 def require(library: str, minimum: str | None = None, reason: str | None = None) -> None:
-    if not has_at_least(library, minimum):
-        raise CoreException(missing_required_lib(f"{library}>={minimum}" if minimum else library, reason=reason))
+    if has_at_least(library, minimum):
+        return
+    message = missing_required_lib(f"{library}>={minimum}" if minimum else library, reason=reason)
+    if library in _DISTRIBUTION_PACKAGES:
+        message += f". The distribution's package is {_DISTRIBUTION_PACKAGES[library]}."
+    raise CoreException(message)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import shutil
 import traceback
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -17,6 +18,8 @@ from ._masking.secret_objects import without_secret_values
 from ._signals import ModuleInterrupted, cleanup_before_signals
 
 COLLECTION = "kubernetes.core"
+# The environment variable in which the action names the archive that it has sent for `remote_src: false`.
+SHIPPED_FILES = "_KUBERNETES_CORE_SHIPPED_FILES"
 
 Warn = Callable[[str], None]
 Result = dict[str, Any]
@@ -143,12 +146,22 @@ def outcome(run: Callable[[Any], Result], module: Module) -> Result:
     return result
 
 
+def _with_shipped_files(run: Callable[[Any], Result]) -> Callable[[Any], Result]:
+    from ._shipped import unpacked  # Spares other tasks its compilation.
+
+    def unpack_and_run(module: Module) -> Result:
+        with unpacked(os.environ[SHIPPED_FILES], module.params, module.tmpdir) as module.params:
+            return run(module)
+
+    return unpack_and_run
+
+
 def execute(spec: Spec, run: Callable[[Any], Result]) -> None:
     """Be the `main` of a module on the ordinary path."""
     module = MaskingModule(spec.options, supports_check_mode=True, spec=spec, **spec.constraints)
     with cleanup_before_signals(ModuleInterrupted):
         try:
-            result = outcome(run, module)
+            result = outcome(_with_shipped_files(run) if SHIPPED_FILES in os.environ else run, module)
         except ModuleInterrupted:
             # Ansible removes it at exit, which a process that ends by a signal does not reach.
             shutil.rmtree(module.tmpdir, ignore_errors=True)

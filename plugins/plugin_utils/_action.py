@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterator, Mapping
 from types import ModuleType
 from typing import Any, ClassVar
 
@@ -13,14 +14,15 @@ from ansible.release import __version__ as core_version
 from ansible.utils.display import Display
 
 from ..module_utils._errors import CoreException
-from ..module_utils._module import COLLECTION, Result
+from ..module_utils._module import COLLECTION, SHIPPED_FILES, Result
 from ..module_utils.k8s._objects.documents import repeated_key_handler
 from ..module_utils.version import LooseVersion
 from ._controller_files import ControllerFiles
-from ._eligibility import is_local, reason_for_ordinary_path
+from ._eligibility import changes_user, is_local, reason_for_ordinary_path
 from ._file_options import KUBECONFIG, FileOptions, check_kubeconfig_type
 from ._preload import preload
 from ._prune_loops import loop_warnings
+from ._store import run_store
 from ._templates import find_templates, render_documents
 from ._worker import Declined, run_in_worker
 
@@ -46,9 +48,13 @@ class ModuleAction(ActionBase):
 
     # The module that may run inside the worker. The parent process imports it once, with the action.
     module: ModuleType
-    libraries: ClassVar[tuple[str, ...]] = ("kubernetes", "pyyaml")
+    libraries: ClassVar[tuple[str, ...]] = ("urllib3", "pyyaml")
     # The options that name files, which are searched for and decrypted when the connection is local.
     file_options: ClassVar[FileOptions] = KUBECONFIG
+    # Further options that name files, which `remote_src: false` takes from the controller on any connection.
+    source_options: ClassVar[FileOptions] = {}
+    # Whether those are treated as `file_options` when `remote_src` is not set.
+    searches_sources_by_default = True
     # For options that narrow a write: what the module gets if the task gives null or nothing in a list.
     # It could not tell those from an option that is left out, and would then write to every object.
     empty_targets: ClassVar[Mapping[str, object]] = {}
@@ -95,15 +101,73 @@ class ModuleAction(ActionBase):
             args["diff_format"] = self._templar.template(variables[_DIFF_FORMAT])
         self._warnings += loop_warnings(self._task, args, variables)
         check_kubeconfig_type(args)
-        if is_local(self._connection):
-            for name, resolve in self.file_options.items():
-                if args.get(name):
-                    args[name] = resolve(files, args[name], args)
+        is_on_controller = is_local(self._connection)
+        if is_on_controller:
+            _resolve(self.file_options, files, args)
+        remote_src = self._remote_src(args)
+        if remote_src is False and not self._shares_our_files:
+            return self._run_with_shipped_files(args, variables)
+        if remote_src is False or (remote_src is None and is_on_controller and self.searches_sources_by_default):
+            _resolve(self.source_options, files, args)
+        with self._added_environment(self._store_environment(variables)):
+            try:
+                return self._run_in_worker(args, variables)
+            except Declined as reason:
+                Display().vvv(f"{COLLECTION}: taking the ordinary path, because {reason}")
+            return self._run_as_process(args, variables)
+
+    def _remote_src(self, args: Mapping[str, Any]) -> bool | None:
+        if args.get("remote_src") is None or not self._has_option("remote_src"):
+            return None
         try:
-            return self._run_in_worker(args, variables)
-        except Declined as reason:
-            Display().vvv(f"{COLLECTION}: taking the ordinary path, because {reason}")
-        return self._run_as_process(args, variables)
+            return bool(boolean(args["remote_src"]))
+        except TypeError:
+            raise CoreException(f"remote_src must be true or false, not {args['remote_src']!r}") from None
+
+    def _run_with_shipped_files(self, args: dict[str, Any], variables: dict[str, Any]) -> Result:
+        from ._shipped_files import ShippedFiles  # Spares other runs its compilation.
+
+        shell = self._connection._shell
+
+        def remote_archive() -> str:
+            return str(shell.join_path(shell.tmpdir or self._make_tmp_path(), "controller-files.zip"))
+
+        files = ShippedFiles(self._loader, self._find_needle, remote_archive)
+        environment = {}
+        try:
+            _resolve(self.source_options, files, args)
+            if archive := files.archive():
+                environment[SHIPPED_FILES] = self._transfer_file(archive, remote_archive())
+                self._fixup_perms2([shell.tmpdir, remote_archive()], execute=True)
+        except BaseException:
+            self._remove_tmp_path(shell.tmpdir)
+            raise
+        finally:
+            files.remove_copies()
+        with self._added_environment(environment):
+            return self._run_as_process(args, variables)
+
+    @property
+    def _becomes(self) -> bool:
+        return changes_user(self._connection, self._get_remote_user(), self.get_become_option("become_user"))
+
+    @property
+    def _shares_our_files(self) -> bool:
+        """Whether the module can read the controller's private files."""
+        return is_local(self._connection) and not self._becomes
+
+    def _store_environment(self, variables: Mapping[str, Any]) -> dict[str, str]:
+        return run_store(variables, self._templar.template).as_environment() if self._shares_our_files else {}
+
+    @contextlib.contextmanager
+    def _added_environment(self, added: Mapping[str, str]) -> Iterator[None]:
+        """Pass values to the module that are not options. Retries reuse the task, so it is restored afterwards."""
+        own = self._task.environment
+        self._task.environment = [*(own if isinstance(own, list) else [own]), added]
+        try:
+            yield
+        finally:
+            self._task.environment = own
 
     def _render_template(self, args: dict[str, Any], variables: Mapping[str, Any], files: ControllerFiles) -> None:
         """Replace `template` by a `definition` that lists its documents."""
@@ -140,7 +204,7 @@ class ModuleAction(ActionBase):
             libraries.append("kubernetes-validate")
         host_variables = variables.get("ansible_delegated_vars", {}).get(self._task.delegate_to, variables)
         reason = reason_for_ordinary_path(
-            self._task, self._connection, host_variables, self._templar.template, environment, libraries
+            self._task, self._connection, self._becomes, host_variables, self._templar.template, environment, libraries
         )
         if reason:
             raise Declined(reason)
@@ -160,6 +224,12 @@ class ModuleAction(ActionBase):
         loader = self._shared_loader_obj.module_loader
         found = loader.find_plugin_with_context(self._task.action, collection_list=self._task.collections)
         return bool(found.resolved_fqcn == ours)
+
+
+def _resolve(options: FileOptions, files: ControllerFiles, args: dict[str, Any]) -> None:
+    for name, resolve in options.items():
+        if args.get(name):
+            args[name] = resolve(files, args[name], args)
 
 
 def _wants_invocation(variables: Mapping[str, Any]) -> bool:

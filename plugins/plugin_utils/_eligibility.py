@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from ansible import constants
@@ -15,8 +15,13 @@ from ..module_utils._libraries import has_at_least
 
 SWITCH = "kubernetes_core_fast_path"
 
-# Setting these in a running Python takes effect: this collection, or a program that it starts, reads them on use.
-_SAFE_IN_WORKER = re.compile(r"(K8S_AUTH|HELM|AWS|AZURE|CLOUDSDK|GOOGLE|XDG)_\w+|KUBE\w+|(?i:(https?|no|all)_proxy)")
+# Python, the C library or Ansible reads these when a process starts. All others are read on use, or by child programs.
+_READ_AT_START = re.compile(
+    r"(PYTHON|LD_|DYLD_|LC_|OPENSSL_|MALLOC_|GLIBC_|_?ANSIBLE_|COVERAGE_)\w*"
+    r"|LANG|LANGUAGE|LOCPATH|TZ|TMPDIR|TEMP|TMP|RES_OPTIONS|LOCALDOMAIN|HOSTALIASES"
+)
+# On the ordinary path, a shell sets the variables, and has its own way with other names.
+_SHELL_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
 def is_local(connection: Any) -> bool:
@@ -24,13 +29,21 @@ def is_local(connection: Any) -> bool:
     return bool(connection.transport == "local")
 
 
+def changes_user(connection: Any, remote_user: str | None, become_user: str | None) -> bool:
+    """Return whether Ansible would run the become method. It skips that for the user who is logged in already."""
+    if not connection.become:
+        return False
+    return bool(constants.BECOME_ALLOW_SAME_USER or not remote_user or become_user != remote_user)
+
+
 def reason_for_ordinary_path(
     task: Any,
     connection: Any,
+    becomes: bool,
     variables: Mapping[str, Any],
     render: Callable[[Any], Any],
     environment: Iterable[str],
-    libraries: Iterable[str],
+    libraries: Sequence[str],
 ) -> str | None:
     """Return None if the task may run in the worker. `variables` are those of the host that runs it."""
     if not is_local(connection):
@@ -41,7 +54,7 @@ def reason_for_ordinary_path(
     switch = variables.get(SWITCH, os.environ.get(SWITCH.upper()) or sys.platform != "darwin")
     if not boolean(render(switch), strict=False):
         return f"{SWITCH} is off"
-    if connection.become:
+    if becomes:
         return "become is set"
     if task.async_val:
         return "async is set"
@@ -54,8 +67,11 @@ def reason_for_ordinary_path(
     if not interpreter.startswith("auto") and not _is_this_python(interpreter):
         return f"the interpreter is {interpreter}"
     for name in environment:
-        if not _SAFE_IN_WORKER.fullmatch(name):
+        if _READ_AT_START.fullmatch(name) or not _SHELL_NAME.fullmatch(name):
             return f"the task's environment sets {name}"
+    # A discovered Python may have the kubernetes package, which decides on proxies and runs an auth-provider.
+    if interpreter.startswith("auto") and "urllib3" in libraries:
+        libraries = [*libraries, "kubernetes"]
     for library in libraries:
         if not has_at_least(library):
             return f"the controller's Python lacks {library}"

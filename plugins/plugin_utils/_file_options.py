@@ -62,3 +62,10 @@ def upload_source(files: ControllerFiles, local_path: object, args: Arguments) -
             raise CoreException(f"{given} does not exist in local filesystem") from None
     # A slash at the end asks for the content of a directory.
     return os.path.join(found, "") if given.endswith("/") else found
+
+
+def as_list(value: object) -> list[str]:
+    """Read the value as Ansible reads an option of type list."""
+    if isinstance(value, list):
+        return [str(item) for item in value]
+    return str(value).split(",")

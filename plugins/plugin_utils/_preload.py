@@ -16,7 +16,7 @@ def preload(libraries: tuple[str, ...]) -> None:
         return
     # The first document builds the YAML loader.
     yaml_io.load_all("{}", "an empty document")
-    if "kubernetes" in libraries:
+    if "urllib3" in libraries:
         # Host names are encoded with this codec, and the first context sets OpenSSL up.
         codecs.lookup("idna")
         ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

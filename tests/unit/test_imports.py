@@ -33,8 +33,14 @@ LAYERS = [
     ["module_utils.k8s._client", "module_utils.k8s._merging"],
     ["module_utils.k8s._auth", "module_utils.k8s._objects"],
     ["module_utils._kubeconfig", "module_utils.args_common", "module_utils.version"],
-    ["module_utils._module", "module_utils._input", "module_utils._process"],
-    ["module_utils._masking", "module_utils._files", "module_utils._libraries", "module_utils._signals"],
+    ["module_utils._module", "module_utils._input", "module_utils._process", "module_utils._run_store"],
+    [
+        "module_utils._masking",
+        "module_utils._files",
+        "module_utils._libraries",
+        "module_utils._signals",
+        "module_utils._shipped",
+    ],
     ["module_utils._data", "module_utils._errors"],
     ["module_utils._payload"],
 ]

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import os
+import re
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from ansible.module_utils.common.parameters import env_fallback
 
@@ -12,9 +15,13 @@ from .._errors import CoreException
 from .._files import write_private
 from .._kubeconfig.files import Kubeconfig, default_paths, join_paths, split_paths
 from .._module import Module, Options
-from .binary import BINARY_OPTIONS, Helm
-from .command import expand, read_options
+from .._run_store import RunStore
+from .binary import BINARY_OPTIONS, Call, Helm
+from .command import Word, expand, read_options
 from .values import encode
+
+if TYPE_CHECKING:
+    from ..k8s._auth.helm_token import HelmToken
 
 CONNECTION_OPTIONS: Options = {
     **BINARY_OPTIONS,
@@ -32,6 +39,9 @@ CONNECTION_OPTIONS: Options = {
 }
 CONNECTION_EXCLUSIVE = [("context", "ca_cert")]
 
+_READING_COMMANDS = ("get", "history", "list", "status")
+_REFUSAL = re.compile("unauthorized|forbidden|provide credentials|must be logged in", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class ConnectionOptions:
@@ -44,9 +54,43 @@ class ConnectionOptions:
     validate_certs: bool
 
 
+class _HelmWithLogin(Helm):
+    """Gives the run's token to calls that only read. A call that writes may outlast it, and so runs the plugin."""
+
+    def attempt(self, *words: Word, stdin: str = "") -> Call:
+        token = self._token if _only_reads(words) else None
+        if token is None:
+            return super().attempt(*words, stdin=stdin)
+        call = self._attempt_with(token.current(), words, stdin)
+        if call.rc and _REFUSAL.search(call.stderr) and token.renew():
+            return self._attempt_with(token.current(), words, stdin)
+        return call
+
+    def _attempt_with(self, token: str | None, words: tuple[Word, ...], stdin: str) -> Call:
+        plain = self.environment
+        self.environment = {**plain, "HELM_KUBETOKEN": token} if token else plain
+        try:
+            return super().attempt(*words, stdin=stdin)
+        finally:
+            self.environment = plain
+
+    @functools.cached_property
+    def _token(self) -> HelmToken | None:
+        store = RunStore.from_environment()
+        if store is None:
+            return None
+        from ..k8s._auth.helm_token import helm_token  # Spares remote hosts its compilation.
+
+        return helm_token({**os.environ, **self.environment}, store)
+
+
+def _only_reads(words: tuple[Word, ...]) -> bool:
+    return words[0] in _READING_COMMANDS or "--dry-run=server" in words
+
+
 def connect(module: Module, namespace: str | None = None) -> Helm:
     options = read_options(ConnectionOptions, module.params)
-    helm = Helm(options.binary_path)
+    helm = _HelmWithLogin(options.binary_path)
     variables = {
         "HELM_NAMESPACE": namespace,
         "HELM_KUBECONTEXT": options.context,

@@ -64,7 +64,7 @@ def documents_for_delete_all(api: Api, params: Mapping[str, Any]) -> list[Object
     if not params.get("kind"):
         raise CoreException("'kind' option is required to specify the resource type.")
     try:
-        resource = api.discovery.find(params["kind"], params.get("api_version"))
+        resource = api.discovery.find_now(params["kind"], params.get("api_version"))
     except KindNotFound as error:
         if not error.may_lack_crd:
             raise

@@ -114,7 +114,9 @@ class Reconciler:
     def _resource(self, definition: Object) -> Resource:
         if self._options.subresource == "token" and definition.get("kind") == "TokenRequest":
             return self._api.discovery.find("ServiceAccount", "v1")
-        return self._api.discovery.find(definition.get("kind"), definition.get("apiVersion"))
+        discovery = self._api.discovery
+        find = discovery.find_now if self._options.state == "absent" or self._api.dry_run else discovery.find
+        return find(definition.get("kind"), definition.get("apiVersion"))
 
     def _address(self, api: Api, resource: Resource, definition: Object) -> tuple[Ref, Object]:
         """Return where the document goes, and the document as it is sent."""

@@ -35,6 +35,8 @@ class PluginStatus:
     certificate: str | None
     key: str | None
     expires: float
+    # Whether another task has obtained it.
+    reused: bool = field(default=False, compare=False)
 
 
 @dataclass
@@ -99,12 +101,19 @@ def _failure(message: str, stderr: _Stderr) -> CoreException:
     return CoreException(f"{message}: {stderr.text}" if stderr.text else message)
 
 
+def command_line(plugin: Object) -> list[str]:
+    return [_as_text(word) for word in (plugin["command"], *(plugin.get("args") or []))]
+
+
+def own_variables(plugin: Object) -> dict[str, str]:
+    """Return the environment variables that the kubeconfig sets for the plugin."""
+    named = [variable for variable in plugin.get("env") or [] if _as_text(dig(variable, "name"))]
+    return {_as_text(variable["name"]): _as_text(variable.get("value")) for variable in named}
+
+
 def _start(plugin: Object, context: Context) -> subprocess.Popen[bytes]:
-    argv = [_as_text(word) for word in (plugin["command"], *(plugin.get("args") or []))]
-    environment = dict(os.environ)
-    for variable in plugin.get("env") or []:
-        environment[_as_text(dig(variable, "name"))] = _as_text(dig(variable, "value"))
-    environment.pop("", None)
+    argv = command_line(plugin)
+    environment = {**os.environ, **own_variables(plugin)}
     environment["KUBERNETES_EXEC_INFO"] = json.dumps(_exec_info(plugin, context.cluster))
     try:
         return subprocess.Popen(

@@ -16,6 +16,8 @@ from ..._files import locked
 from ..._input.limits import read_file
 from ..._kubeconfig.context import Context
 from ..._kubeconfig.files import Entry, read_kubeconfig, write_kubeconfig
+from ..._libraries import require
+from ..._run_store import RunStore
 from .tls import Pem
 
 _TOKEN_FILE_LIFETIME = 60
@@ -27,6 +29,8 @@ class Credential:
     certificate: Pem | None = None
     key: Pem | None = None
     expires: float = math.inf
+    # Whether an earlier task has obtained it, so that a new one may be accepted where this one is refused.
+    reused: bool = field(default=False, compare=False)
 
 
 Source = Callable[[], Credential]
@@ -78,21 +82,27 @@ def from_token_file(path: str) -> Credential:
     return Credential(bearer(token), expires=time.time() + _TOKEN_FILE_LIFETIME)
 
 
-def from_plugin(context: Context) -> Credential:
-    from .credential_plugin import run_plugin  # Spares other tasks its compilation.
+def plugin_source(context: Context, store: RunStore | None) -> Source:
+    from .login import Login  # Spares other tasks its compilation.
 
-    status = run_plugin(context)
-    return Credential(
-        authorization=bearer(status.token) if status.token else None,
-        certificate=Pem(data=status.certificate.encode()) if status.certificate else None,
-        key=Pem(data=status.key.encode()) if status.key else None,
-        expires=status.expires,
-    )
+    login = Login(context, store)
+
+    def from_plugin() -> Credential:
+        status = login.status()
+        return Credential(
+            authorization=bearer(status.token) if status.token else None,
+            certificate=Pem(data=status.certificate.encode()) if status.certificate else None,
+            key=Pem(data=status.key.encode()) if status.key else None,
+            expires=status.expires,
+            reused=status.reused,
+        )
+
+    return from_plugin
 
 
-def from_optional_plugin(context: Context, fallback: Credential, warn: Callable[[str], None]) -> Credential:
+def from_optional_plugin(plugin: Source, fallback: Credential, warn: Callable[[str], None]) -> Credential:
     try:
-        return from_plugin(context)
+        return plugin()
     except CoreException as error:
         warn(f"Going on without its credentials, since {error}")
         return fallback
@@ -100,6 +110,7 @@ def from_optional_plugin(context: Context, fallback: Credential, warn: Callable[
 
 def from_provider(user: Entry, persist: bool) -> Credential:
     """Leave the legacy providers, oidc and gcp, to the kubernetes package. It refreshes `provider` in place."""
+    require("kubernetes", reason="to use an auth-provider")
     from kubernetes.client import Configuration
     from kubernetes.config.kube_config import KubeConfigLoader
 

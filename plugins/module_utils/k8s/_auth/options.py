@@ -9,5 +9,6 @@ from ...args_common import AUTH_ARG_SPEC
 CONNECTION_OPTIONS: Options = {
     **AUTH_ARG_SPEC,
     "request_timeout": {"type": "float"},
+    "retry_timeout": {"type": "float"},
     "use_context_namespace": {"type": "bool", "default": False},
 }

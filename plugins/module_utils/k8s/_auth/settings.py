@@ -16,17 +16,19 @@ from ..._data import Object
 from ..._errors import CoreException
 from ..._kubeconfig.context import Context, in_cluster_context, select_context
 from ..._kubeconfig.files import Entry, Kubeconfig, default_paths, join_paths, split_paths
-from ..._libraries import has_at_least, require
+from ..._libraries import is_older, require
 from ..._module import Warn
+from ..._run_store import RunStore
 from .credentials import (
     Credential,
     CredentialCache,
+    Source,
     from_login,
     from_optional_plugin,
-    from_plugin,
     from_provider,
     from_token,
     from_token_file,
+    plugin_source,
 )
 from .options import CONNECTION_OPTIONS
 from .proxy import choose_proxy, proxy_headers, unused_proxy_variable
@@ -34,6 +36,7 @@ from .tls import Pem
 
 # Above the API server's own limit of 60 seconds, so that its answer arrives first.
 DEFAULT_REQUEST_TIMEOUT = 70.0
+_SECONDS = re.compile(r"\d+\.?\d*|\.\d+")
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,14 +60,16 @@ class Settings:
     request_timeout: float = DEFAULT_REQUEST_TIMEOUT
     # The namespace of objects that name none. Only use_context_namespace sets it.
     default_namespace: str | None = None
+    retry_timeout: float = 0
+    store: RunStore | None = None
 
 
-def resolve_settings(*sources: Mapping[str, Any], warn: Warn) -> Settings:
+def resolve_settings(*sources: Mapping[str, Any], warn: Warn, store: RunStore | None = None) -> Settings:
     """Take each option from the first source that has it, else from the environment, else from the kubeconfig."""
     options = given_options(*sources)
     _check_library(options, warn)
     try:
-        return _settings(options, _context(options), warn)
+        return _settings(options, _context(options), store or RunStore.from_environment(), warn)
     except (CoreException, ValueError) as error:
         raise CoreException(f"Could not create API client: {error}") from error
 
@@ -131,8 +136,8 @@ def _as_boolean(name: str, text: str) -> bool | None:
 
 
 def _check_library(options: Object, warn: Warn) -> None:
-    require("kubernetes")
-    if has_at_least("kubernetes", "24.2.0"):
+    require("urllib3", "1.26")
+    if not is_older("kubernetes", "24.2.0"):
         return
     warn("kubernetes<24.2.0 is not supported or tested. Some features may not work.")
     if isinstance(options["kubeconfig"], Mapping):
@@ -166,7 +171,7 @@ def _kubeconfig(given: object, context: str | None) -> Kubeconfig:
     return kubeconfig
 
 
-def _settings(options: Object, context: Context, warn: Warn) -> Settings:
+def _settings(options: Object, context: Context, store: RunStore | None, warn: Warn) -> Settings:
     cluster, user = context.cluster, context.user
     host = _address(options["host"] or cluster.values["server"])
     certificate = _client_pem(options["client_cert"], user, "client-certificate")
@@ -179,7 +184,7 @@ def _settings(options: Object, context: Context, warn: Warn) -> Settings:
     proxy = choose_proxy(host, options["proxy"], options["no_proxy"], cluster.values.get("proxy-url"))
     return Settings(
         host=host,
-        credentials=_credentials(options, context, host, login, certificate, warn),
+        credentials=_credentials(options, context, host, login, certificate, store, warn),
         verify=_verify(options["validate_certs"], cluster),
         authority=_pem(options["ca_cert"], cluster, "certificate-authority"),
         certificate=certificate,
@@ -195,6 +200,8 @@ def _settings(options: Object, context: Context, warn: Warn) -> Settings:
         impersonation=tuple(_impersonation(options, user.values)),
         request_timeout=_request_timeout(options["request_timeout"]),
         default_namespace=context_namespace if options["use_context_namespace"] else None,
+        retry_timeout=_retry_timeout(options["retry_timeout"]),
+        store=store,
     )
 
 
@@ -222,7 +229,13 @@ def _address(host: object) -> str:
 
 
 def _credentials(
-    options: Object, context: Context, host: str, login: str | None, certificate: Pem | None, warn: Warn
+    options: Object,
+    context: Context,
+    host: str,
+    login: str | None,
+    certificate: Pem | None,
+    store: RunStore | None,
+    warn: Warn,
 ) -> CredentialCache:
     user = context.user
     if token := options["api_key"] or user.values.get("token"):
@@ -230,14 +243,14 @@ def _credentials(
     if token_file := user.path("tokenFile"):
         return CredentialCache(lambda: from_token_file(token_file))
     if user.values.get("exec"):
-        return _plugin_credentials(context, host, login, certificate, warn)
+        return _plugin_credentials(plugin_source(context, store), host, login, certificate, warn)
     if user.values.get("auth-provider"):
         return CredentialCache(lambda: from_provider(user, bool(options["persist_config"])))
     return CredentialCache(lambda: from_login(login))
 
 
 def _plugin_credentials(
-    context: Context, host: str, login: str | None, certificate: Pem | None, warn: Warn
+    plugin: Source, host: str, login: str | None, certificate: Pem | None, warn: Warn
 ) -> CredentialCache:
     """client-go runs no plugin beside a certificate or a login, nor for plain HTTP. The kubernetes package always does.
 
@@ -245,10 +258,10 @@ def _plugin_credentials(
     """
     uses_tls = host.startswith("https:")
     if certificate and uses_tls:
-        return CredentialCache(lambda: from_plugin(context), initial=Credential())
+        return CredentialCache(plugin, initial=Credential())
     if login or not uses_tls:
-        return CredentialCache(lambda: from_optional_plugin(context, from_login(login), warn))
-    return CredentialCache(lambda: from_plugin(context))
+        return CredentialCache(lambda: from_optional_plugin(plugin, from_login(login), warn))
+    return CredentialCache(plugin)
 
 
 def _impersonation(options: Object, user: Object) -> Iterator[tuple[str, str]]:
@@ -268,6 +281,14 @@ def _impersonation(options: Object, user: Object) -> Iterator[tuple[str, str]]:
 def _request_timeout(given: object) -> float:
     if given is None:
         return DEFAULT_REQUEST_TIMEOUT
-    if not re.fullmatch(r"\d+\.?\d*|\.\d+", str(given)) or not 0 < float(str(given)) < math.inf:
+    if not _SECONDS.fullmatch(str(given)) or not 0 < float(str(given)) < math.inf:
         raise CoreException(f"request_timeout must be a positive number of seconds, not {given}")
+    return float(str(given))
+
+
+def _retry_timeout(given: object) -> float:
+    if given is None:
+        return 0
+    if not _SECONDS.fullmatch(str(given)):
+        raise CoreException(f"retry_timeout must be a number of seconds, not {given}")
     return float(str(given))

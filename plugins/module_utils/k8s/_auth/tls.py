@@ -120,10 +120,12 @@ def _trust(context: ssl.SSLContext, authority: Pem) -> None:
 
 
 def _trust_public_authorities(context: ssl.SSLContext) -> None:
-    import certifi  # Versions of the kubernetes package trust either this list or the system's.
-
+    """Versions of the kubernetes package trust either the system's list or that of certifi."""
     context.load_default_certs()
-    context.load_verify_locations(certifi.where())
+    with contextlib.suppress(ImportError):
+        import certifi
+
+        context.load_verify_locations(certifi.where())
 
 
 @contextlib.contextmanager

@@ -17,7 +17,7 @@ from ..._errors import CoreException
 from ..._module import COLLECTION, Module, Warn
 from .._auth.settings import Settings, resolve_settings
 from .._auth.tls import Scratch
-from .discovery import Discovery, Resource
+from .discovery import Discovery, Resource, RunMemory
 from .errors import ApiError, CannotWatch, NetworkError, RequestError
 from .ref import ALL_NAMESPACES, NAMESPACE_HINT, Ref
 from .request import JSON, JSON_PATCH, MERGE_PATCH, Request
@@ -47,7 +47,10 @@ class Api:
     @classmethod
     def open(cls, settings: Settings, scratch: Scratch, warn: Warn, dry_run: bool = False) -> Api:
         transport = Transport(settings, scratch)
-        discovery = Discovery(lambda request: _parsed(transport.send(request, warn)))
+        memory = RunMemory(settings.store, [settings.host, settings.server_name, settings.proxy])
+        # In check mode, the tasks that would install a kind have not run, so it is of no use to wait for one.
+        patience = None if dry_run else transport.patience
+        discovery = Discovery(lambda request: _parsed(transport.send(request, warn)), memory, patience)
         return cls(transport, discovery, warn, dry_run, settings.default_namespace)
 
     def silent_dry_run(self) -> Api:
@@ -86,8 +89,14 @@ class Api:
         return namespace
 
     def send(self, request: Request) -> bytes:
-        with redacted(request, self.warn) as warn:
-            return self.transport.send(request, warn, self.deadline)
+        try:
+            with redacted(request, self.warn) as warn:
+                return self.transport.send(request, warn, self.deadline)
+        except ApiError as error:
+            # The 404 of a missing object names the object.
+            if error.status == 404 and not error.details.get("name"):
+                self.discovery.doubt(request.path)
+            raise
 
     def call(self, request: Request) -> Object:
         return _parsed(self.send(request))

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ..._data import Object, dig
 from ..._errors import CoreException
+from ..._run_store import RunStore
 from .._objects.groups import group_of, is_custom
 from .errors import ApiError, RequestError, explained
+from .patience import Patience
 from .request import JSON, Request
 
 _AGGREGATED = f"{JSON};g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,{JSON}"
@@ -69,15 +72,56 @@ class KindNotFound(CoreException):
         super().__init__(message)
 
 
-class Discovery:
-    """Remembers what it has found for as long as the task runs, and asks again after a miss."""
+@dataclass(frozen=True)
+class RunMemory:
+    """What earlier tasks of the run have discovered on this server.
 
-    def __init__(self, fetch: Callable[[Request], Object]) -> None:
+    It holds only the stable versions of built-in groups. A CRD may be replaced between two tasks by one of another
+    scope, and a request that went by the old one could then reach into every namespace without any 404.
+    """
+
+    store: RunStore | None = None
+    server: object = None
+
+    def get(self, api_version: str) -> list[Object]:
+        entries = self.store.get(self._key(api_version)) if self.store else None
+        return entries or []
+
+    def put(self, api_version: str, entries: list[Object]) -> None:
+        if self.store and not is_custom(api_version) and re.fullmatch(r"(.+/)?v\d+", api_version):
+            self.store.put(self._key(api_version), entries)
+
+    def forget(self, api_version: str) -> None:
+        if self.store:
+            self.store.forget(self._key(api_version))
+
+    def _key(self, api_version: str) -> object:
+        return ["discovery", self.server, api_version]
+
+
+class Discovery:
+    """Remembers what it has found, and asks again after a miss."""
+
+    def __init__(
+        self, fetch: Callable[[Request], Object], memory: RunMemory | None = None, patience: Patience | None = None
+    ) -> None:
         self._fetch = fetch
+        self._memory = memory or RunMemory()
+        self._patience = patience or Patience(0)
         self._served: dict[str, list[Resource]] = {}
         self._found: dict[tuple[str, str], Resource] = {}
 
     def find(self, kind: str | None, api_version: str | None) -> Resource:
+        """With retry_timeout, wait for a kind that is not served yet."""
+        while True:
+            try:
+                return self.find_now(kind, api_version)
+            except KindNotFound as error:
+                if not kind or error.ambiguous or not self._patience.pause():
+                    raise
+
+    def find_now(self, kind: str | None, api_version: str | None) -> Resource:
+        """For callers to whom a missing kind is an answer, such as a deletion."""
         if not kind:
             raise KindNotFound(kind, api_version)
         key = str(kind), str(api_version or "v1")
@@ -85,6 +129,10 @@ class Discovery:
             with explained(f"Failed to discover {key[1]}.{kind}"):
                 self._found[key] = self._search(*key)
         return self._found[key]
+
+    def doubt(self, path: tuple[str, ...]) -> None:
+        """The server does not know this path at all, so later tasks ask for its group again."""
+        self._memory.forget("v1" if path[0] == "api" else "/".join(path[1:3]))
 
     @functools.cached_property
     def server_version(self) -> Object:
@@ -104,13 +152,16 @@ class Discovery:
             if error.status != 404:
                 raise
             entries = []
+        self._memory.put(api_version, entries)
         self._served[api_version] = list(_resources(api_version, entries))
         return self._served[api_version]
 
     def _search(self, kind: str, api_version: str) -> Resource:
         matches: list[Resource] = []
         if api_version == "v1" or "/" in api_version:
-            matches = _matching(kind, self._served.get(api_version, [])) or _matching(kind, self.resources(api_version))
+            if api_version not in self._served:
+                self._served[api_version] = list(_resources(api_version, self._memory.get(api_version)))
+            matches = _matching(kind, self._served[api_version]) or _matching(kind, self.resources(api_version))
         if not matches and "/" not in api_version:
             matches = self._in_any_group(kind, api_version)
         rivals = sorted({match.api_version for match in matches})

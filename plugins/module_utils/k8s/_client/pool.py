@@ -18,7 +18,7 @@ from .request import header_value
 
 try:
     import urllib3
-except ImportError:  # It comes with the kubernetes package, whose absence is reported first.
+except ImportError:  # Reported when the settings are resolved.
     pass
 
 MAX_CONCURRENCY = 64

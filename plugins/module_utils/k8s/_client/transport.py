@@ -22,13 +22,14 @@ from .._auth.settings import Settings
 from .._auth.tls import Pem, Scratch
 from . import redirects
 from .errors import ApiError, NetworkError, RequestError
+from .patience import Patience
 from .pool import MAX_CONCURRENCY as MAX_CONCURRENCY
 from .pool import is_forwarded, new_pool, without_urllib3_warnings
 from .request import Request, encode_body, header_value
 
 try:
     import urllib3
-except ImportError:  # It comes with the kubernetes package, whose absence is reported first.
+except ImportError:  # Reported when the settings are resolved.
     pass
 
 # The server names the first field manager after this, and apply conflicts name that manager.
@@ -40,6 +41,8 @@ _BACKOFF_ATTEMPTS = 4
 _LONGEST_PAUSE = 60
 # A request that starts just before a deadline still gets time to be answered.
 _SHORTEST_TIMEOUT = 3
+# A denial begins with other words, and cannot hold these with their quotation marks unescaped.
+_UNREACHABLE_WEBHOOK = re.compile(rb'"message": ?"Internal error occurred: failed calling webhook')
 _WARNING = re.compile(r'\b299 \S+ "((?:[^"\\]|\\.)*)"')
 
 
@@ -69,6 +72,7 @@ class Transport:
     def __init__(self, settings: Settings, scratch: Scratch) -> None:
         self.settings = settings
         self.scratch = scratch
+        self.patience = Patience(settings.retry_timeout)
         self._server_name = settings.server_name
         self._pools: dict[tuple[Pem | None, str | None], Any] = {}
         self._lock = threading.Lock()
@@ -127,6 +131,8 @@ class Transport:
         headers = {"Accept": request.accept}
         if request.body is not None:
             headers["Content-Type"] = request.content_type
+        if request.method == "GET" and not stream:
+            headers["Accept-Encoding"] = "gzip"  # The server compresses only large answers, which are mostly lists.
         return Message(
             request.method,
             self.url(request),
@@ -149,26 +155,45 @@ class Transport:
             except _network_errors() as error:
                 unsent = _is_unsent(error)
                 may_retry = unsent or (_is_broken(error) and message.repeatable)
-                if not may_retry or not _sleep(_backoff(attempt), deadline):
+                if not may_retry or not self._pause_after_error(message, unsent, attempt, deadline):
                     raise self._network_failure(error, harmless=unsent or message.method == "GET") from error
                 resent = resent or not unsent
             else:
                 if not renewed and self._renew_credential(message, response, credential):
                     renewed = True
+                elif self._is_starting(message, response) and self.patience.pause(deadline):
+                    response.drain_conn()
+                    continue
                 elif not _sleep(_pause_after(response, message, attempt), deadline):
                     return Answer(response, resent)
                 resent = resent or response.status >= 500
                 response.drain_conn()
             attempt += 1
 
+    def _pause_after_error(self, message: Message, unsent: bool, attempt: int, deadline: float) -> bool:
+        if _sleep(_backoff(attempt), deadline):
+            return True
+        return (unsent or message.method == "GET") and self.patience.pause(deadline)
+
+    def _is_starting(self, message: Message, response: Any) -> bool:
+        """Return whether a part of the cluster cannot be reached yet, and nothing has been carried out."""
+        if not self.settings.retry_timeout or response.status < 500:
+            return False
+        if _UNREACHABLE_WEBHOOK.search(self._body(response)):
+            return True
+        is_read = message.method == "GET" and message.repeatable
+        return is_read and (response.status in (502, 503, 504) or b"conversion webhook for" in self._body(response))
+
     def _renew_credential(self, message: Message, response: Any, used: Credential) -> bool:
-        """Return whether the server did not recognise the credential, and there is another to send the request with."""
-        taken_as_anonymous = response.status == 403 and b"system:anonymous" in self._body(response)
-        if response.status != 401 and not taken_as_anonymous:
+        """Return whether the server has refused the credential, and there is another to send the request with."""
+        if response.status not in (401, 403):
             return False
-        # The GET that starts a command is not repeatable, but this answer shows that nothing was started.
-        if not message.repeatable and message.method != "GET":
-            return False
+        if not used.reused:
+            if response.status == 403 and b"system:anonymous" not in self._body(response):
+                return False
+            # The GET that starts a command is not repeatable, but this answer shows that nothing was started.
+            if not message.repeatable and message.method != "GET":
+                return False
         with _as_request_error():
             return self.settings.credentials.renew(used)
 

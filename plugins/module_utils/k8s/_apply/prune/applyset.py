@@ -131,7 +131,7 @@ class ApplySet:
     def _member(self, definition: Object) -> Member:
         kind, api_version = definition.get("kind"), definition.get("apiVersion")
         try:
-            resource = self._api.discovery.find(kind, api_version)
+            resource = self._api.discovery.find_now(kind, api_version)
         except KindNotFound:  # The set itself may be about to define it.
             resource = Resource(str(api_version), str(kind), "", True)
         name = dig(definition, "metadata", "name")
