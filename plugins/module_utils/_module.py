@@ -147,7 +147,7 @@ def outcome(run: Callable[[Any], Result], module: Module) -> Result:
 
 
 def _with_shipped_files(run: Callable[[Any], Result]) -> Callable[[Any], Result]:
-    from ._shipped import unpacked  # Spares other tasks its compilation.
+    from ._shipped import unpacked
 
     def unpack_and_run(module: Module) -> Result:
         with unpacked(os.environ[SHIPPED_FILES], module.params, module.tmpdir) as module.params:

@@ -125,7 +125,7 @@ class ModuleAction(ActionBase):
             raise CoreException(f"remote_src must be true or false, not {args['remote_src']!r}") from None
 
     def _run_with_shipped_files(self, args: dict[str, Any], variables: dict[str, Any]) -> Result:
-        from ._shipped_files import ShippedFiles  # Spares other runs its compilation.
+        from ._shipped_files import ShippedFiles
 
         shell = self._connection._shell
 

@@ -79,7 +79,7 @@ class _HelmWithLogin(Helm):
         store = RunStore.from_environment()
         if store is None:
             return None
-        from ..k8s._auth.helm_token import helm_token  # Spares remote hosts its compilation.
+        from ..k8s._auth.helm_token import helm_token
 
         return helm_token({**os.environ, **self.environment}, store)
 

@@ -10,7 +10,6 @@ from .._client.change import Change
 from .._client.errors import RequestError
 from .._client.ref import Ref
 from .._objects.ordering import CRD, built_in_kind
-from .._waiting.readiness import condition
 
 # A wait_timeout of 0 asks for a single look at an object, and not that the next document should fail.
 _SHORTEST_WAIT_SECONDS = 10
@@ -53,6 +52,8 @@ class Additions:
 
     def _await_kind(self, ref: Ref, spec: Object) -> str | None:
         """Return why the kind is not served in the end, if it is not."""
+        from .._waiting.readiness import condition
+
         started = time.monotonic()
         while True:
             try:

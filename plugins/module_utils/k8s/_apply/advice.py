@@ -5,9 +5,27 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 
+from ..._data import Object
 from .._client.errors import ApiError
 from .options import TaskOptions
-from .recreate import immutable_causes
+
+# Only a cause's message tells an immutable field from an ordinary mistake.
+_IMMUTABLE = (
+    "is immutable",
+    "may not change once set",
+    "updates to statefulset spec for fields other than",
+    "cannot change roleRef",
+    "pod updates may not change fields",
+    "self == oldSelf",
+)
+
+
+def immutable_causes(error: ApiError) -> list[Object]:
+    return [cause for cause in error.causes if any(phrase in str(cause.get("message")) for phrase in _IMMUTABLE)]
+
+
+def is_about_immutable_fields(error: ApiError) -> bool:
+    return error.status == 422 and bool(error.causes) and immutable_causes(error) == error.causes
 
 
 @contextlib.contextmanager

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from ..._data import Object, dig
 from ..._errors import CoreException
@@ -13,16 +14,15 @@ from .._client.change import Change
 from .._client.discovery import KindNotFound, Resource
 from .._client.ref import Ref
 from .._objects.documents import origin_of
-from .._objects.hashes import HASHED_KINDS, hashed_name, name_field
 from .._objects.ordering import CRD, built_in_kind
-from .._objects.selector import filter_message
-from .._waiting.wait import Wait
-from .._waiting.watching import Observed
 from .additions import Additions
-from .deletion import delete, deletion_target, nothing_to_delete
 from .options import TaskOptions
 from .results import FilteredOut
 from .upsert import predict, upsert, warn_of_missing, write_subresource
+
+if TYPE_CHECKING:
+    from .._waiting.wait import Wait
+    from .._waiting.watching import Observed
 
 _PATCH_BY_SELECTOR = (
     "state=patched needs a name: label_selectors only filters the task's own documents. "
@@ -43,9 +43,12 @@ class Reconciler:
         named = bool(dig(definition, "metadata", "name"))
         if options.state == "patched" and options.label_selectors and not named:
             warn(_PATCH_BY_SELECTOR)
-        if options.state != "absent" and (message := filter_message(options.label_selectors, definition, warn)):
-            yield FilteredOut(message)
-            return
+        if options.state != "absent" and options.label_selectors:
+            from .._objects.selector import filter_message
+
+            if message := filter_message(options.label_selectors, definition, warn):
+                yield FilteredOut(message)
+                return
         if not definition.get("kind"):
             if options.state == "absent" and not (named or options.label_selectors):
                 return
@@ -62,6 +65,8 @@ class Reconciler:
             return
         ref, document = self._address(api, resource, definition)
         if options.state == "absent":
+            from .deletion import delete
+
             yield from delete(api, ref, options)
         elif change := self._create_or_update(api, ref, document):
             yield change
@@ -77,6 +82,8 @@ class Reconciler:
             return ref, wait.until_ready(api, ref, written=written)
         if dig(definition, "metadata", "name"):
             return change.ref, wait.until_gone(api, change.ref, dig(change.before, "metadata", "uid"))
+        from .deletion import deletion_target
+
         ref = deletion_target(
             api, api.ref(change.ref.resource, dig(definition, "metadata", "namespace")), self._options
         )
@@ -104,6 +111,8 @@ class Reconciler:
         if not may_come or not (state == "absent" or api.dry_run):
             raise error
         if state == "absent":
+            from .deletion import nothing_to_delete
+
             api.warn(nothing_to_delete(error))
         elif state == "patched":
             warn_of_missing(api, definition)
@@ -122,12 +131,20 @@ class Reconciler:
         """Return where the document goes, and the document as it is sent."""
         metadata = dict(definition.get("metadata") or {})
         document = {**definition, "kind": resource.kind, "apiVersion": resource.api_version, "metadata": metadata}
-        name = metadata.get("name") or metadata.get("generateName")
-        if self._options.append_hash and resource.group_kind in HASHED_KINDS and name:
-            metadata[name_field(document)] = hashed_name(document)
-            for ignored in filter(document.get, ("stringData", "binaryData")):
-                api.warn(f"append_hash does not count {ignored}: changing it leaves the name of {name} as it is.")
+        if self._options.append_hash:
+            _append_hash(api, resource, document)
         ref = api.ref(resource, metadata.get("namespace"), metadata.get("name"))
         if ref.namespace and not metadata.get("namespace"):
             metadata["namespace"] = ref.namespace
         return ref, document
+
+
+def _append_hash(api: Api, resource: Resource, document: Object) -> None:
+    from .._objects.hashes import HASHED_KINDS, hashed_name, name_field
+
+    metadata = document["metadata"]
+    name = metadata.get("name") or metadata.get("generateName")
+    if resource.group_kind in HASHED_KINDS and name:
+        metadata[name_field(document)] = hashed_name(document)
+        for ignored in filter(document.get, ("stringData", "binaryData")):
+            api.warn(f"append_hash does not count {ignored}: changing it leaves the name of {name} as it is.")

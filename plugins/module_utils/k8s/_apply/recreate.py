@@ -14,24 +14,6 @@ from .._objects.ordering import data_at_stake
 from .options import TaskOptions
 from .writes import create
 
-# Only a cause's message tells an immutable field from an ordinary mistake.
-_IMMUTABLE = (
-    "is immutable",
-    "may not change once set",
-    "updates to statefulset spec for fields other than",
-    "cannot change roleRef",
-    "pod updates may not change fields",
-    "self == oldSelf",
-)
-
-
-def immutable_causes(error: ApiError) -> list[Object]:
-    return [cause for cause in error.causes if any(phrase in str(cause.get("message")) for phrase in _IMMUTABLE)]
-
-
-def is_about_immutable_fields(error: ApiError) -> bool:
-    return error.status == 422 and bool(error.causes) and immutable_causes(error) == error.causes
-
 
 def recreate(api: Api, ref: Ref, document: Object, live: Object, options: TaskOptions) -> Change:
     """Delete the live object and create the document in its place."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from ..._data import Object, dig
 from ..._errors import CoreException
@@ -12,8 +13,10 @@ from .._client.change import Change
 from .._client.errors import ResourceTimeout
 from .._objects.diff import diff_objects, labelled
 from .._objects.hidden_fields import hide_fields
-from .._waiting.watching import Observed
 from .options import TaskOptions
+
+if TYPE_CHECKING:
+    from .._waiting.watching import Observed
 
 _NAMED_IN_MESSAGE = 10
 _NOT_IDEMPOTENT = (
@@ -24,6 +27,10 @@ _NOT_IDEMPOTENT = (
 
 class TaskFailure(CoreException):
     """A document has failed. The fields say what the task had done by then."""
+
+
+class InvalidDocument(CoreException):
+    """Stops the task even under continue_on_error."""
 
 
 @dataclass(frozen=True)

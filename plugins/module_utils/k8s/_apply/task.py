@@ -18,16 +18,13 @@ from .._client.errors import ResourceTimeout
 from .._objects.documents import load_definitions, refuse_kustomization
 from .._objects.ordering import Stage, stage_of, stages
 from .._objects.targets import empty_options
-from .._waiting.wait import timeout_message
-from .._waiting.watching import Observed
 from .concurrency import for_each
-from .deletion import deletes_all, documents_for_delete_all, warn_of_empty_target
 from .options import TaskOptions
 from .reconcile import Reconciler
-from .results import FilteredOut, Report, document_report, task_failure, task_result, with_pruning
-from .validation import InvalidDocument, schema_warnings
+from .results import FilteredOut, InvalidDocument, Report, document_report, task_failure, task_result, with_pruning
 
 if TYPE_CHECKING:
+    from .._waiting.watching import Observed
     from .prune.applyset import ApplySet
 
 
@@ -61,10 +58,8 @@ def run_task(
     options = TaskOptions.of(params, module, None if perform else module.progress)
     if params.get("server_side_apply") and not options.apply:
         module.warn("server_side_apply has no effect without apply. Set apply: true to apply on the server's side.")
-    warn_of_empty_target(api, params)
     definitions = _definitions(api, params, options)
     task = _Task(api, options, definitions, module.warn)
-    # On the ordinary path every import is compiled for each task, so what few tasks use is imported late.
     if params.get("prune"):
         from .prune.applyset import ApplySet
 
@@ -87,8 +82,12 @@ def run_task(
 
 
 def _definitions(api: Api, params: Mapping[str, Any], options: TaskOptions) -> list[Object]:
-    if deletes_all(params):
-        return documents_for_delete_all(api, params)
+    if options.state == "absent":
+        from .deletion import deletes_all, documents_for_delete_all, warn_of_empty_target
+
+        warn_of_empty_target(api, params)
+        if deletes_all(params):
+            return documents_for_delete_all(api, params)
     # An uninstall goes by the record. Deleting the documents too would take the volumes and namespaces along.
     if params.get("prune") and options.state == "absent":
         return []
@@ -210,6 +209,8 @@ class _Task:
 
     def _validate(self, document: _Document) -> None:
         if self._options.validate is not None:
+            from .validation import schema_warnings
+
             document.warnings += schema_warnings(self._api, self._options.validate, document.definition)
 
     def _write(self, document: _Document) -> None:
@@ -240,6 +241,8 @@ class _Task:
             return
         ref, document.observed = awaited
         if not document.observed.verdict.ready:
+            from .._waiting.wait import timeout_message
+
             name = dig(document.definition, "metadata", "name") or ref.name
             timed_out = f'"{ref.resource.kind}" "{name}": Timed out waiting on resource'
             raise ResourceTimeout(timeout_message(api, ref, document.observed, timed_out), self._report(document).entry)

@@ -11,12 +11,10 @@ from .._client.change import Change
 from .._client.conflicts import create_or_update
 from .._client.errors import ApiError, explained
 from .._client.ref import Ref
-from .._client.subresources import request_token, require_subresource, subresource_body
 from . import writes
 from .additions import Additions
-from .advice import with_advice
+from .advice import is_about_immutable_fields, with_advice
 from .options import TaskOptions
-from .recreate import is_about_immutable_fields, recreate
 
 
 def upsert(api: Api, ref: Ref, document: Object, options: TaskOptions, additions: Additions) -> Change | None:
@@ -60,6 +58,8 @@ def upsert(api: Api, ref: Ref, document: Object, options: TaskOptions, additions
             return Change(ref, "create", {}, {})
         if creating or live is None or not (options.recreate and is_about_immutable_fields(error)):
             raise
+    from .recreate import recreate
+
     return recreate(api, ref, document, live, options)
 
 
@@ -76,6 +76,8 @@ def predict(api: Api, ref: Ref, document: Object, options: TaskOptions, error: C
 
 
 def write_subresource(api: Api, ref: Ref, document: Object, options: TaskOptions) -> Change | None:
+    from .._client.subresources import request_token, require_subresource, subresource_body
+
     require_subresource(ref.resource, ref.subresource or "")
     if not ref.name:
         raise CoreException(f"subresource needs the name of the {ref.resource.kind}")

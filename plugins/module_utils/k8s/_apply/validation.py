@@ -10,10 +10,7 @@ from ..._errors import CoreException
 from ..._libraries import require
 from .._client.api import Api
 from .._client.errors import explained
-
-
-class InvalidDocument(CoreException):
-    """Stops the task even under continue_on_error."""
+from .results import InvalidDocument
 
 
 def schema_warnings(api: Api, option: Mapping[str, Any], document: Object) -> list[str]:

@@ -12,7 +12,6 @@ from .._client.ref import Ref
 from .._client.request import APPLY_PATCH, JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH
 from .._merging.ignore_fields import with_fields_of
 from .._merging.strategic_patch import as_merge_patch, merge_patch_is_harmful, would_fold_items
-from .._merging.three_way import annotated, apply_patch, last_applied
 from .._objects.keyed_lists import MissingKey
 from .options import TaskOptions
 
@@ -22,8 +21,12 @@ _CONTENT_TYPES = {"strategic-merge": STRATEGIC_PATCH, "merge": MERGE_PATCH, "jso
 def create(api: Api, ref: Ref, document: Object, options: TaskOptions) -> Change:
     if options.server_side:
         created = api.patch(ref, document, APPLY_PATCH, **options.server_side)
+    elif options.apply:
+        from .._merging.three_way import annotated
+
+        created = api.create(ref, annotated(document))
     else:
-        created = api.create(ref, annotated(document) if options.apply else document)
+        created = api.create(ref, document)
     return Change(ref, options.creation_method, {}, created)
 
 
@@ -31,7 +34,7 @@ def update(api: Api, ref: Ref, document: Object, live: Object, options: TaskOpti
     def write(live: Object) -> Object:
         guard = document if resource_version(document) else live
         if options.server_side:
-            from .server_side import apply_server_side, leaving_fields  # Spares other tasks its compilation.
+            from .server_side import apply_server_side, leaving_fields
 
             body = leaving_fields(api, ref, document, live, options.server_side, options.ignore_fields)
             return apply_server_side(api, ref, body, live, guard, options.server_side)
@@ -67,6 +70,8 @@ def _depends_on_live(document: Object, live: Object, options: TaskOptions) -> bo
 def _apply_client_side(
     api: Api, ref: Ref, document: Object, live: Object, guard: Object, options: TaskOptions
 ) -> Object:
+    from .._merging.three_way import apply_patch, last_applied
+
     try:
         patch = apply_patch(document, live, options.ignore_fields)
     except MissingKey as error:

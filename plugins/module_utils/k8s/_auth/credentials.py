@@ -83,7 +83,7 @@ def from_token_file(path: str) -> Credential:
 
 
 def plugin_source(context: Context, store: RunStore | None) -> Source:
-    from .login import Login  # Spares other tasks its compilation.
+    from .login import Login
 
     login = Login(context, store)
 

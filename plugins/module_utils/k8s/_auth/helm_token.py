@@ -49,7 +49,7 @@ def helm_token(environment: Mapping[str, str], store: RunStore) -> HelmToken | N
     settings = {name for name, value in context.user.values.items() if value}
     if settings != {"exec"} or not str(context.cluster.values["server"]).startswith("https:"):
         return None
-    from .login import Login  # Spares other tasks its compilation.
+    from .login import Login
 
     login = Login(_as_run_by_helm(context), store)
     return HelmToken(login) if login.is_shared else None

@@ -8,7 +8,6 @@ from ..._data import Object, dig
 from .._objects.groups import is_custom
 from .._objects.keyed_lists import CONTAINER_LISTS, MissingKey
 from .patch_strategies import Strategy, merging_only, strategy_for
-from .three_way import merge_keys, merged_value, patch_between
 
 
 def would_fold_items(patch: Object, live: Object) -> bool:
@@ -23,6 +22,8 @@ def would_fold_items(patch: Object, live: Object) -> bool:
 
 def as_merge_patch(patch: Object, live: Object) -> Object:
     """Merge a strategic patch here, keeping every item, and return the JSON merge patch that gives that result."""
+    from .three_way import merged_value, patch_between
+
     strategy = merging_only(strategy_for(patch, custom=False))
     return patch_between(live, merged_value({}, patch, live, strategy, patch["kind"]))
 
@@ -32,6 +33,8 @@ def _shares_keys(patch: Any, live: Any, strategy: Strategy) -> bool:
         return any(_shares_keys(patch.get(name), live.get(name), inner) for name, inner in strategy.fields.items())
     if not (strategy.merge_key and isinstance(patch, list) and isinstance(live, list)):
         return False
+    from .three_way import merge_keys
+
     patch_keys, live_keys = merge_keys(patch, strategy, ""), merge_keys(live, strategy, "")
     if any(patch_keys.count(key) > 1 or live_keys.count(key) > 1 for key in patch_keys):
         return True

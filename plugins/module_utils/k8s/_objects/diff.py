@@ -11,7 +11,6 @@ from ..._masking.secret_objects import is_secret, mask_secret
 from ..._module import Options
 from .hidden_fields import hide_fields
 from .keyed_lists import KEYS, MissingKey, by_key
-from .yaml_diff import yaml_sides
 
 DIFF_OPTIONS: Options = {"diff_format": {"type": "str", "choices": ["json", "yaml"]}}
 
@@ -30,6 +29,8 @@ class DiffStyle:
         """Return the `diff` of a result, which is empty if the two are equal. Only the YAML form names the subject."""
         if not self.as_yaml:
             return diff_objects(before, after, hidden_fields)[1]
+        from .yaml_diff import yaml_sides
+
         sides = yaml_sides(before, after, hidden_fields, masked=is_secret(before) or is_secret(after))
         return labelled(sides, subject) if sides["before"] != sides["after"] else {}
 
