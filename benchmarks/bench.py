@@ -34,7 +34,6 @@ class Contestant:
 @dataclass(frozen=True)
 class Row:
     title: str
-    target: str
     ours: Cost
     reference: Cost | None = None
     peer: Cost | None = None

@@ -15,7 +15,7 @@ from .bench import Cost, Row
 
 _START, _END = "<!-- make bench writes from here -->", "<!-- to here -->"
 _CAPTION = "Each cell below is this collection / the reference / the peer."
-_BAR_START, _BAR_LENGTH, _ROW_HEIGHT = 360, 400, 38
+_BAR_START, _BAR_LENGTH, _ROW_HEIGHT = 440, 400, 38
 _COLOURS = {"this collection": "#1565c0", "the reference": "#9e9e9e"}
 
 
@@ -23,7 +23,7 @@ def line(row: Row) -> str:
     reference = f"{row.reference.seconds:.1f} s" if row.reference else ""
     ratio = f"**{row.reference.seconds / row.ours.seconds:.1f}**" if row.reference else ""
     peer = f"{row.peer.seconds:.1f} s, {row.peer_name}" if row.peer else ""
-    return f"| {row.title} | {row.ours.seconds:.1f} s | {reference} | {ratio} | {row.target} | {peer} |"
+    return f"| {row.title} | {row.ours.seconds:.1f} s | {reference} | {ratio} | {peer} |"
 
 
 def publish(rows: list[Row], runs: int) -> None:
@@ -37,8 +37,8 @@ def publish(rows: list[Row], runs: int) -> None:
     times = _merged(old_times, [line(row) for row in rows])
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     lines = [
-        "| Workload | This collection | The reference | Times faster | Aim | Peer |",
-        "|---|--:|--:|--:|--:|---|",
+        "| Workload | This collection | The reference | Times faster | Peer |",
+        "|---|--:|--:|--:|---|",
         *times,
         "",
         _CAPTION,

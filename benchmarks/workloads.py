@@ -9,12 +9,16 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import yaml
+
+from devel import programs, ssh
 
 from .bench import Bench, Row
 from .latency import delayed
@@ -71,23 +75,56 @@ def tasks(bench: Bench) -> Iterator[Row]:
     steps, debug = fifty_tasks(bench), {"ansible.builtin.debug": {"msg": "x"}}
     ours = bench.ours(steps)
     fast, reference, peer = bench.race(ours, bench.on_reference(ours), bench.ours([debug] * 50))
-    yield Row("50 `k8s` tasks, one unchanged ConfigMap each", "15", fast, reference, peer, "50 `debug` tasks")
+    yield Row("50 `k8s` tasks, one unchanged ConfigMap each", fast, reference, peer, "50 `debug` tasks")
     ours = bench.ours(steps[:1])
     fast, reference, peer = bench.race(ours, bench.on_reference(ours), bench.ours([debug]))
-    yield Row("One `k8s` task", "1.4", fast, reference, peer, "one `debug` task")
+    yield Row("One `k8s` task", fast, reference, peer, "one `debug` task")
 
 
 def ordinary(bench: Bench) -> Iterator[Row]:
     ours = bench.ours(fifty_tasks(bench), KUBERNETES_CORE_FAST_PATH="false")
     slow, reference = bench.race(ours, bench.on_reference(ours))
-    yield Row("The 50 tasks, fast path off", "1", slow, reference)
+    yield Row("The 50 tasks, fast path off", slow, reference)
 
 
-def distant(bench: Bench) -> Iterator[Row]:
+def cloud(bench: Bench) -> Iterator[Row]:
+    steps = fifty_tasks(bench)
     with far_away(bench) as kubeconfig:
-        ours = bench.ours(fifty_tasks(bench), KUBECONFIG=kubeconfig)
+        ours = bench.ours(steps, KUBECONFIG=behind_login(bench, kubeconfig))
         fast, reference = bench.race(ours, bench.on_reference(ours))
-    yield Row("The 50 tasks, 30 ms away", "", fast, reference)
+    yield Row("The 50 tasks, 30 ms away, behind a credential plugin of 0.5 s", fast, reference)
+
+
+def behind_login(bench: Bench, kubeconfig: str) -> str:
+    """Return a kubeconfig whose user logs in through a stand-in for `aws eks get-token`."""
+    bench.kubectl("create", "serviceaccount", "cloud")
+    bench.kubectl("create", "clusterrolebinding", "cloud", "--clusterrole=edit", "--serviceaccount=default:cloud")
+    version = "client.authentication.k8s.io/v1beta1"
+    status = {"token": bench.kubectl("create", "token", "cloud", "--duration=2h").strip()}
+    answer = json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": status})
+    plugin = bench.directory / "aws"
+    plugin.write_text(f"#!/bin/sh\nsleep 0.5\necho '{answer}'\n")
+    plugin.chmod(0o700)
+    config = yaml.safe_load(Path(kubeconfig).read_text())
+    config["users"][0]["user"] = {"exec": {"apiVersion": version, "command": str(plugin)}}
+    path = bench.directory / "cloud.kubeconfig"
+    path.write_text(yaml.safe_dump(config))
+    return str(path)
+
+
+def remote(bench: Bench) -> Iterator[Row]:
+    if reason := programs.from_debian({**ssh.PACKAGES, "sudo": "sudo"}):
+        raise SystemExit(reason)
+    steps = [task("k8s", definition=one, kubeconfig=str(bench.kubeconfig)) for one in stored(bench, "tasks", 50)]
+    pings: list[Object] = [{"ansible.builtin.ping": {}}] * 50
+    with tempfile.TemporaryDirectory() as directory, ssh.server(Path(directory)) as host:
+        options = ["--become", "--inventory=node,", f"--extra-vars={json.dumps(host)}"]
+        for title, engine in (("", {}), (", under Mitogen", ssh.mitogen_environment())):
+            # The host's user is root already, for whom Ansible would leave sudo out.
+            variables = {**engine, "ANSIBLE_BECOME_ALLOW_SAME_USER": "true", "TMPDIR": directory}
+            ours, peer = (bench.ours(each, *options, hosts="node", **variables) for each in (steps, pings))
+            costs = bench.race(ours, bench.on_reference(ours), peer)
+            yield Row(f"The 50 tasks over SSH with `become`{title}", costs[0], costs[1], costs[2], "50 `ping` tasks")
 
 
 def documents(bench: Bench) -> Iterator[Row]:
@@ -96,15 +133,7 @@ def documents(bench: Bench) -> Iterator[Row]:
     wrong = "result.result.results | length != 500"
 
     def applying(**options: object) -> list[Object]:
-        return [
-            task(
-                "k8s",
-                wrong,
-                src="documents.yml",
-                apply=True,
-                **options,
-            )
-        ]
+        return [task("k8s", wrong, src="documents.yml", apply=True, **options)]
 
     ours = bench.ours(applying())
     # On objects of its own, which it would otherwise take over.
@@ -113,14 +142,12 @@ def documents(bench: Bench) -> Iterator[Row]:
     kubectl = bench.shell("kubectl apply --server-side --filename peer.yml")
     bench.measure(kubectl)
     fast, reference, peer = bench.race(ours, bench.on_reference(ours), kubectl)
-    yield Row(
-        "500 unchanged documents in one task, `apply`", "2", fast, reference, peer, "`kubectl apply --server-side`"
-    )
+    yield Row("500 unchanged documents in one task, `apply`", fast, reference, peer, "`kubectl apply --server-side`")
     with far_away(bench) as kubeconfig:
         ours, together = (bench.ours(applying(**more), KUBECONFIG=kubeconfig) for more in ({}, {"concurrency": 8}))
         fast, reference, side_by_side = bench.race(ours, bench.on_reference(ours), together)
-    yield Row("The 500 documents, 30 ms away", "", fast, reference)
-    yield Row("The 500 documents, 30 ms away, `concurrency: 8`", "", side_by_side, reference)
+    yield Row("The 500 documents, 30 ms away", fast, reference)
+    yield Row("The 500 documents, 30 ms away, `concurrency: 8`", side_by_side, reference)
 
 
 def waits(bench: Bench) -> Iterator[Row]:
@@ -143,7 +170,7 @@ def waits(bench: Bench) -> Iterator[Row]:
     fast, reference, peer = bench.race(
         ours, bench.on_reference(ours), bench.shell(script), reset=reset, check=all_running
     )
-    yield Row("3 pods created and awaited in turn", "3", fast, reference, peer, "`kubectl wait`")
+    yield Row("3 pods created and awaited in turn", fast, reference, peer, "`kubectl wait`")
 
 
 def hosts(bench: Bench) -> Iterator[Row]:
@@ -156,7 +183,7 @@ def hosts(bench: Bench) -> Iterator[Row]:
     options = ["--forks=5", "--connection=local", f"--extra-vars=ansible_python_interpreter={sys.executable}"]
     ours = bench.ours(steps, *options, "--inventory", ",".join(names), hosts="all")
     fast, reference = bench.race(ours, bench.on_reference(ours))
-    yield Row("20 hosts, each with its own context, 5 tasks, 5 forks", "10", fast, reference)
+    yield Row("20 hosts, each with its own context, 5 tasks, 5 forks", fast, reference)
 
 
 def copies(bench: Bench) -> Iterator[Row]:
@@ -175,7 +202,7 @@ def copies(bench: Bench) -> Iterator[Row]:
         reset=lambda: shutil.rmtree(tree, ignore_errors=True),
         check=lambda: sum(int(file.read_text()) for file in tree.iterdir()) == sum(range(301)),
     )
-    yield Row("`k8s_cp`, 300 files from a pod", "10", fast, reference, peer, "`kubectl cp`")
+    yield Row("`k8s_cp`, 300 files from a pod", fast, reference, peer, "`kubectl cp`")
 
     big = bench.directory / "big"
     ours = bench.ours([task("k8s_cp", **target, local_path=str(big), remote_path="/tmp/big")])
@@ -194,7 +221,13 @@ def copies(bench: Bench) -> Iterator[Row]:
 
         fast, *others = bench.race(ours, *rivals, check=arrived)
         title = f"`k8s_cp`, {megabytes:,} MB to a pod"
-        yield Row(title, "1.8", fast, others[0], others[1], "`kubectl cp`") if others else Row(title, "", fast)
+        yield Row(title, fast, others[0], others[1], "`kubectl cp`") if others else Row(title, fast)
+    dump = task("k8s_exec", **target, command="head -c 200000000 /dev/urandom", stdout_file=str(big))
+    kubectl = bench.shell("kubectl exec copies -- head -c 200000000 /dev/urandom >big")
+    fast, peer = bench.race(
+        bench.ours([dump]), kubectl, reset=big.unlink, check=lambda: big.stat().st_size == 200 * 10**6
+    )
+    yield Row("`k8s_exec`, 200 MB to `stdout_file`", fast, None, peer, "`kubectl exec`")
     big.unlink()
 
 
@@ -207,7 +240,7 @@ def helm(bench: Bench) -> Iterator[Row]:
     ours = bench.ours([task("helm", name="release", namespace="default", chart_ref=str(chart))] * 10)
     dry_runs = bench.shell("helm upgrade --install release ./chart --dry-run=server\n" * 10)
     fast, reference, peer = bench.race(ours, bench.on_reference(ours), dry_runs)
-    yield Row("10 `helm` tasks, release unchanged", "2", fast, reference, peer, "10 dry runs of `helm`")
+    yield Row("10 `helm` tasks, release unchanged", fast, reference, peer, "10 dry runs of `helm`")
 
 
 def listing(bench: Bench) -> Iterator[Row]:
@@ -216,7 +249,7 @@ def listing(bench: Bench) -> Iterator[Row]:
     ours = bench.ours([task("k8s_info", incomplete, kind="ConfigMap", namespace="listing")])
     kubectl = bench.shell("kubectl get configmaps --namespace listing --output json")
     fast, reference, peer = bench.race(ours, bench.on_reference(ours), kubectl)
-    yield Row("`k8s_info`, 5,000 ConfigMaps of 2 kB", "1.5", fast, reference, peer, "`kubectl get -o json`")
+    yield Row("`k8s_info`, 5,000 ConfigMaps of 2 kB", fast, reference, peer, "`kubectl get -o json`")
 
 
 def crds(bench: Bench) -> Iterator[Row]:
@@ -230,10 +263,10 @@ def crds(bench: Bench) -> Iterator[Row]:
     bench.kubectl("create", "--filename=-", objects=definitions)
     time.sleep(60)  # The controllers notice new kinds within 30 s, and are then busy listing them.
     (crowded,) = bench.race(ours)
-    yield Row("The 50 tasks, with 300 CRDs installed", "", crowded, None, without, "the same without them")
+    yield Row("The 50 tasks, with 300 CRDs installed", crowded, None, without, "the same without them")
 
 
 WORKLOADS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     workload.__name__: workload
-    for workload in (tasks, ordinary, distant, documents, waits, hosts, copies, helm, listing, crds)
+    for workload in (tasks, cloud, remote, ordinary, documents, waits, hosts, copies, helm, listing, crds)
 }

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 from devel import cluster as clusters
-from devel import programs, workspace
+from devel import programs, ssh, workspace
 from tests.support.faultproxy import FaultProxy
 from tests.support.kubectl import Kubectl
 from tests.support.playbook import Player
@@ -117,3 +117,12 @@ def ten_forks(play):
         return play.output.count("changed=1")
 
     return run
+
+
+@pytest.fixture(scope="session")
+def sshd(tmp_path_factory, unavailable):
+    """The inventory variables of an SSH server on this machine."""
+    if reason := programs.from_debian(ssh.PACKAGES):
+        unavailable(reason)
+    with ssh.server(tmp_path_factory.mktemp("sshd")) as variables:
+        yield variables

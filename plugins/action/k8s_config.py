@@ -3,7 +3,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 
-from ..module_utils.k8s._objects.config_data import directory_files, split_source
+from ..module_utils.k8s._objects.config_data import directory_files, link_warning, split_source
 from ..modules import k8s_config
 from ..plugin_utils._action import ModuleAction
 from ..plugin_utils._controller_files import ControllerFiles
@@ -19,10 +19,18 @@ def _data_files(files: ControllerFiles, sources: object, args: Arguments) -> lis
         if key:
             resolved.append(f"{key}={files.decrypted(path)}")
         elif os.path.isdir(path):
-            resolved.append(files.decrypted_directory(path, directory_files(path)))
+            resolved.append(_data_directory(files, path))
         else:
             resolved.append(files.decrypted(path))
     return resolved
+
+
+def _data_directory(files: ControllerFiles, directory: str) -> str:
+    paths = directory_files(directory)
+    if not files.keeps_links:
+        for link in filter(os.path.islink, paths):
+            files.warn(link_warning(link))
+    return files.decrypted_directory(directory, paths)
 
 
 def _env_files(files: ControllerFiles, names: object, args: Arguments) -> list[str]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import importlib.util
+import os
 import re
 from pathlib import Path
 
@@ -22,19 +24,25 @@ _STATED_VERSION = re.compile(r"^__version__ = (?:version = )?['\"](.+)['\"]", re
 def installed_version(library: str) -> str | None:
     """Return the library's version, or None when it cannot be imported.
 
-    The answer is not cached: under Mitogen one interpreter runs all tasks, and one of them may install the library.
+    The library is looked for each time: under Mitogen one interpreter runs all tasks, and one may install it.
     """
     found = importlib.util.find_spec(_IMPORT_NAMES.get(library, library))
     if found is None or found.origin is None:
         return None
-    # Reading the package's own statement is ten times faster than loading importlib.metadata.
-    origin = Path(found.origin)
-    for file in filter(Path.is_file, (origin, origin.with_name("_version.py"))):
-        if stated := _STATED_VERSION.search(file.read_text("utf-8")):
-            return stated[1]
+    if stated := _stated_version(found.origin, os.stat(found.origin).st_ctime_ns):
+        return stated
     from importlib.metadata import version
 
     return version(library)
+
+
+@functools.cache
+def _stated_version(origin: str, installed_at: int) -> str | None:
+    """Reading the package's own statement is ten times faster than loading importlib.metadata."""
+    for file in filter(Path.is_file, (Path(origin), Path(origin).with_name("_version.py"))):
+        if stated := _STATED_VERSION.search(file.read_text("utf-8")):
+            return stated[1]
+    return None
 
 
 def has_at_least(library: str, minimum: str | None = None) -> bool:

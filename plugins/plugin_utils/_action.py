@@ -67,8 +67,8 @@ class ModuleAction(ActionBase):
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
-        files = ControllerFiles(self._loader, self._find_needle)
         self._warnings: list[str] = []
+        files = ControllerFiles(self._loader, self._find_needle, self._warnings.append)
         try:
             result = self._prepare_and_run(dict(self._task.args), task_vars or {}, files)
         except CoreException as error:
@@ -132,7 +132,7 @@ class ModuleAction(ActionBase):
         def remote_archive() -> str:
             return str(shell.join_path(shell.tmpdir or self._make_tmp_path(), "controller-files.zip"))
 
-        files = ShippedFiles(self._loader, self._find_needle, remote_archive)
+        files = ShippedFiles(self._loader, self._find_needle, self._warnings.append, remote_archive)
         environment = {}
         try:
             _resolve(self.source_options, files, args)

@@ -13,10 +13,15 @@ from ansible.errors import AnsibleError
 from ansible.parsing.vault import is_encrypted_file
 
 from ..module_utils._errors import CoreException
+from ..module_utils._module import Warn
 
 
 class ControllerFiles:
-    def __init__(self, loader: Any, find_needle: Callable[[str, str], str]) -> None:
+    # Whether the module can still tell that a file in a directory was a symbolic link.
+    keeps_links = True
+
+    def __init__(self, loader: Any, find_needle: Callable[[str, str], str], warn: Warn) -> None:
+        self.warn = warn
         self._loader = loader
         self._find_needle = find_needle
         self._directories: list[str] = []

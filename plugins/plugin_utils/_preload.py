@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import codecs
 import functools
+import importlib
 import ssl
 
 from ..module_utils._input import yaml_io
-from ..module_utils._libraries import has_at_least
+from ..module_utils._libraries import has_at_least, installed_version
+
+# A module imports these only when its task needs them. Imported here, they are not compiled again in each worker.
+_COMMONLY_USED = ("_auth.login", "_merging.three_way", "_waiting.watching")
 
 
 @functools.cache
@@ -17,6 +21,9 @@ def preload(libraries: tuple[str, ...]) -> None:
     # The first document builds the YAML loader.
     yaml_io.load_all("{}", "an empty document")
     if "urllib3" in libraries:
+        for name in _COMMONLY_USED:
+            importlib.import_module(f"..module_utils.k8s.{name}", __package__)
+        installed_version("kubernetes")
         # Host names are encoded with this codec, and the first context sets OpenSSL up.
         codecs.lookup("idna")
         ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

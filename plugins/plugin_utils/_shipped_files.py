@@ -8,14 +8,19 @@ from collections.abc import Callable
 from typing import Any
 
 from ..module_utils._errors import CoreException
+from ..module_utils._module import Warn
 from ._controller_files import ControllerFiles
 
 
 class ShippedFiles(ControllerFiles):
     """Collects the files, decrypted, in one archive. Each is named as `<archive on the host>/<its own full path>`."""
 
-    def __init__(self, loader: Any, find_needle: Callable[[str, str], str], remote_archive: Callable[[], str]) -> None:
-        super().__init__(loader, find_needle)
+    keeps_links = False
+
+    def __init__(
+        self, loader: Any, find_needle: Callable[[str, str], str], warn: Warn, remote_archive: Callable[[], str]
+    ) -> None:
+        super().__init__(loader, find_needle, warn)
         self._remote_archive = remote_archive
         # From the name in the archive to the file that has the content.
         self._entries: dict[str, str] = {}

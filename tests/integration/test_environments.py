@@ -1,23 +1,17 @@
 """The main job where users really run it: installed, under ansible-runner or Mitogen, over SSH, and in a pod."""
 
-import getpass
 import json
-import os
 import shutil
-import socket
 import subprocess
-import sys
 import tarfile
 from urllib.parse import urlsplit
 
 import pytest
 import yaml
 
-from devel import cluster as clusters
 from devel import programs
+from devel.ssh import mitogen_environment
 from devel.workspace import CHECKOUT
-from tests.support.kubectl import eventually
-from tests.support.mitogen import mitogen_environment
 from tests.support.named_tasks import play_named
 from tests.support.objects import config_map, deployment, pod, secret
 from tests.support.playbook import FAILS, task
@@ -75,58 +69,6 @@ def test_ansible_runner(play, kube, ns, cluster, environment, tmp_path):
     assert kube.get("secret", "s")
     for mark in (config["users"][0]["user"]["client-key-data"][:100], "marked-value", "bWFya2VkLXZhbHVl"):
         assert not [text for text in texts if mark in text]
-
-
-@pytest.fixture
-def sshd(tmp_path, environment, unavailable):
-    """Yield the inventory variables of an sshd that lets this user in with a new key."""
-    if reason := programs.from_debian({"openssh-server": "sshd", "openssh-client": "ssh"}):
-        unavailable(reason)
-    (port,) = clusters.free_ports(1)
-    key = tmp_path / "key"
-    run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], environment)
-    options = ["ListenAddress=127.0.0.1", "PidFile=none", "StrictModes=no", f"AuthorizedKeysFile={key}.pub"]
-    options += ["Subsystem=sftp internal-sftp", f"SetEnv=HOME={environment['HOME']}"]
-    command = [
-        shutil.which("sshd", path="/usr/sbin:/usr/bin"),
-        "-D",
-        "-e",
-        "-f",
-        "/dev/null",
-        "-h",
-        key,
-        "-p",
-        str(port),
-    ]
-    if os.geteuid() == 0:  # It then needs /run/sshd, which it gets in a private /run.
-        command = [
-            "unshare",
-            "--mount",
-            "sh",
-            "-c",
-            'mount -t tmpfs tmpfs /run && mkdir /run/sshd && exec "$@"',
-            "-",
-            *command,
-        ]
-
-    def listening():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    with subprocess.Popen([*command, *(f"-o{option}" for option in options)], stderr=subprocess.DEVNULL) as server:
-        try:
-            eventually(listening)
-            yield {
-                "ansible_host": "127.0.0.1",
-                "ansible_port": port,
-                "ansible_user": getpass.getuser(),
-                "ansible_ssh_private_key_file": str(key),
-                "ansible_ssh_args": "-F /dev/null -o UserKnownHostsFile=/dev/null -o StrictHostKeyChecking=no",
-                "ansible_host_key_checking": False,
-                "ansible_python_interpreter": sys.executable,
-            }
-        finally:
-            server.terminate()
 
 
 @pytest.mark.pods

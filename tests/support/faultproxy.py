@@ -49,6 +49,7 @@ class Rule:
     retry_after: int | None = None
     size: int = 0
     seconds: float = 0
+    message: str = "injected"
 
     def claims(self, method, path):
         if self.times <= 0 or not (re.fullmatch(self.method, method) and re.search(self.path, path)):
@@ -88,7 +89,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def refuse(self, rule):
         reason = http.HTTPStatus(rule.fault).phrase.replace(" ", "")
         status = {"kind": "Status", "apiVersion": "v1", "status": "Failure"}
-        body = json.dumps(status | {"code": rule.fault, "reason": reason, "message": "injected"})
+        body = json.dumps(status | {"code": rule.fault, "reason": reason, "message": rule.message})
         self.send_response(rule.fault)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
@@ -135,8 +136,11 @@ class Handler(http.server.BaseHTTPRequestHandler):
 class FaultProxy(http.server.ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, kubeconfig, rules=()):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, kubeconfig, rules=(), listen=True):
+        """Without `listen`, the port refuses connections until `server_activate` is called."""
+        super().__init__(("127.0.0.1", 0), Handler, bind_and_activate=listen)
+        if not listen:
+            self.server_bind()
         self.rules, self.log = list(rules), []
         self.lock, self.stopping = threading.Lock(), threading.Event()
         config = yaml.safe_load(Path(kubeconfig).read_text())

@@ -5,8 +5,8 @@ import textwrap
 import pytest
 import yaml
 
+from devel.ssh import mitogen_environment
 from tests.support.faultproxy import Rule
-from tests.support.mitogen import mitogen_environment
 from tests.support.objects import config_map
 from tests.support.playbook import CHECK, FAILS, task
 

@@ -6,9 +6,9 @@ from collections import namedtuple
 
 import pytest
 
+from devel.ssh import mitogen_environment
 from devel.workspace import CHECKOUT
 from tests.integration.modules.helm.helpers import write_chart, write_plugin
-from tests.support.mitogen import mitogen_environment
 from tests.support.named_tasks import play_named, sandbox
 from tests.support.objects import config_map, container, deployment, pod, secret
 from tests.support.playbook import CHECK, DIFF, FAILS, task

@@ -1,5 +1,6 @@
 """Which tasks run inside the worker, and what they may not share there."""
 
+import getpass
 import re
 import subprocess
 import sys
@@ -61,7 +62,15 @@ def test_inline_vault_values_and_dates(play, kube, ns, environment, tmp_path):
     assert kube.get("configmap", "c")["data"] == {"day": "2024-01-02", "9000": "port", "a": "hush"}
 
 
-def test_unchanged_task_costs_three_requests(play, kube, proxy, ns):
+def test_an_unchanged_task_costs_two_requests_after_the_first_discovery(play, kube, proxy, ns):
     kube.create(config_map("c"))
-    assert not play.one(task("k8s", definition=config_map("c"), namespace=ns, kubeconfig=proxy.kubeconfig))["changed"]
-    assert [method for method, *_ in proxy.log] == ["GET", "GET", "PATCH"]
+    unchanged = task("k8s", definition=config_map("c"), namespace=ns, kubeconfig=proxy.kubeconfig)
+    play(unchanged, unchanged, unchanged | {"timeout": 60})
+    assert [method for method, *_ in proxy.log] == ["GET", *["GET", "PATCH"] * 3]
+
+
+def test_become_for_the_same_user_and_variables_of_child_programs(play, ns):
+    info = task("k8s_info", kind="Namespace", name=ns)
+    same_user = {"become": True, "become_user": getpass.getuser()}
+    play(info | same_user, info | {"environment": {"PATH": "/opt/bin", "VAULT_ADDR": "x"}}, args=["-vvv"])
+    assert "ordinary path" not in play.output

@@ -12,9 +12,9 @@ import sys
 import pytest
 import yaml
 
+from devel.ssh import mitogen_environment
 from tests.integration.modules.helm.helpers import config_map, write_chart
 from tests.support.kubectl import eventually
-from tests.support.mitogen import mitogen_environment
 from tests.support.named_tasks import sandbox
 from tests.support.playbook import FAILS, task
 from tests.support.pods import shell, start, with_host_tools

@@ -233,6 +233,8 @@ class Transport:
         identity = [("User-Agent", USER_AGENT), *self.settings.impersonation]
         if credential.authorization:
             identity.append(("Authorization", credential.authorization))
+        if not self.settings.impersonation:
+            return {**message.headers, **{name: header_value(name, value) for name, value in identity}}
         # Impersonate-Group repeats. In urllib3 1.26, the mapping that allows this is public only as part of a response.
         headers = urllib3.HTTPResponse(headers=dict(message.headers)).headers
         for name, value in identity:

@@ -101,14 +101,27 @@ def test_a_variable_that_says_off_leaves_verification_on(monkeypatch):
     assert resolve(LOGIN).verify
 
 
-def test_old_and_missing_clients(mocker):
-    version = mocker.patch.object(_libraries, "installed_version", return_value="12.0.1")
+def installed(mocker, **versions):
+    mocker.patch.object(_libraries, "installed_version", {"urllib3": "2.0", "pyyaml": "6.0", **versions}.get)
+
+
+def test_an_old_client_gets_the_warning_and_the_gates_of_the_reference(mocker):
+    installed(mocker, kubernetes="12.0.1")
     warnings = []
     with pytest.raises(CoreException, match=r"This is required to use in-memory config\."):
         resolve_settings({"kubeconfig": {}}, warn=warnings.append)
     assert warnings == ["kubernetes<24.2.0 is not supported or tested. Some features may not work."]
-    version.return_value = None
-    with pytest.raises(CoreException, match=r"Failed to import the required Python library \(kubernetes\)"):
+
+
+def test_the_kubernetes_package_is_not_demanded(mocker):
+    installed(mocker)
+    assert resolve(LOGIN).host == LOGIN["host"]
+
+
+@pytest.mark.parametrize("version", [None, "1.25.8"])
+def test_urllib3_is_demanded_with_the_name_of_its_package(mocker, version):
+    installed(mocker, urllib3=version)
+    with pytest.raises(CoreException, match=r"required Python library \(urllib3>=1.26\).*python3-urllib3"):
         resolve(LOGIN)
 
 
