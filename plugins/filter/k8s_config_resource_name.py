@@ -5,15 +5,19 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 name: k8s_config_resource_name
-short_description: The name that append_hash gives a ConfigMap or Secret
+short_description: Compute the name that append_hash gives a ConfigMap or Secret
 description:
-  - Computes the name that M(kubernetes.core.k8s) stores the object under with C(append_hash), so that a workload can
-    refer to it.
+  - Computes the name under which M(kubernetes.core.k8s) stores a ConfigMap or Secret when C(append_hash) is set, so
+    that a workload can refer to it.
+  - M(kubernetes.core.k8s_config) uses the hash of kubectl, which can differ. Use the name that it returns instead.
 options:
   _input:
     description: The definition of a ConfigMap or Secret, with its C(kind) and C(metadata.name).
     type: dict
     required: true
+seealso:
+  - module: kubernetes.core.k8s
+  - module: kubernetes.core.k8s_config
 author:
   - kubernetes.core contributors (!UNKNOWN)
 """
@@ -33,7 +37,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 _value:
-  description: The name, a hyphen, and ten characters.
+  description: The name of the object, followed by a hyphen and a hash of ten characters.
   type: str
 """
 

@@ -6,20 +6,39 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: k8s_config
-short_description: Build a ConfigMap or Secret from files and literals
+short_description: Manage a ConfigMap or Secret built from files, literals and generated values
 version_added: 6.7.0
 description:
-  - Makes the object that C(kubectl create configmap) or C(kubectl create secret) makes, and creates or updates it.
-    Keys that no source gives are removed. Labels and annotations of others are kept.
-  - Values appear in no result or diff. A diff shows which keys change.
-  - On a local connection, files are searched for in C(files) and may be vaulted. Otherwise they are on the target.
+  - Builds the object that C(kubectl create configmap) or C(kubectl create secret) builds, and creates or updates it.
+    Keys that the task does not give are removed. Labels and annotations that others have set are kept.
+  - The result never contains the values. A diff shows which keys change, and masks the values unless O(show_values) is
+    set.
+  - On a local connection, files are searched for in the C(files) directory and may be encrypted with Ansible Vault. On
+    any other connection, they are read on the managed host.
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_diff_options
+  - kubernetes.core.attributes
+  - kubernetes.core.attributes.k8s_group
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 options:
+  state:
+    description:
+      - V(present) creates or updates the object, and V(absent) deletes it.
+      - With V(absent), the values are ignored, except that O(append_hash) computes the name from them.
+    type: str
+    choices: [present, absent]
+    default: present
+    version_added: 6.8.0
   kind:
-    description: What to build. Unset, it is V(Secret) with O(type), O(tls) or O(docker_registry), else V(ConfigMap).
+    description:
+      - The kind of the object. The default is V(Secret) if O(type), O(tls), O(docker_registry) or O(generate) is set,
+        and V(ConfigMap) otherwise.
     type: str
     choices: [ConfigMap, Secret]
   name:
@@ -27,57 +46,69 @@ options:
     type: str
     required: true
   namespace:
-    description: Its namespace. Required, unless O(use_context_namespace) is set.
+    description: The namespace of the object. It is required unless O(use_context_namespace) is set.
     type: str
   files:
     description:
-      - Files, each under its base name or, written as C(key=path), under that key.
-      - A directory stands for the files directly in it.
+      - Files to store. The key is the base name of the file, unless the entry is written as C(key=path).
+      - For a directory, each file directly inside it is stored.
     type: list
     elements: str
     aliases: [from_file]
   env_files:
-    description: Files with a C(NAME=value) on each line. Quotes are part of the value, and C(#) starts a comment line.
+    description:
+      - Files that have one C(NAME=value) on each line. As with kubectl, quotes are part of the value, and a line that
+        starts with C(#) is a comment.
     type: list
     elements: str
     aliases: [from_env_file]
   literals:
-    description: Keys and their values.
+    description: A mapping of keys to values. Numbers and booleans are stored as text.
     type: dict
     aliases: [from_literal]
+  generate:
+    description:
+      - Keys of a Secret that get a random value, such as a password. The value is generated once, when the key is
+        missing or empty. Later runs keep it, even if its settings have changed.
+      - Each key maps to its settings. C(length) is from 1 to 4096, and 32 by default. C(characters) is a text of the
+        characters to choose from, by default the ASCII letters and digits.
+      - Read a value with the filter P(kubernetes.core.k8s_secret_data#filter). This option cannot be used with
+        O(append_hash).
+    type: dict
+    version_added: 6.8.0
   type:
-    description: The type of a Secret. Unset, it follows from O(tls) or O(docker_registry), or is V(Opaque).
+    description: The type of the Secret. By default, it follows from O(tls) or O(docker_registry), or is V(Opaque).
     type: str
   tls:
-    description: The files of a TLS Secret.
+    description: The certificate and key of a TLS Secret. The task fails if they do not belong together.
     type: dict
     suboptions:
       cert:
-        description: The PEM certificate.
+        description: The path of the certificate, in PEM format.
         type: path
         required: true
       key:
-        description: Its PEM key.
+        description: The path of the private key, in PEM format.
         type: path
         required: true
   docker_registry:
-    description: The login of an image pull Secret.
+    description: The credentials for an image pull Secret.
     type: dict
     suboptions:
       server:
-        description: The registry.
+        description: The address of the registry.
         type: str
         default: https://index.docker.io/v1/
       username:
-        description: The user.
+        description: The user name for the registry.
         type: str
         required: true
       password:
-        description: The password.
+        description: The password or access token for the registry.
         type: str
         required: true
       email:
-        description: The user's address.
+        description: The email address of the user.
         type: str
   labels:
     description: Labels to set on the object.
@@ -86,14 +117,20 @@ options:
     description: Annotations to set on the object.
     type: dict
   append_hash:
-    description: Whether the name gets the suffix of C(kubectl create --append-hash), which changes with any value.
+    description:
+      - Whether to append a hash of the values to the name, as C(kubectl create --append-hash) does. A change of any
+        value then creates a new object.
     type: bool
     default: false
   show_values:
-    description: Whether the diff of a ConfigMap shows its values. Those of a Secret are always masked.
+    description: Whether the diff of a ConfigMap shows its values. This option is refused for a Secret.
     type: bool
     default: false
     version_added: 6.8.0
+seealso:
+  - module: kubernetes.core.k8s
+  - plugin: kubernetes.core.k8s_secret_data
+    plugin_type: filter
 author:
   - kubernetes.core contributors (!UNKNOWN)
 """
@@ -110,33 +147,49 @@ EXAMPLES = r"""
     append_hash: true
   register: web_config
 
-- name: Store a certificate whose key is vaulted
+- name: Store a certificate whose key is encrypted with Ansible Vault
   kubernetes.core.k8s_config:
     name: web-tls
     namespace: shop
     tls:
       cert: web.crt
       key: web.key
+
+- name: Generate a password on the first run, and keep it afterwards
+  kubernetes.core.k8s_config:
+    name: db
+    namespace: shop
+    literals:
+      username: shop
+    generate:
+      password:
+        length: 32
+
+- name: Delete a Secret
+  kubernetes.core.k8s_config:
+    state: absent
+    kind: Secret
+    name: db
+    namespace: shop
 """
 
 RETURN = r"""
 name:
-  description: The name of the object, with any hash.
+  description: The name of the object, including the hash of O(append_hash).
   returned: success
   type: str
 data_keys:
-  description: Its keys, sorted.
+  description: The keys of the object, sorted. The list is empty with O(state=absent).
   returned: success
   type: list
   elements: str
 result:
-  description: The object without its values.
+  description: The object without its values. It is empty with O(state=absent).
   returned: success
   type: dict
 """
 
-
-from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, deep_merge
+from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, deep_merge, dig
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._masking.secret_objects import LAST_APPLIED, mask_secret
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
@@ -165,12 +218,14 @@ SPEC = Spec(
     {
         **CONNECTION_OPTIONS,
         **DIFF_OPTIONS,
+        "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
         "kind": {"type": "str", "choices": ["ConfigMap", "Secret"]},
         "name": {"type": "str", "required": True},
         "namespace": {"type": "str"},
         "files": {"type": "list", "elements": "str", "aliases": ["from_file"]},
         "env_files": {"type": "list", "elements": "str", "aliases": ["from_env_file"]},
         "literals": {"type": "dict", "aliases": ["from_literal"]},
+        "generate": {"type": "dict"},
         "type": {"type": "str"},
         "tls": {
             "type": "dict",
@@ -200,18 +255,39 @@ _VALUE_FIELDS = ("data", "binaryData")
 
 def run(module: Module) -> Result:
     params, api = module.params, connect(module)
-    secret_only = [option for option in ("type", "tls", "docker_registry") if params[option]]
-    kind = params["kind"] or ("Secret" if secret_only else "ConfigMap")
+    kind, absent = _kind(params), params["state"] == "absent"
+    if not params["name"]:
+        raise CoreException("name is empty")
+    if params["generate"] and params["append_hash"]:
+        raise CoreException("generate cannot be used with append_hash, which would give a new name on every run")
+    namespace = api.namespace(params["namespace"])
+    document: Object = {"metadata": {"name": params["name"], "namespace": namespace}}
+    if params["append_hash"] or not absent:
+        document = build({**params, "kind": kind, "namespace": namespace}, module.warn)
+    if params["append_hash"]:
+        document["metadata"]["name"] = kubectl_hashed_name(document)
+    ref = Ref(SECRETS if kind == "Secret" else CONFIG_MAPS).of(document)
+    if absent:
+        with explained("Failed to delete object", ref):
+            change = _delete(api, ref)
+    else:
+        with explained("Failed to write object", ref):
+            change = _write(api, ref, document, [str(key) for key in params["generate"] or ()])
+    return _result(module, change)
+
+
+def _kind(params: Object) -> str:
+    secret_only = [option for option in ("type", "tls", "docker_registry", "generate") if params[option]]
+    kind: str = params["kind"] or ("Secret" if secret_only else "ConfigMap")
     if kind == "ConfigMap" and secret_only:
         raise CoreException(f"{secret_only[0]} cannot be used with kind=ConfigMap")
     if kind == "Secret" and params["show_values"]:
         raise CoreException("show_values cannot be used with kind=Secret")
-    document = build({**params, "kind": kind, "namespace": api.namespace(params["namespace"])}, module.warn)
-    if params["append_hash"]:
-        document["metadata"]["name"] = kubectl_hashed_name(document)
-    ref = Ref(SECRETS if kind == "Secret" else CONFIG_MAPS).of(document)
-    with explained("Failed to write object", ref):
-        change = _write(api, ref, document)
+    return kind
+
+
+def _result(module: Module, change: Change) -> Result:
+    params, ref = module.params, change.ref
     before, after = change.before, change.after
     shown = [hide_fields(side, ["metadata.managedFields", "metadata.resourceVersion"]) for side in (before, after)]
     sides = recursive_diff(*shown)
@@ -232,16 +308,37 @@ def run(module: Module) -> Result:
     return result
 
 
-def _write(api: Api, ref: Ref, document: Object) -> Change:
+def _delete(api: Api, ref: Ref) -> Change:
+    live = api.get(ref)
+    if live is None:
+        return Change(ref, "delete", {}, {})
+    if dig(live, "metadata", "deletionTimestamp"):
+        finalizers = ", ".join(live["metadata"].get("finalizers") or ())
+        api.warn(f"{ref} is already being deleted, and is held by the finalizers {finalizers}.")
+        return Change(ref, "delete", {}, {})
+    deleted = api.delete(ref, live["metadata"]["uid"]) is not None
+    return Change(ref, "delete", live if deleted else {}, {})
+
+
+def _write(api: Api, ref: Ref, document: Object, generated_keys: list[str]) -> Change:
     def create() -> Change:
         return Change(ref, "create", {}, api.create(ref, document))
 
     def replace_values(live: Object) -> Object:
         gone = {field: dict.fromkeys(live[field]) for field in _VALUE_FIELDS if live.get(field)}
-        return api.patch(ref, guarded(deep_merge(gone, document), live))
+        patch = deep_merge(gone, document)
+        # What the patch does not mention stays as it is stored.
+        for key in generated_keys:
+            if dig(live, "data", key):
+                del patch["data"][key]
+        return api.patch(ref, guarded(patch, live))
+
+    def update_values(live: Object) -> Change:
+        # Without a guard, a value that another host has just generated could be overwritten.
+        return update(api, ref, live, replace_values, always_guarded=bool(generated_keys))
 
     try:
-        return create_or_update(api, ref, api.get(ref), create, lambda live: update(api, ref, live, replace_values))
+        return create_or_update(api, ref, api.get(ref), create, update_values)
     except ApiError as error:
         if not (api.dry_run and error.lacks_namespace):
             raise

@@ -5,8 +5,10 @@ from __future__ import annotations
 import base64
 import json
 import os
+import random
 import re
 import ssl
+import string
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -17,6 +19,10 @@ from .hashes import go_json
 
 # The server's limit for all values of one object.
 MAX_BYTES = 2**20
+
+_DEFAULT_LENGTH = 32
+_DEFAULT_CHARACTERS = string.ascii_letters + string.digits
+_MAX_LENGTH = 4096
 
 _IMPLIED_TYPES = {"tls": "kubernetes.io/tls", "docker_registry": "kubernetes.io/dockerconfigjson"}
 _KEY = re.compile(r"(?!\.\.|\.$)[-._a-zA-Z0-9]{1,253}")
@@ -77,6 +83,20 @@ def _values(params: Mapping[str, Any], warn: Warn) -> Iterator[tuple[str, bytes]
         yield from _from_key_pair(params["tls"]["cert"], params["tls"]["key"])
     if params["docker_registry"]:
         yield ".dockerconfigjson", _docker_config(params["docker_registry"])
+    for key, settings in (params["generate"] or {}).items():
+        yield str(key), _random_text(f"generate: {key}", {} if settings is None else settings).encode()
+
+
+def _random_text(subject: str, settings: object) -> str:
+    if not isinstance(settings, dict) or not set(settings) <= {"length", "characters"}:
+        raise CoreException(f"{subject} takes a mapping with only length and characters, such as {{length: 32}}")
+    length = str(settings.get("length", _DEFAULT_LENGTH))
+    if not (length.isdecimal() and 1 <= int(length) <= _MAX_LENGTH):
+        raise CoreException(f"{subject}: length must be a whole number from 1 to {_MAX_LENGTH}")
+    characters = settings.get("characters", _DEFAULT_CHARACTERS)
+    if not isinstance(characters, str) or len(set(characters)) < 2:
+        raise CoreException(f"{subject}: characters must be text with at least two different characters")
+    return "".join(random.SystemRandom().choices(sorted(set(characters)), k=int(length)))
 
 
 def _from_path(key: str | None, path: str, warn: Warn) -> Iterator[tuple[str, bytes]]:
