@@ -8,7 +8,7 @@ class ModuleDocFragment:
     DOCUMENTATION = r"""
 options:
   kind:
-    description: V(Deployment), V(StatefulSet) or V(DaemonSet), in any spelling that the server knows.
+    description: The kind of the workload, which is V(Deployment), V(StatefulSet) or V(DaemonSet). Short names work too.
     type: str
     default: Deployment
   api_version:
@@ -16,25 +16,21 @@ options:
     type: str
     default: apps/v1
     aliases: [api, version]
-  name:
-    description: The name of the workload.
-    type: str
-    required: true
   namespace:
-    description: Its namespace. Required, unless O(use_context_namespace) is set.
+    description: The namespace of the workload. It is required unless O(use_context_namespace) is set.
     type: str
   wait:
     description:
-      - Whether to wait until the rollout is complete, as C(kubectl rollout status) does. A passed progress deadline
-        fails the task at once.
+      - Whether to wait until the rollout is complete, as C(kubectl rollout status) does.
+      - The task fails at once when a Deployment exceeds its progress deadline.
     type: bool
     default: false
   wait_timeout:
-    description: The seconds to wait.
+    description: How many seconds to wait for each workload.
     type: int
     default: 120
   wait_sleep:
-    description: The seconds between two looks, where the server does not allow a watch.
+    description: The polling interval in seconds, used when the server or RBAC does not allow a watch.
     type: int
     default: 5
 """

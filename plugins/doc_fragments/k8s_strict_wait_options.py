@@ -9,27 +9,95 @@ class ModuleDocFragment:
 options:
   wait_strict:
     description:
-      - Whether to judge any kind by its C(observedGeneration) and its C(Ready), C(Reconciling) and C(Stalled)
-        conditions, to fail at once on a final failure such as a failed Job, and to fail where a timeout only warns.
-      - Needs O(wait).
+      - Whether O(wait) uses stricter rules. Any kind is then checked by its C(observedGeneration) and by its C(Ready),
+        C(Reconciling) and C(Stalled) conditions.
+      - A permanent failure, such as a failed Job, then fails the task at once. A wait that would otherwise end with a
+        warning fails too.
     type: bool
     default: false
     version_added: 6.7.0
   wait_fields:
     description:
-      - Fields to wait for, in place of the kind's own rule. All must hold, as must O(wait_condition). Needs O(wait).
+      - Fields to wait for, in place of the readiness rule of the kind. This option requires O(wait).
+      - Every item must be true, and so must O(wait_condition). An item is true when every value at its path satisfies
+        every comparison in the item. An item without a comparison is true when the field is set and not empty.
+      - A missing field counts as 0 when it is compared with a number, because the server leaves out counts of 0.
+      - A status of an older generation satisfies only an item that has no comparison other than O(wait_fields[].value).
     type: list
     elements: dict
     version_added: 6.7.0
     suboptions:
       path:
         description:
-          - The field, as in C(kubectl wait --for=jsonpath), with or without the braces and the leading dot.
-          - For example C(status.phase), C(status.containerStatuses[0].ready) or
+          - The path of the field, as in C(kubectl wait --for=jsonpath). The braces and the leading dot are optional.
+          - Examples are C(status.phase), C(status.containerStatuses[0].ready) and
             C(status.conditions[?(@.type=="Ready"\).status).
         type: str
         required: true
       value:
-        description: The value that it must have. Without one, the field must be set.
+        description: The field equals this value. Values are compared as text, so V(3) and V("3") are equal.
         type: raw
+      one_of:
+        description: The field equals one of these values.
+        type: list
+        elements: raw
+        version_added: 6.8.0
+      not_value:
+        description: The field is set and differs from this value.
+        type: raw
+        version_added: 6.8.0
+      min:
+        description: The field is a number that is at least this large, or a list with at least this many items.
+        type: float
+        version_added: 6.8.0
+      max:
+        description: The field is a number that is at most this large, or a list with at most this many items.
+        type: float
+        version_added: 6.8.0
+      regex:
+        description: This Python regular expression is found in the field. Use C(^) and C($) to match the whole text.
+        type: str
+        version_added: 6.8.0
+      equals_path:
+        description: The field equals the field at this other path of the same object.
+        type: str
+        version_added: 6.8.0
+  wait_fail_fields:
+    description:
+      - Fields that show that an object has failed, written like O(wait_fields). This option requires O(wait).
+      - The task fails at once when any one item is true for any one value at its path.
+      - A status or a condition whose C(observedGeneration) is older than the object's generation is ignored.
+    type: list
+    elements: dict
+    version_added: 6.8.0
+    suboptions:
+      path:
+        description:
+          - The path of the field, as in C(kubectl wait --for=jsonpath). The braces and the leading dot are optional.
+          - Examples are C(status.phase), C(status.containerStatuses[0].ready) and
+            C(status.conditions[?(@.type=="Ready"\).status).
+        type: str
+        required: true
+      value:
+        description: The field equals this value. Values are compared as text, so V(3) and V("3") are equal.
+        type: raw
+      one_of:
+        description: The field equals one of these values.
+        type: list
+        elements: raw
+      not_value:
+        description: The field is set and differs from this value.
+        type: raw
+      min:
+        description: The field is a number that is at least this large, or a list with at least this many items.
+        type: float
+      max:
+        description: The field is a number that is at most this large, or a list with at most this many items.
+        type: float
+      regex:
+        description: This Python regular expression is found in the field. Use C(^) and C($) to match the whole text.
+        type: str
+      equals_path:
+        description: The field equals the field at this other path of the same object.
+        type: str
 """

@@ -9,25 +9,29 @@ class ModuleDocFragment:
 options:
   wait:
     description:
-      - Whether to wait until each object is ready, or gone.
-      - Deployments, DaemonSets, StatefulSets, Pods, Jobs and ClusterOperators have rules of their own. Any other object
-        is ready once it exists.
+      - Whether to wait until each object is ready, or after a deletion until it is gone.
+      - Deployments, DaemonSets, StatefulSets, Pods, Jobs and ClusterOperators each have a readiness rule. An object of
+        any other kind is ready as soon as it exists.
     type: bool
     default: false
   wait_sleep:
-    description: The seconds between two looks, where the server does not allow a watch.
+    description:
+      - The polling interval in seconds, used when the server or RBAC does not allow a watch. A watch that has been
+        silent for this long is also checked with a read.
     type: int
     default: 5
   wait_timeout:
-    description: The seconds to wait for each object. V(0) takes a single look.
+    description: How many seconds to wait for each object. With V(0), the object is checked once.
     type: int
     default: 120
   wait_condition:
-    description: A condition in C(status.conditions) to wait for, in place of the kind's own rule. Needs O(wait).
+    description:
+      - A condition in C(status.conditions) to wait for, in place of the readiness rule of the kind. It has no effect
+        without O(wait).
     type: dict
     suboptions:
       type:
-        description: The condition's type. Without it, the option is ignored.
+        description: The type of the condition, such as V(Ready). Without a type, O(wait_condition) is ignored.
         type: str
       status:
         description: The status that the condition must have.

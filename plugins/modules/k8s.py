@@ -8,11 +8,12 @@ DOCUMENTATION = r"""
 module: k8s
 short_description: Create, update and delete Kubernetes objects
 description:
-  - Takes objects of any kind to the state that their definitions describe, and can wait until they are ready.
-  - Documents are handled one at a time, in order. With a directory, O(prune) or O(concurrency) they are handled as an
-    application instead. What others depend on is then written first and deleted last, and waiting starts once all
-    is written.
-  - In check mode the server checks each write in a dry run.
+  - Creates, updates or deletes objects of any kind so that they match their definitions, and can wait until they are
+    ready.
+  - By default, the documents are handled one at a time, in their order. With a directory, O(prune), O(in_stages) or a
+    O(concurrency) above 1, they are written in stages. Objects that others depend on, such as Namespaces and
+    CustomResourceDefinitions, are then written first and deleted last, and waiting starts when everything is written.
+  - In check mode, the server validates each write in a dry run.
 extends_documentation_fragment:
   - kubernetes.core.k8s_name_options
   - kubernetes.core.k8s_resource_options
@@ -22,128 +23,151 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_wait_options
   - kubernetes.core.k8s_strict_wait_options
   - kubernetes.core.k8s_delete_options
+  - kubernetes.core.attributes
+  - kubernetes.core.attributes.k8s_group
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 options:
   state:
     description:
-      - V(present) creates the object or updates it, V(patched) only updates one that exists, and V(absent) deletes it.
+      - V(present) creates the object or updates it, and V(absent) deletes it.
+      - V(patched) updates the object if it exists, and otherwise warns.
     type: str
     default: present
     choices: [absent, present, patched]
   force:
-    description: Whether an existing object is replaced by the definition, rather than patched. O(apply) overrules it.
+    description:
+      - Whether to replace an existing object with the definition instead of patching it. O(apply) takes precedence.
     type: bool
     default: false
   merge_type:
     description:
-      - The kinds of patch to try in turn.
-      - Unset, a strategic merge is tried, then a JSON merge where the kind needs one or where that loses no container,
-        volume or mount.
+      - The patch types to try, in order.
+      - By default, the task sends a strategic merge patch. It falls back to a JSON merge patch if the kind does not
+        support that. It also does so if the server finds the patch invalid, unless the fallback would drop a container,
+        a volume or a volume mount.
     type: list
     elements: str
     choices: [merge, strategic-merge]
   apply:
-    description: Whether to do as C(kubectl apply) does, which also removes the fields that a definition no longer has.
+    description:
+      - Whether to update the object as C(kubectl apply) does. Unlike a patch, this also removes the fields that an
+        earlier apply has set and that the definition no longer has.
     type: bool
     default: false
   server_side_apply:
-    description: Have the server do the merging of O(apply), and keep track of who owns each field.
+    description:
+      - Makes O(apply) use server-side apply, in which the server merges the definition and tracks which field manager
+        owns each field. Without O(apply), this option is ignored with a warning.
     type: dict
     suboptions:
       field_manager:
-        description: The name under which the fields are owned.
+        description: The name of the field manager that owns the applied fields.
         type: str
         required: true
       force_conflicts:
-        description: Whether to take over fields that another manager owns.
+        description: Whether to take over fields that another field manager owns.
         type: bool
         default: false
   template:
     description:
-      - A Jinja template of definitions, rendered on the controller. It is a path, a mapping with C(path), or a list of
-        both.
-      - A directory stands for its C(.j2), C(.yaml), C(.yml) and C(.json) files, in order of name.
+      - A Jinja template of the definitions, which is rendered on the controller. The value is a path, a mapping with
+        C(path), or a list of paths and mappings.
+      - For a directory, its C(.j2), C(.yaml), C(.yml) and C(.json) files are rendered in the order of their names.
       - A mapping may also set C(variable_start_string), C(variable_end_string), C(block_start_string),
-        C(block_end_string), C(trim_blocks), C(lstrip_blocks) and C(newline_sequence) for that file.
+        C(block_end_string), C(trim_blocks), C(lstrip_blocks) and C(newline_sequence) for that template.
     type: raw
   recursive:
-    description: Whether a directory in O(src) or O(template) is read with its subdirectories.
+    description: Whether to also read the subdirectories of a directory in O(src) or O(template).
     type: bool
     default: false
     version_added: 6.7.0
   generate_name:
-    description: A prefix, from which the server makes a new name on every run.
+    description: A prefix from which the server generates a unique name. The task then creates an object on every run.
     type: str
   append_hash:
     description:
-      - Whether the name of a ConfigMap or Secret gets a suffix computed from its C(data).
-      - The filter P(kubernetes.core.k8s_config_resource_name#filter) gives the same name.
+      - Whether to append a hash of C(data) to the name of a ConfigMap or Secret.
+      - The filter P(kubernetes.core.k8s_config_resource_name#filter) computes the same name.
     type: bool
     default: false
   label_selectors:
     description:
-      - Label requirements that must all hold, or the document is skipped. They apply to the definition's labels, and
-        for O(state=absent) to those of the live object.
-      - With O(state=absent) and no name, every match is deleted.
+      - Label selectors that a document must all match, or it is skipped. They are compared with the labels in the
+        definition, or for O(state=absent) with the labels of the live object.
+      - With O(state=absent) and no name, every matching object is deleted. Without a namespace, that includes the
+        objects in all namespaces.
     type: list
     elements: str
   delete_all:
-    description: Whether O(state=absent) without a name or definition deletes every object of O(kind) in O(namespace).
+    description:
+      - Whether O(state=absent) deletes every object of O(kind) in O(namespace). This option is ignored if the task has
+        a name or a definition.
     type: bool
     default: false
     aliases: [all]
   continue_on_error:
-    description: Whether a document that fails gets an C(error) key in its entry, while the task goes on and succeeds.
+    description:
+      - Whether to continue after a document has failed. The entry of that document then has the key C(error), and the
+        task succeeds.
     type: bool
     default: false
   hidden_fields:
     description:
-      - Paths to leave out of results and diffs, such as C(metadata.managedFields) or C(metadata.annotations[a.io/b]).
-      - A change in nothing but hidden fields does not count as a change.
+      - The paths of fields to leave out of results and diffs, such as C(metadata.managedFields) or
+        C(metadata.annotations[a.io/b]).
+      - A change that affects only hidden fields is written, but is not reported as a change.
     type: list
     elements: str
   validate:
-    description: Check each document against its schema first. This needs the library kubernetes-validate.
+    description:
+      - Validates each document against its schema before it is written. This requires the Python library
+        kubernetes-validate.
     type: dict
     suboptions:
       fail_on_error:
-        description: Whether a finding fails the task, rather than being a warning.
+        description: Whether a validation error fails the task. Otherwise it causes a warning.
         type: bool
       version:
-        description: The version of Kubernetes whose schemas apply. Unset, it is the server's.
+        description: The Kubernetes version whose schemas are used. The default is the version of the server.
         type: str
       strict:
-        description: Whether an unknown field is a finding.
+        description: Whether an unknown field is a validation error.
         type: bool
         default: true
   field_validation:
-    description: What the server does about an unknown field. Unset, it warns.
+    description: How the server treats an unknown or duplicate field. By default, the server warns.
     type: str
     choices: [strict, warn, ignore]
     version_added: 6.7.0
   recreate:
     description:
-      - Whether to delete the object and create it from the definition when the server refuses the update for nothing
-        but immutable fields. The definition must be the whole object.
-      - A dry run checks the new object first, and O(wait_timeout) bounds the wait for the old one to go.
-      - It never deletes a Namespace, a CRD, a volume, a claim, or a StatefulSet that would take its claims along.
+      - Whether to delete the object and create it again when the server refuses an update only because of immutable
+        fields. The definition must describe the whole object.
+      - The new object is first checked in a dry run. O(wait_timeout) limits the wait for the deletion to finish.
+      - This option never deletes a Namespace, a CustomResourceDefinition, a PersistentVolume, a PersistentVolumeClaim,
+        or a StatefulSet whose retention policy would delete its PersistentVolumeClaims.
     type: bool
     default: false
     version_added: 6.7.0
   subresource:
     description:
-      - The part of an existing object to write. V(scale) takes C(spec.replicas) from the definition.
-      - V(token) asks for a token of a ServiceAccount, with the definition's C(spec) as that of the TokenRequest. The
-        token is in C(result.status.token), so set C(no_log). Check mode asks for none.
+      - The subresource of an existing object to write. V(scale) takes C(spec.replicas) from the definition.
+      - V(token) requests a token for a ServiceAccount, and uses the definition's C(spec) for the TokenRequest. The
+        token is returned in C(result.status.token), so set C(no_log). In check mode, no token is requested.
     type: str
     choices: [status, scale, token]
     version_added: 6.7.0
   prune:
     description:
-      - Keep the documents as a named set, and delete what an earlier run of the set applied and this one does not.
-      - Namespaces, CRDs, volumes, claims and StatefulSets that would take their claims along are never pruned. After
-        any error, nothing is.
+      - Records the documents as a named set, and deletes the objects that an earlier run of the set has applied and
+        that this run does not apply.
+      - Nothing is pruned after an error. The objects that O(recreate) never deletes are never pruned either.
       - With O(state=absent), the task uninstalls the set. It deletes the recorded members and then the record, and
-        reads no documents.
+        ignores the documents.
     type: dict
     version_added: 6.7.0
     suboptions:
@@ -152,37 +176,40 @@ options:
         type: str
         required: true
       namespace:
-        description: The namespace of that Secret. Required, unless O(use_context_namespace) is set.
+        description: The namespace of that Secret. It is required unless O(use_context_namespace) is set.
         type: str
   concurrency:
     description:
-      - How many documents are sent side by side, at most 64. Above 1, O(wait_timeout) is for all of them together.
+      - How many documents are sent in parallel, from 1 to 64. Above 1, O(wait_timeout) is one deadline for all of them.
     type: int
     default: 1
     version_added: 6.7.0
   create_only:
-    description: Whether an object that exists is left as it is. It stays a member of its O(prune) set.
+    description:
+      - Whether to leave an existing object unchanged. An object that is a member of a O(prune) set stays a member.
     type: bool
     default: false
     version_added: 6.8.0
   ignore_fields:
     description:
       - Fields of an existing object that are left to other writers, such as C(spec.replicas) or
-        C(webhooks[*].clientConfig.caBundle). The task neither changes nor removes them. Creating the object sends them.
+        C(webhooks[*].clientConfig.caBundle). The task neither changes nor removes them. A new object gets the values
+        from the definition.
       - The paths are written as in O(wait_fields).
     type: list
     elements: str
     version_added: 6.8.0
   preflight:
     description:
-      - Whether every document is checked in a dry run before any is written. If the server refuses some, the task
-        writes nothing and lists them all in RV(refusals).
+      - Whether to check every document in a dry run before any document is written. If the server refuses any, the task
+        writes nothing and lists the refusals in RV(refusals).
     type: bool
     default: false
     version_added: 6.8.0
   in_stages:
     description:
-      - Whether the documents are handled as an application. A directory, O(prune) and O(concurrency) imply this.
+      - Whether to write the documents in the order of their dependencies, and to wait only when all are written. A
+        directory, O(prune) and a O(concurrency) above 1 imply this.
     type: bool
     default: false
     version_added: 6.8.0
@@ -191,6 +218,13 @@ options:
     type: list
     elements: str
     version_added: 6.8.0
+seealso:
+  - module: kubernetes.core.k8s_info
+  - module: kubernetes.core.k8s_config
+  - module: kubernetes.core.k8s_metadata
+  - module: kubernetes.core.k8s_json_patch
+  - plugin: kubernetes.core.kustomize
+    plugin_type: lookup
 author:
   - kubernetes.core contributors (!UNKNOWN)
 """
@@ -201,7 +235,7 @@ EXAMPLES = r"""
     kind: Namespace
     name: shop
 
-- name: Apply a template and wait until it runs
+- name: Apply a template and wait until its workloads are ready
   kubernetes.core.k8s:
     template: web.yml.j2
     namespace: shop
@@ -209,7 +243,7 @@ EXAMPLES = r"""
     wait: true
     wait_strict: true
 
-- name: Apply a directory, and delete what has left it
+- name: Apply a directory, and delete the objects that are no longer in it
   kubernetes.core.k8s:
     src: manifests/
     namespace: shop
@@ -218,15 +252,16 @@ EXAMPLES = r"""
       name: shop
       namespace: shop
 
-- name: Label a node
+- name: Suspend an existing CronJob
   kubernetes.core.k8s:
     state: patched
-    kind: Node
-    name: worker-3
+    api_version: batch/v1
+    kind: CronJob
+    name: report
+    namespace: shop
     definition:
-      metadata:
-        labels:
-          disk: ssd
+      spec:
+        suspend: true
 
 - name: Delete the pods of a canary
   kubernetes.core.k8s:
@@ -240,30 +275,32 @@ EXAMPLES = r"""
 RETURN = r"""
 result:
   description:
-    - For one document, the object as the server returned it, or the server's answer to its deletion.
-    - For several, C(results), with an entry for each that has its C(changed), C(method) and C(result).
+    - For one document, this is the object as the server returned it, or the server's response to its deletion.
+    - For several documents, it has the list C(results). Each entry there has C(changed), C(method) and C(result).
   returned: success, and after a failure among several documents
   type: raw
 method:
-  description: What was done. One of V(create), V(update), V(replace), V(apply), V(recreate) and V(delete).
+  description: The operation, which is V(create), V(update), V(replace), V(apply), V(recreate) or V(delete).
   returned: for one document that was not skipped
   type: str
 duration:
-  description: The whole seconds spent waiting.
+  description: How many whole seconds the task has waited.
   returned: after a wait for one document
   type: int
 error:
-  description: The C(msg) and C(reason) of a failure.
+  description: The failure, with its C(msg) and, if the server has refused a request, its C(reason).
   returned: with O(continue_on_error), when the one document failed
   type: dict
 refusals:
-  description: The C(document), C(msg) and C(reason) of each refusal.
+  description: An entry for each refused document, with the keys C(document), C(msg) and C(reason).
   returned: when O(preflight) fails the task
   type: list
   elements: dict
   version_added: 6.8.0
 pruned:
-  description: The C(apiVersion), C(kind), C(name) and C(namespace) of what was pruned, or in check mode would be.
+  description:
+    - The objects that were pruned, or in check mode would be. Each has C(apiVersion), C(kind), C(name) and, if it is
+      namespaced, C(namespace).
   returned: with O(prune)
   type: list
   elements: dict

@@ -8,43 +8,75 @@ DOCUMENTATION = r"""
 module: k8s_info
 short_description: Read Kubernetes objects
 description:
-  - Reads one object or lists those of a kind, in one namespace or in all, and can wait until they are ready.
-  - With O(wait), it first waits for a match. If none appears it warns and returns none, unless O(wait_strict) or
-    O(wait_fields) is set.
+  - Reads one object by name, or lists the objects of a kind in one namespace or in all namespaces.
+  - With O(wait), the task first waits until an object matches, and then until all matching objects are ready. If
+    nothing matches in time, it warns and returns an empty list. With O(wait_strict), O(wait_fields),
+    O(wait_fail_fields) or O(wait_count), it fails instead, and it also waits for a kind that is not served yet.
 extends_documentation_fragment:
   - kubernetes.core.k8s_name_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_wait_options
   - kubernetes.core.k8s_strict_wait_options
+  - kubernetes.core.attributes
+  - kubernetes.core.attributes.k8s_group
+attributes:
+  check_mode:
+    support: full
+    details: The module changes nothing, so it runs, and waits, in check mode too.
+  diff_mode:
+    support: N/A
+    details: The module changes nothing.
 options:
   kind:
-    description: The kind, or its plural, singular or short name.
+    description: The kind of the objects. Its plural, singular or short name works too.
     type: str
     required: true
   label_selectors:
-    description: Label requirements that must all hold, such as V(app=web). They do not count with a name.
+    description: Label selectors that an object must all match, such as V(app=web). They are ignored with O(name).
     type: list
     elements: str
     default: []
   field_selectors:
-    description: Field requirements that must all hold, such as V(status.phase=Running). They do not count with a name.
+    description:
+      - Field selectors that an object must all match, such as V(status.phase=Running). They are ignored with O(name).
     type: list
     elements: str
     default: []
   hidden_fields:
-    description: Paths to leave out of the objects, such as C(metadata.managedFields).
+    description: The paths of fields to leave out of the returned objects, such as C(metadata.managedFields).
     type: list
     elements: str
   metadata_only:
-    description: Whether to ask for nothing but each object's metadata.
+    description: Whether to return only the metadata of each object, which makes a large list faster to read.
     type: bool
     default: false
   subresource:
-    description: The part of each object to read. Waits still judge the object itself.
+    description: The subresource to return in place of each object. A wait still checks the object itself.
     type: str
     choices: [status, scale]
     version_added: 6.7.0
+  wait_state:
+    description:
+      - With V(present), O(wait) waits until the matching objects exist and are ready.
+      - With V(absent), it waits until nothing matches. The task fails if the server does not serve the kind, if RBAC
+        forbids the read, or if a namespaced object is named without a namespace.
+    type: str
+    choices: [present, absent]
+    default: present
+    version_added: 6.8.0
+  wait_count:
+    description:
+      - Makes O(wait) end as soon as at least this many matching objects satisfy the wait. The task returns all matching
+        objects, including those that do not satisfy it.
+      - O(wait_timeout) is then one deadline for all objects, and the task fails when it passes.
+    type: int
+    version_added: 6.8.0
+seealso:
+  - module: kubernetes.core.k8s
+  - module: kubernetes.core.k8s_rollout_info
+  - plugin: kubernetes.core.k8s
+    plugin_type: lookup
 author:
   - kubernetes.core contributors (!UNKNOWN)
 """
@@ -66,16 +98,44 @@ EXAMPLES = r"""
     wait: true
     wait_fields:
       - path: status.loadBalancer.ingress[0].ip
+
+- name: Wait until three nodes are ready
+  kubernetes.core.k8s_info:
+    kind: Node
+    wait: true
+    wait_count: 3
+    wait_condition:
+      type: Ready
+
+- name: Wait until a pod has succeeded, and stop at once if it fails
+  kubernetes.core.k8s_info:
+    kind: Pod
+    name: migrate
+    namespace: shop
+    wait: true
+    wait_fields:
+      - path: status.phase
+        value: Succeeded
+    wait_fail_fields:
+      - path: status.phase
+        value: Failed
+
+- name: Wait until a namespace is gone
+  kubernetes.core.k8s_info:
+    kind: Namespace
+    name: shop
+    wait: true
+    wait_state: absent
 """
 
 RETURN = r"""
 resources:
-  description: The objects found, also for a name.
+  description: The objects that were found. This is a list even when the task gives O(name).
   returned: success
   type: list
   elements: dict
 api_found:
-  description: Whether the server knows the kind.
+  description: Whether the server serves the kind.
   returned: success
   type: bool
 """
@@ -101,13 +161,16 @@ SPEC = Spec(
         "hidden_fields": {"type": "list", "elements": "str"},
         "metadata_only": {"type": "bool", "default": False},
         "subresource": {"type": "str", "choices": ["status", "scale"]},
+        "wait_state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+        "wait_count": {"type": "int"},
     }
 )
 
 
 def run(module: Module) -> Result:
     query = Query(**{field.name: module.params[field.name] for field in dataclasses.fields(Query)})
-    return {"changed": False, **find(connect(module), query, Wait.if_asked(module.params, module.progress))}
+    wait = Wait.if_asked(module.params, module.progress)
+    return {"changed": False, **find(connect(module), query, wait)}
 
 
 def main() -> None:

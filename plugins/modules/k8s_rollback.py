@@ -6,42 +6,76 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: k8s_rollback
-short_description: Take a workload back to an earlier revision
+short_description: Roll a workload back to an earlier revision
 description:
-  - Gives a Deployment, DaemonSet or StatefulSet the pod template of an earlier revision, as C(kubectl rollout undo)
-    does. It does not wait. Without O(to_revision), a second run returns to the newer template.
+  - Restores the pod template of an earlier revision of a Deployment, DaemonSet or StatefulSet, as
+    C(kubectl rollout undo) does.
+  - Without O(to_revision), every run goes back one step, so a second run restores the newer template.
+  - Without O(name) and without a selector, the task rolls back every workload of O(kind) in O(namespace).
 extends_documentation_fragment:
   - kubernetes.core.k8s_name_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_diff_options
+  - kubernetes.core.attributes
+  - kubernetes.core.attributes.k8s_group
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 options:
   label_selectors:
-    description: Label requirements that must all hold, such as V(app=web). They do not count with a name.
+    description: Label selectors that a workload must all match, such as V(app=web). They are ignored with O(name).
     type: list
     elements: str
     default: []
   field_selectors:
-    description: Field requirements that must all hold, such as V(status.phase=Running). They do not count with a name.
+    description:
+      - Field selectors that a workload must all match, such as V(metadata.name!=db). They are ignored with O(name).
     type: list
     elements: str
     default: []
   to_revision:
     description:
-      - The revision to go back to, as M(kubernetes.core.k8s_rollout_info) lists them. Unset or V(0), the previous one.
-      - The controller then gives that revision a new number.
+      - The revision to restore, as M(kubernetes.core.k8s_rollout_info) lists it. If this is unset or V(0), the previous
+        revision is restored.
+      - The controller gives the restored revision a new number.
     type: int
     version_added: 6.7.0
+  wait:
+    description:
+      - Whether to wait until the rollout of each selected workload is complete, as C(kubectl rollout status) does. The
+        wait starts when all of them have been rolled back.
+      - The task also waits for a workload that already had the template. It does not wait for a paused Deployment.
+    type: bool
+    default: false
+    version_added: 6.8.0
+  wait_timeout:
+    description: How many seconds to wait for each workload.
+    type: int
+    default: 120
+    version_added: 6.8.0
+  wait_sleep:
+    description: The polling interval in seconds, used when the server or RBAC does not allow a watch.
+    type: int
+    default: 5
+    version_added: 6.8.0
+seealso:
+  - module: kubernetes.core.k8s_rollout
+  - module: kubernetes.core.k8s_rollout_info
+  - module: kubernetes.core.helm_rollback
 author:
   - kubernetes.core contributors (!UNKNOWN)
 """
 
 EXAMPLES = r"""
-- name: Undo the last rollout
+- name: Undo the last rollout, and wait until the earlier pods are back
   kubernetes.core.k8s_rollback:
     kind: Deployment
     name: web
     namespace: shop
+    wait: true
 
 - name: Go back to revision 3
   kubernetes.core.k8s_rollback:
@@ -53,19 +87,39 @@ EXAMPLES = r"""
 
 RETURN = r"""
 rollback_info:
-  description:
-    - For each workload, C(changed), and after a change the C(method), the patch as C(body), and the object as
-      C(resources).
-  returned: always
+  description: An entry for each selected workload.
+  returned: success, and after a failed rollback or wait
   type: list
   elements: dict
+  contains:
+    changed:
+      description: Whether the workload was rolled back.
+      type: bool
+    method:
+      description: How it was written, which is always V(patch).
+      returned: after a change
+      type: str
+    body:
+      description: The patch that was sent.
+      returned: after a change
+      type: raw
+    resources:
+      description: The workload after the rollback, or after the wait. In check mode, it is the unchanged workload.
+      returned: after a change or a wait
+      type: dict
+    duration:
+      description: How many whole seconds the task has waited for the workload.
+      returned: after a wait
+      type: int
+      version_added: 6.8.0
 """
 
+from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, dig
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api, connect
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import Ref
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import DIFF_OPTIONS, DiffStyle, labelled
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.targets import (
@@ -76,12 +130,17 @@ from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.targe
 )
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._waiting.find import Query, find
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._workloads.revisions import WORKLOADS, roll_back
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._workloads.rollout import (
+    ROLLOUT_WAIT_OPTIONS,
+    await_rollout,
+)
 
 SPEC = Spec(
     {
         **CONNECTION_OPTIONS,
         **DIFF_OPTIONS,
         **NAME_ARG_SPEC,
+        **ROLLOUT_WAIT_OPTIONS,
         "label_selectors": {"type": "list", "elements": "str", "default": []},
         "field_selectors": {"type": "list", "elements": "str", "default": []},
         "to_revision": {"type": "int"},
@@ -90,7 +149,22 @@ SPEC = Spec(
 
 
 def run(module: Module) -> Result:
-    params, api = module.params, connect(module)
+    api = connect(module)
+    targets = _targets(api, module.params)
+    result: Result = {"changed": False, "rollback_info": []}
+    try:
+        written = [_roll_back(module, api, ref, live, result) for ref, live in targets]
+        if module.params["wait"] and not module.check_mode:
+            for (ref, _live), after, entry in zip(targets, written, result["rollback_info"]):
+                if not dig(after, "spec", "paused"):
+                    entry["resources"], entry["duration"] = await_rollout(module, api, ref, after)
+    except CoreException as error:
+        error.fields.update(result)
+        raise
+    return result
+
+
+def _targets(api: Api, params: Object) -> list[tuple[Ref, Object]]:
     kind, api_version = params["kind"], params["api_version"]
     if not kind:
         raise CoreException(f"missing required arguments: kind; it is one of {', '.join(WORKLOADS)}")
@@ -104,25 +178,25 @@ def run(module: Module) -> Result:
                 f"The task would roll back every {kind} of the cluster. Set name, label_selectors or namespace."
             )
     query = Query(kind, api_version, params["name"], params["namespace"], labels, fields)
-    targets = find(api, query)["resources"]
-    if not targets:
-        module.warn(f"There is nothing to roll back: found no {kind} {params['name'] or 'that matches'}.")
-    result: Result = {"changed": False, "rollback_info": []}
-    for live in targets:
-        ref = Ref(api.discovery.find(kind, api_version)).of(live)
-        if ref.resource.kind not in WORKLOADS:
-            raise CoreException(f"Cannot perform rollback on resource of kind {kind}")
-        try:
-            entry, after = roll_back(api, ref, live, params["to_revision"])
-        except CoreException as error:
-            error.fields.update(result)
-            raise
-        result["rollback_info"].append(entry)
-        result["changed"] = result["changed"] or entry["changed"]
-        if entry["changed"] and (style := DiffStyle.if_asked(params, module)):
-            diff = style.render(ref, live, after, ["metadata.managedFields", "status"])
-            result.setdefault("diff", []).append(labelled(diff, ref))
-    return result
+    found = find(api, query)["resources"]
+    if not found:
+        api.warn(f"There is nothing to roll back: found no {kind} {params['name'] or 'that matches'}.")
+        return []
+    resource = api.discovery.find(kind, api_version)
+    if resource.kind not in WORKLOADS:
+        raise CoreException(f"Cannot perform rollback on resource of kind {kind}")
+    return [(Ref(resource).of(live), live) for live in found]
+
+
+def _roll_back(module: Module, api: Api, ref: Ref, live: Object, result: Result) -> Object:
+    """Add the workload's entry to the result, and return the workload as it is afterwards."""
+    entry, after = roll_back(api, ref, live, module.params["to_revision"])
+    result["rollback_info"].append(entry)
+    result["changed"] |= entry["changed"]
+    if entry["changed"] and (style := DiffStyle.if_asked(module.params, module)):
+        diff = style.render(ref, live, after, ["metadata.managedFields", "status"])
+        result.setdefault("diff", []).append(labelled(diff, ref))
+    return after
 
 
 def main() -> None:

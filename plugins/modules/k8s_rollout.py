@@ -9,20 +9,49 @@ module: k8s_rollout
 short_description: Restart, pause or resume a workload's rollout
 version_added: 6.7.0
 description:
-  - Does what C(kubectl rollout restart), C(pause) and C(resume) do.
+  - Restarts, pauses or resumes the rollout of a workload, as C(kubectl rollout restart), C(kubectl rollout pause) and
+    C(kubectl rollout resume) do.
+  - The task selects one workload by O(name), or several by O(label_selectors) and O(field_selectors). It checks all
+    selected workloads, then changes them all, and then waits for each.
 extends_documentation_fragment:
   - kubernetes.core.k8s_rollout_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_diff_options
+  - kubernetes.core.attributes
+  - kubernetes.core.attributes.k8s_group
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: full
 options:
+  name:
+    description: The name of the workload.
+    type: str
+  label_selectors:
+    description: Label selectors that a workload must all match, such as V(app=web). An empty selector is refused.
+    type: list
+    elements: str
+    version_added: 6.8.0
+  field_selectors:
+    description:
+      - Field selectors that a workload must all match, such as V(metadata.name!=db). An empty selector is refused.
+    type: list
+    elements: str
+    version_added: 6.8.0
   state:
     description:
-      - V(restarted) replaces all pods, and is a change on every run.
-      - V(paused) and V(resumed) are for a Deployment. A paused one is not waited for, and cannot be restarted.
+      - V(restarted) replaces all pods of the workload, so it reports a change on every run.
+      - V(paused) and V(resumed) apply only to a Deployment. A paused Deployment cannot be restarted, and O(wait) has no
+        effect with V(paused).
     type: str
     required: true
     choices: [restarted, paused, resumed]
+seealso:
+  - module: kubernetes.core.k8s_rollout_info
+  - module: kubernetes.core.k8s_rollback
+  - module: kubernetes.core.k8s_scale
 author:
   - kubernetes.core contributors (!UNKNOWN)
 """
@@ -35,15 +64,28 @@ EXAMPLES = r"""
     namespace: shop
     state: restarted
     wait: true
+
+- name: Restart every Deployment of an application
+  kubernetes.core.k8s_rollout:
+    namespace: shop
+    label_selectors:
+      - app.kubernetes.io/part-of=shop
+    state: restarted
 """
 
 RETURN = r"""
 result:
-  description: The workload after the change, or as last seen by the wait.
-  returned: success, and after a failed wait
+  description: The workload after the change, or as the wait last saw it.
+  returned: with O(name), and after a failed wait
   type: dict
+resources:
+  description: The selected workloads after the change, or as the wait last saw them.
+  returned: success, and after a failed write or wait
+  type: list
+  elements: dict
+  version_added: 6.8.0
 duration:
-  description: The whole seconds spent waiting.
+  description: How many whole seconds the task has waited.
   returned: after a wait
   type: int
 """
@@ -54,15 +96,16 @@ from ansible_collections.kubernetes.core.plugins.module_utils._data import Objec
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api, connect
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.conflicts import guarded, update_with_own_diff
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import explained
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import Ref
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import DIFF_OPTIONS, DiffStyle
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import DIFF_OPTIONS, DiffStyle, labelled
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.selector import check_target
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._workloads.rollout import (
     ROLLOUT_OPTIONS,
     await_rollout,
-    read_workload,
+    read_workloads,
 )
 
 SPEC = Spec(
@@ -71,25 +114,56 @@ SPEC = Spec(
         **DIFF_OPTIONS,
         **ROLLOUT_OPTIONS,
         "state": {"type": "str", "required": True, "choices": ["restarted", "paused", "resumed"]},
-    }
+        "name": {"type": "str"},
+        "label_selectors": {"type": "list", "elements": "str"},
+        "field_selectors": {"type": "list", "elements": "str"},
+    },
+    mutually_exclusive=[("name", "label_selectors"), ("name", "field_selectors")],
 )
 
 _RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 
 
 def run(module: Module) -> Result:
-    api, state = connect(module), module.params["state"]
-    ref, live = read_workload(api, module.params)
-    patch = _restart(ref, live) if state == "restarted" else _pause(ref, state == "paused")
+    params, state = module.params, module.params["state"]
+    check_target(params)
+    api = connect(module)
+    workloads = read_workloads(api, params)
+    if not workloads:
+        module.warn(f"The selectors match no {params['kind']}.")
+    patches = [
+        _restart(ref, live) if state == "restarted" else _pause(ref, state == "paused") for ref, live in workloads
+    ]
+    result: Result = {"changed": False, "resources": []}
+    try:
+        for (ref, live), patch in zip(workloads, patches):
+            _write(module, api, ref, live, patch, result)
+        if params["wait"] and state != "paused" and not module.check_mode:
+            _wait(module, api, [ref for ref, live in workloads], result)
+    except CoreException as error:
+        error.fields = {**result, **error.fields}
+        raise
+    return {**result, "result": result["resources"][0]} if params["name"] else result
+
+
+def _write(module: Module, api: Api, ref: Ref, live: Object, patch: Object, result: Result) -> None:
     with explained("Failed to patch object", ref):
-        change = update_with_own_diff(api, ref, live, lambda live: api.patch(ref, guarded(patch, live)))
-    before, after = change.before, change.after
-    result = {"changed": before["spec"] != after["spec"], "result": after}
+        change = update_with_own_diff(api, ref, live, lambda current: api.patch(ref, guarded(patch, current)))
+    result["changed"] |= change.before["spec"] != change.after["spec"]
+    result["resources"].append(change.after)
     if style := DiffStyle.if_asked(module.params, module):
-        result["diff"] = style.render(ref, before, after, ["metadata.managedFields"])
-    if module.params["wait"] and state != "paused" and not module.check_mode:
-        result["result"], result["duration"] = await_rollout(module, api, ref, result, after)
-    return result
+        diff = style.render(ref, change.before, change.after, ["metadata.managedFields"])
+        if module.params["name"]:
+            result["diff"] = diff
+        elif diff:
+            result.setdefault("diff", []).append(labelled(diff, ref))
+
+
+def _wait(module: Module, api: Api, refs: list[Ref], result: Result) -> None:
+    resources, result["duration"] = result["resources"], 0
+    for index, ref in enumerate(refs):
+        resources[index], seconds = await_rollout(module, api, ref, resources[index])
+        result["duration"] += seconds
 
 
 def _restart(ref: Ref, live: Object) -> Object:

@@ -9,11 +9,29 @@ module: k8s_rollout_info
 short_description: Read the status and history of a workload's rollout
 version_added: 6.7.0
 description:
-  - Gives what C(kubectl rollout status) and C(kubectl rollout history) show.
+  - Returns the rollout status and the revision history of a Deployment, StatefulSet or DaemonSet, as
+    C(kubectl rollout status) and C(kubectl rollout history) show them.
 extends_documentation_fragment:
   - kubernetes.core.k8s_rollout_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.attributes
+  - kubernetes.core.attributes.k8s_group
+attributes:
+  check_mode:
+    support: full
+    details: The module changes nothing, so it runs, and waits, in check mode too.
+  diff_mode:
+    support: N/A
+    details: The module changes nothing.
+options:
+  name:
+    description: The name of the workload.
+    type: str
+    required: true
+seealso:
+  - module: kubernetes.core.k8s_rollout
+  - module: kubernetes.core.k8s_rollback
 author:
   - kubernetes.core contributors (!UNKNOWN)
 """
@@ -30,7 +48,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 status:
-  description: How far the rollout has come.
+  description: The progress of the current rollout.
   returned: success
   type: dict
   contains:
@@ -38,16 +56,16 @@ status:
       description: Whether every pod is up to date and ready.
       type: bool
     failed:
-      description: Whether the progress deadline has passed.
+      description: Whether the rollout has failed, as when a Deployment exceeds its progress deadline.
       type: bool
     paused:
       description: Whether the rollout is paused.
       type: bool
     message:
-      description: The state in words, such as V(1 of 3 ready).
+      description: A summary of the progress, such as V(1 of 3 ready).
       type: str
     revision:
-      description: The revision that has the workload's present template, or null until it is recorded.
+      description: The number of the current revision. It is null until the controller has recorded that revision.
       type: int
 history:
   description: The revisions that the cluster keeps, oldest first.
@@ -56,23 +74,23 @@ history:
   elements: dict
   contains:
     revision:
-      description: Its number.
+      description: The number of the revision.
       type: int
     name:
-      description: The ReplicaSet or ControllerRevision that holds it.
+      description: The name of the ReplicaSet or ControllerRevision that stores the revision.
       type: str
     created:
-      description: When that was created.
+      description: The time at which that object was created.
       type: str
     change_cause:
-      description: Its annotation C(kubernetes.io/change-cause), or null.
+      description: The annotation C(kubernetes.io/change-cause) of the revision, or null if it has none.
       type: str
     images:
-      description: The images of its containers.
+      description: The container images of the revision.
       type: list
       elements: str
     current:
-      description: Whether it has the workload's present template.
+      description: Whether the revision has the workload's current pod template.
       type: bool
 """
 
@@ -89,17 +107,17 @@ from ansible_collections.kubernetes.core.plugins.module_utils.k8s._workloads.rev
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._workloads.rollout import (
     ROLLOUT_OPTIONS,
     await_rollout,
-    read_workload,
+    read_workloads,
 )
 
-SPEC = Spec({**CONNECTION_OPTIONS, **ROLLOUT_OPTIONS})
+SPEC = Spec({**CONNECTION_OPTIONS, **ROLLOUT_OPTIONS, "name": {"type": "str", "required": True}})
 
 
 def run(module: Module) -> Result:
     api = connect(module)
-    ref, live = read_workload(api, module.params)
+    ref, live = read_workloads(api, module.params)[0]
     if module.params["wait"]:
-        live = await_rollout(module, api, ref, {})[0]
+        live = await_rollout(module, api, ref)[0]
     verdict = Goal(strict=True).judge(live, ref.resource)
     revisions = [_summary(revision, live) for revision in history(api, ref, live)]
     revision = max((entry["revision"] for entry in revisions if entry["current"]), default=None)

@@ -121,3 +121,73 @@ def test_pause_resume_and_restart_are_kubectls(play, kube, ns):
     )
     assert "is paused" in refused["msg"]
     assert "Only a Deployment" in wrong_kind["msg"]
+
+
+class TestSelectors:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        teams = {"a": "ours", "b": "ours", "c": "theirs", "d": "mixed", "e": "mixed"}
+        for name, team in teams.items():
+            definition = deployment(name, replicas=0, paused=name == "e")
+            definition["metadata"]["labels"] = {"team": team}
+            stage.kube.create(definition)
+        stage.kube("rollout", "restart", "deployment", "--selector=team=theirs")
+
+        def restart(*selectors, **options):
+            return task("k8s_rollout", namespace=stage.ns, state="restarted", label_selectors=selectors, **options)
+
+        return stage.run(
+            {
+                "predicted": restart("team=mixed", field_selectors=["metadata.name=d"]) | CHECK | DIFF,
+                "restarted": restart("team=ours", wait=True),
+                "no match": restart("team=none"),
+                "one is paused": restart("team=mixed") | FAILS,
+                "empty": restart() | FAILS,
+                "blank": restart("") | FAILS,
+                "nothing": task("k8s_rollout", namespace=stage.ns, state="restarted") | FAILS,
+            }
+        )
+
+    def test_only_the_matches_are_restarted_as_by_kubectl(self, stage, results):
+        templates = {live["metadata"]["name"]: live["spec"]["template"] for live in stage.kube.get("deploy")["items"]}
+        annotations = {name: list(template["metadata"].get("annotations", ())) for name, template in templates.items()}
+        assert annotations == {"a": annotations["c"], "b": annotations["c"], "c": [RESTARTED_AT], "d": [], "e": []}
+
+    def test_each_match_is_awaited(self, results):
+        assert [live["status"]["observedGeneration"] for live in results["restarted"]["resources"]] == [2, 2]
+
+    def test_diff_names_each_workload(self, stage, results):
+        assert [diff["before_header"] for diff in results["predicted"]["diff"]] == [f"Deployment {stage.ns}/d"]
+
+    def test_no_match_warns(self, results):
+        assert not results["no match"]["changed"]
+        assert "match no Deployment" in warnings_of(results["no match"])
+
+    def test_refusals(self, results):
+        assert "e is paused" in results["one is paused"]["msg"]
+        assert "label_selectors is empty" in results["empty"]["msg"]
+        assert "label_selectors is empty" in results["blank"]["msg"]
+        assert "required: name, label_selectors" in results["nothing"]["msg"]
+
+
+@pytest.mark.pods
+def test_rollback_waits_past_the_deadline_of_the_failed_rollout(play, kube, ns):
+    good = deployment("web", progressDeadlineSeconds=600)
+    broken = deployment(
+        "web", container(image="localhost/absent:1", imagePullPolicy="Never"), progressDeadlineSeconds=2
+    )
+    target = {"kind": "Deployment", "name": "web", "namespace": ns, "wait": True}
+    _, failed, predicted, back, forth = play(
+        task("k8s", definition=good, namespace=ns, wait=True),
+        task("k8s", definition=broken, namespace=ns, wait=True, wait_strict=True) | FAILS,
+        task("k8s_rollback", **target) | CHECK,
+        task("k8s_rollback", **target),
+        task("k8s_rollback", **target, wait_timeout=0) | FAILS,
+    )
+    assert "ProgressDeadlineExceeded" in failed["msg"]
+    assert "duration" not in predicted["rollback_info"][0]
+    status = back["rollback_info"][0]["resources"]["status"]
+    assert (status["replicas"], status["updatedReplicas"], status["availableReplicas"]) == (1, 1, 1)
+    assert forth["msg"].startswith(f"Timed out waiting for the rollout of Deployment {ns}/web")
+    assert forth["changed"]

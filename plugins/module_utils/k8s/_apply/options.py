@@ -137,5 +137,6 @@ _CONTRADICTIONS = {
     "recreate": ("state=absent", "state=patched", "subresource"),
     "subresource": ("state=absent", "client-side apply", "generate_name", "append_hash"),
     "subresource=token": ("state=patched", "apply", "force", "merge_type", "wait"),
+    "wait_fail_fields": ("state=absent",),
     "wait_fields": ("state=absent",),
 }

@@ -46,10 +46,10 @@ def equal(actual: object, wanted: object) -> bool:
     """Compare as text, as kubectl does. YAML's `true` also matches a condition's "True"."""
     if isinstance(actual, bool) or isinstance(wanted, bool):
         return str(actual).lower() == str(wanted).lower()
-    return actual == wanted or _text(actual) == _text(wanted)
+    return actual == wanted or text_of(actual) == text_of(wanted)
 
 
-def _text(value: object) -> str:
+def text_of(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..._data import Object, dig
-from ..._masking.secret_objects import is_secret
 from .._client.discovery import Resource
-from .._objects.fieldpath import FieldPath, equal
+from .._objects.fieldpath import equal
 
 _PERMANENT_IMAGE_ERRORS = ("ErrImageNeverPull", "InvalidImageName")
 
@@ -33,23 +32,34 @@ Rule = Callable[[Object], Verdict]
 @dataclass(frozen=True)
 class Goal:
     condition: Mapping[str, Any] | None = None
-    fields: tuple[tuple[FieldPath, object], ...] = ()
+    fields: tuple[Rule, ...] = ()
     strict: bool = False
+    # Each returns the reason for which the object has failed, or None.
+    fail_fields: tuple[Callable[[Object], str | None], ...] = ()
+    # For k8s_info: how many matches must be ready. None means all of them.
+    count: int | None = None
+    # For k8s_info: wait until nothing matches.
+    absent: bool = False
 
     @property
     def must_exist(self) -> bool:
         """Whether it fails a wait of k8s_info that nothing appears."""
-        return self.strict or bool(self.fields)
+        return bool(self.strict or self.fields or self.fail_fields or self.count)
+
+    def field_failure(self, live: Object) -> str | None:
+        return next(filter(None, (reason_of(live) for reason_of in self.fail_fields)), None)
 
     def judge(self, live: Object, resource: Resource) -> Verdict:
+        if reason := self.field_failure(live):
+            return Verdict(False, reason, failed=True)
         own = _strict(live, resource) if self.strict else _RULES.get(resource.kind, _exists)(live)
         if not self.condition and not self.fields:
             return own
-        verdicts = [_field_met(live, path, value) for path, value in self.fields]
+        verdicts = [rule(live) for rule in self.fields]
         if self.condition:
             verdicts.insert(0, _condition_met(live, self.condition))
         if self.strict:
-            verdicts.append(_stale(live) or READY)
+            verdicts.append(stale_status(live) or READY)
         unmet = [verdict for verdict in verdicts if not verdict.ready]
         if not unmet:
             return READY
@@ -77,7 +87,7 @@ def _condition_met(live: Object, wanted: Mapping[str, Any]) -> Verdict:
     entry = condition(live, name)
     if not entry:
         return Verdict(False, f"there is no condition {name} yet")
-    if _is_older_generation(entry.get("observedGeneration"), live):
+    if is_older_generation(entry.get("observedGeneration"), live):
         return Verdict(False, f"the condition {name} is of an older generation")
     status = wanted.get("status")
     met = equal(entry.get("status"), "True" if status is None else status)
@@ -85,22 +95,15 @@ def _condition_met(live: Object, wanted: Mapping[str, Any]) -> Verdict:
     return Verdict(met, f"the condition {name} is {entry.get('status')} {_explanation(entry)}".strip())
 
 
-def _field_met(live: Object, path: FieldPath, wanted: object) -> Verdict:
-    found = [value for value in path.find(live) if wanted is not None or value not in ("", [], {})]
-    if not found:
-        return Verdict(False, f"{path.text} is not set")
-    shown = "another value" if is_secret(live) else ", ".join(map(str, found))
-    return Verdict(wanted is None or all(equal(value, wanted) for value in found), f"{path.text} is {shown}")
-
-
-def _is_older_generation(observed: object, live: Object) -> bool:
+def is_older_generation(observed: object, live: Object) -> bool:
     generation = dig(live, "metadata", "generation")
     return str(observed).isdecimal() and generation is not None and int(str(observed)) < generation
 
 
-def _stale(live: Object, default: int | None = None) -> Verdict | None:
+def stale_status(live: Object, default: int | None = None) -> Verdict | None:
+    """Return a verdict if the status is of an older generation. `default` stands for a missing observedGeneration."""
     observed = dig(live, "status", "observedGeneration")
-    behind = _is_older_generation(default if observed is None else observed, live)
+    behind = is_older_generation(default if observed is None else observed, live)
     return Verdict(False, "its controller has not seen the latest change") if behind else None
 
 
@@ -112,7 +115,7 @@ def _replicas(live: Object, wanted: int, ready: int, updated: int | None = None,
     """`updated` is None where the revision does not matter, and `settled` is any further demand of the kind."""
     all_updated = updated in (None, wanted)
     why = f"{ready} of {wanted} ready" if all_updated else f"{ready} of {wanted} ready, {updated} updated"
-    return _stale(live, 0) or Verdict(ready == wanted and all_updated and settled, why)
+    return stale_status(live, 0) or Verdict(ready == wanted and all_updated and settled, why)
 
 
 def _exists(live: Object) -> Verdict:
@@ -141,7 +144,7 @@ def _strict_daemon_set(live: Object) -> Verdict:
 def _stateful_set(live: Object) -> Verdict:
     wanted, present = dig(live, "spec", "replicas"), _count(live, "replicas")
     if dig(live, "spec", "updateStrategy", "type") == "OnDelete":
-        return _stale(live, 0) or Verdict(present == wanted, f"{present} of {wanted} exist")
+        return stale_status(live, 0) or Verdict(present == wanted, f"{present} of {wanted} exist")
     ready, updated = _count(live, "readyReplicas"), _count(live, "updatedReplicas")
     if partition := dig(live, "spec", "updateStrategy", "rollingUpdate", "partition"):
         return _replicas(live, wanted, ready, settled=present == wanted and updated >= wanted - partition)
@@ -186,11 +189,11 @@ def _strict(live: Object, resource: Resource) -> Verdict:
     """Judge by the conventions of kstatus."""
     if dig(live, "metadata", "deletionTimestamp"):
         return Verdict(False, "it is being deleted")
-    if stale := _stale(live):
+    if stale := stale_status(live):
         return stale
     for name in ("Stalled", "Reconciling"):
         entry = condition(live, name)
-        if _holds(live, name) and not _is_older_generation(entry.get("observedGeneration"), live):
+        if _holds(live, name) and not is_older_generation(entry.get("observedGeneration"), live):
             return Verdict(False, f"{name}: {_explanation(entry)}", failed=name == "Stalled")
     if resource.group_kind in _STRICT_RULES:
         return _STRICT_RULES[resource.group_kind](live)
@@ -207,6 +210,18 @@ def _strict_deployment(live: Object) -> Verdict:
     if progress.get("reason") == "ProgressDeadlineExceeded":
         return Verdict(False, _explanation(progress), failed=True)
     return _deployment(live)
+
+
+def without_inherited_deadline(live: Object, written: Object) -> Object:
+    """Leave out a passed progress deadline that the Deployment had before it was written.
+
+    After a return to an earlier template, the controller keeps that condition until it sees progress.
+    """
+    inherited = condition(written, "Progressing")
+    if inherited.get("reason") != "ProgressDeadlineExceeded" or not stale_status(written):
+        return live
+    conditions = [entry for entry in dig(live, "status", "conditions") or () if entry != inherited]
+    return {**live, "status": {**(live.get("status") or {}), "conditions": conditions}}
 
 
 def _strict_stateful_set(live: Object) -> Verdict:

@@ -1,9 +1,12 @@
-"""A task's wait options, and the waits that they ask for."""
+"""A task's wait options, and the waits that they ask for.
+
+On the ordinary path every import is compiled for each task, so the code that only a wait needs is imported late.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..._data import Object, dig, without_none
@@ -12,18 +15,27 @@ from ..._module import Options
 from .._client.api import Api
 from .._client.errors import explained
 from .._client.ref import Ref
-from .._objects.fieldpath import FieldPath
-from .diagnosis import diagnose
-from .readiness import Goal, Rule, Verdict, why_not_gone
+from .readiness import Goal, Rule, Verdict, why_not_gone, without_inherited_deadline
 from .watching import Judge, Observed, watch_until
 
+_FIELD_TESTS = {
+    "type": "list",
+    "elements": "dict",
+    "options": {
+        "path": {"type": "str", "required": True},
+        "value": {"type": "raw"},
+        "one_of": {"type": "list", "elements": "raw"},
+        "not_value": {"type": "raw"},
+        "min": {"type": "float"},
+        "max": {"type": "float"},
+        "regex": {"type": "str"},
+        "equals_path": {"type": "str"},
+    },
+}
 STRICT_WAIT_OPTIONS: Options = {
     "wait_strict": {"type": "bool", "default": False},
-    "wait_fields": {
-        "type": "list",
-        "elements": "dict",
-        "options": {"path": {"type": "str", "required": True}, "value": {"type": "raw"}},
-    },
+    "wait_fields": _FIELD_TESTS,
+    "wait_fail_fields": _FIELD_TESTS,
 }
 
 Progress = Callable[[str], None]
@@ -39,20 +51,19 @@ class Wait:
     @classmethod
     def of(cls, params: Mapping[str, Any], progress: Progress | None = None) -> Wait:
         """Read the options, of which any may be missing."""
-        wanted = params.get("wait_condition")
-        goal = Goal(
-            wanted if wanted and wanted.get("type") else None,
-            tuple((FieldPath(entry["path"]), entry.get("value")) for entry in params.get("wait_fields") or ()),
-            bool(params.get("wait_strict")),
-        )
         durations = without_none({"timeout": params.get("wait_timeout"), "sleep": params.get("wait_sleep")})
-        return cls(**durations, goal=goal, progress=progress)
+        return cls(**durations, goal=_goal(params), progress=progress)
 
     @classmethod
     def if_asked(cls, params: Mapping[str, Any], progress: Progress | None = None) -> Wait | None:
-        if params.get("wait_fields") and not params.get("wait"):
-            raise CoreException("wait_fields needs wait: true")
-        return cls.of(params, progress) if params.get("wait") else None
+        if params.get("wait"):
+            return cls.of(params, progress)
+        for option in ("wait_fields", "wait_fail_fields", "wait_count"):
+            if params.get(option) not in (None, []):
+                raise CoreException(f"{option} needs wait: true")
+        if params.get("wait_state") == "absent":
+            raise CoreException("wait_state=absent needs wait: true")
+        return None
 
     def until(self, api: Api, ref: Ref, judge: Judge, written: Object | None = None) -> Observed:
         shown = set()
@@ -73,7 +84,12 @@ class Wait:
         def judge(objects: list[Object]) -> Verdict:
             if not objects:
                 return Verdict(False, "it does not exist")
-            return rule(objects[0]) if rule else self.goal.judge(objects[0], ref.resource)
+            if rule:
+                return rule(objects[0])
+            verdict = self.goal.judge(objects[0], ref.resource)
+            if verdict.failed and written:
+                return self.goal.judge(without_inherited_deadline(objects[0], written), ref.resource)
+            return verdict
 
         observed = self.until(api, ref, judge, written)
         warn_of_failure(api, ref, observed.verdict)
@@ -92,6 +108,29 @@ class Wait:
         return self.until(api, ref, judge)
 
 
+def _goal(params: Mapping[str, Any]) -> Goal:
+    goal = Goal(
+        condition=params["wait_condition"] if dig(params.get("wait_condition"), "type") else None,
+        strict=bool(params.get("wait_strict")),
+        count=params.get("wait_count"),
+        absent=params.get("wait_state") == "absent",
+    )
+    if params.get("wait_fields") or params.get("wait_fail_fields"):
+        from .fields import field_tests
+
+        fields = tuple(test.verdict for test in field_tests(params, "wait_fields"))
+        fail_fields = tuple(test.failure for test in field_tests(params, "wait_fail_fields"))
+        goal = replace(goal, fields=fields, fail_fields=fail_fields)
+    if goal.count is not None and goal.count < 1:
+        raise CoreException("wait_count must be at least 1. To wait until nothing matches, set wait_state: absent.")
+    if goal.count and goal.count > 1 and params.get("name"):
+        raise CoreException("wait_count cannot be above 1 with name, which matches at most one object")
+    for option in ("wait_condition", "wait_fields", "wait_fail_fields", "wait_count"):
+        if goal.absent and params.get(option):
+            raise CoreException(f"{option} cannot be used with wait_state=absent")
+    return goal
+
+
 def warn_of_failure(api: Api, ref: Ref, verdict: Verdict) -> None:
     if verdict.ready and verdict.failed:
         api.warn(f"{ref} has failed: {verdict.why}. Set wait_strict to have that fail the task.")
@@ -99,6 +138,8 @@ def warn_of_failure(api: Api, ref: Ref, verdict: Verdict) -> None:
 
 def cause(api: Api, ref: Ref, observed: Observed, live: Object | None = None) -> str:
     """Say why a wait for this object has failed."""
+    from .diagnosis import diagnose
+
     live = live or next(iter(observed.objects), None)
     findings = diagnose(api, ref.of(live), live) if live and not observed.trouble else []
     return ". ".join(sentence.rstrip(". ") for sentence in (observed.why, *findings) if sentence)
