@@ -1,3 +1,4 @@
+import json
 from importlib.metadata import version
 
 import pytest
@@ -21,5 +22,5 @@ def test_description(play, kube):
     assert not {"Scale", "PodList"} & set(result["apis"]["v1"])
     assert result["connection"]["host"] == kube("config", "view", "--output=jsonpath={.clusters[0].cluster.server}")
     assert result["version"]["client"] == version("kubernetes")
-    assert result["version"]["server"]["kubernetes"]["minor"] == "34"
+    assert result["version"]["server"]["kubernetes"] == json.loads(kube("get", "--raw=/version"))
     assert "proxy-pass" not in str(result)

@@ -16,7 +16,8 @@ from .errors import ApiError, RequestError, explained
 from .patience import Patience
 from .request import JSON, Request
 
-_AGGREGATED = f"{JSON};g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,{JSON}"
+# Before Kubernetes 1.30, the same document is served as v2beta1.
+_AGGREGATED = "".join(f"{JSON};g=apidiscovery.k8s.io;v={v};as=APIGroupDiscoveryList," for v in ("v2", "v2beta1")) + JSON
 
 
 @dataclass(frozen=True)

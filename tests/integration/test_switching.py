@@ -1,0 +1,77 @@
+"""What docs/switching.md says about coming from the reference, and about going back to it."""
+
+import pytest
+
+from devel import others, programs
+from tests.integration.modules.helm.helpers import write_chart
+from tests.support.objects import config_map, deployment, secret
+from tests.support.playbook import CHECK, FAILS, task, warnings_of
+
+pytestmark = pytest.mark.slow
+
+GENERATED = "apiVersion: v1\nkind: Secret\nmetadata: {name: generated}\nstringData: {a: {{ randAlpha 8 }}}\n"
+
+
+class TestThereAndBack:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def tasks(cls, stage):
+        def k8s(definition, **options):
+            return task("k8s", definition=definition, namespace=stage.ns, **options)
+
+        def helm(name, files=None, **options):
+            chart = write_chart(stage.directory / name, files)
+            program = programs.helm("4") / "helm"
+            return task("helm", name=name, namespace=stage.ns, chart_ref=chart, binary_path=program, **options)
+
+        return {
+            "patch": k8s(config_map("patched")),
+            "apply": k8s([deployment("applied", replicas=0), secret("applied", a="1")], apply=True),
+            "server-side": k8s(config_map("server-side"), apply=True, server_side_apply={"field_manager": "m"}),
+            "hash": k8s(config_map("hashed"), append_hash=True),
+            "service": task("k8s_service", name="s", namespace=stage.ns, ports=[{"port": 80}], apply=True),
+            "release": helm("plain", values={"a": 1}),
+            "generated": helm("generated", {"templates/main.yaml": GENERATED}),
+            "retyped": helm("retyped", values={"a": "1e3"}),
+            "edited": helm("edited"),
+        }
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def runs(cls, stage, tasks):
+        reference = {"ANSIBLE_COLLECTIONS_PATH": others.reference()}
+        member = {"definition": config_map("member"), "namespace": stage.ns, "apply": True}
+        pruning = task("k8s", **member, prune={"name": "set", "namespace": stage.ns})
+        stage.run(tasks, env=reference)
+        (stage.directory / "edited/templates/more.yaml").write_text(GENERATED.replace("generated", "more"))
+        return {
+            "trial": stage.run({name: step | CHECK for name, step in tasks.items()}),
+            "first": stage.run({**tasks, "prune": pruning}),
+            "second": stage.run(tasks),
+            "back": stage.run({**tasks, "prune": pruning | FAILS, "member": task("k8s", **member)}, env=reference),
+        }
+
+    @pytest.mark.parametrize("run", ["trial", "first"])
+    def test_only_the_listed_cases_change(self, runs, tasks, run):
+        assert {name for name in tasks if runs[run][name]["changed"]} == {"service", "retyped", "edited"}
+
+    def test_they_change_once(self, runs):
+        assert [name for name, result in runs["second"].items() if result["changed"]] == []
+
+    def test_a_generated_password_only_warns(self, runs):
+        assert "upgrade: always" in warnings_of(runs["first"]["generated"])
+
+    @pytest.mark.parametrize("name", ["patch", "server-side", "hash", "release", "edited"])
+    def test_the_reference_takes_over_again(self, runs, name):
+        assert not runs["back"][name]["changed"]
+
+    def test_the_reference_refuses_prune(self, runs):
+        assert "Unsupported parameters" in runs["back"]["prune"]["msg"]
+
+    def test_apply_takes_the_label_of_the_set_off(self, runs, stage):
+        assert runs["back"]["member"]["changed"]
+        assert not stage.kube.get("configmap", "member")["metadata"].get("labels")
+
+    def test_the_record_can_be_found_and_owns_nothing(self, runs, stage):
+        assert stage.kube.names("secrets", "--selector=applyset.kubernetes.io/id") == ["set"]
+        assert "ownerReferences" not in stage.kube.get("configmap", "member")["metadata"]
