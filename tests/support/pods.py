@@ -23,6 +23,11 @@ def shell(kube, script, *arguments, name="p", container=None):
     return kube("exec", name, *chosen, "--", "/bin/busybox", "sh", "-c", script, "sh", *arguments)
 
 
+def can_end_input(kube):
+    """Say whether the server can close a command's standard input, which came with Kubernetes 1.30."""
+    return int(json.loads(kube("get", "--raw=/version"))["minor"]) >= 30
+
+
 def with_host_tools(name, *tools, shell="dash"):
     """Build a pod whose only programs are these of this machine's own: GNU's, where the image has busybox's."""
     links = "; ".join(f"ln -s /usr/bin/{tool} /tools/" for tool in tools)

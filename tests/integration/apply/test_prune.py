@@ -262,9 +262,9 @@ def test_jobs_that_delete_themselves_count_as_complete(play, ns):
 
 @pytest.mark.pods
 def test_recreate_keeps_the_pods_under_the_policy_orphan(play, kube, ns):
-    kube.create(workload("StatefulSet", "db", container()))
+    kube.create(workload("StatefulSet", "db", container(), serviceName="db"))
     before = eventually(lambda: kube.get("pod", "db-0"))
-    parallel = workload("StatefulSet", "db", container(), podManagementPolicy="Parallel")
+    parallel = workload("StatefulSet", "db", container(), serviceName="db", podManagementPolicy="Parallel")
     play(task("k8s", definition=parallel, namespace=ns, recreate=True, delete_options={"propagationPolicy": "Orphan"}))
     after = kube.get("pod", "db-0")["metadata"]
     assert (after["uid"], after.get("deletionTimestamp")) == (before["metadata"]["uid"], None)

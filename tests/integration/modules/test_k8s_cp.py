@@ -11,7 +11,7 @@ from tests.support.kubectl import eventually
 from tests.support.named_tasks import play_named
 from tests.support.objects import config_map, container, pod
 from tests.support.playbook import CHECK, FAILS, task, warnings_of
-from tests.support.pods import IDLE, digest, execs, shell, start, with_host_tools
+from tests.support.pods import IDLE, can_end_input, digest, execs, shell, start, with_host_tools
 
 pytestmark = pytest.mark.pods
 
@@ -149,7 +149,7 @@ def test_mounted_config_map_and_sparse_containers(play, kube, from_pod, to_pod, 
     assert (tmp_path / "passwd").read_text().startswith("root:")
     assert content_of(tmp_path / "listed") == {"empty": None, **{name: digest(name.encode()) for name in ODD_NAMES}}
     assert "'loop', 'pipe'" in warnings_of(listed)
-    assert "tar: not found" in refused["msg"]
+    assert ("tar: not found" if can_end_input(kube) else "needs /bin/sh and head") in refused["msg"]
     assert not refused["changed"]
 
 

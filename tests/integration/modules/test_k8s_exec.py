@@ -16,6 +16,7 @@ from tests.support.objects import container, pod
 from tests.support.playbook import CHECK, FAILS, task, warnings_of
 from tests.support.pods import (
     admin_config,
+    can_end_input,
     config_with_user,
     decoded,
     execs,
@@ -84,15 +85,16 @@ def test_text_binary_and_input(play, run):
     assert (fed["stdout"], empty["stdout"], ignored["rc"]) == ("é\nno line break", "0\n", 4)
 
 
-def test_input_arrives_whole(play, run):
+def test_input_arrives_whole(play, run, kube):
     talkative, *_, redirected, without_shell = play(
         run("head -c 20000000 /dev/zero | tr '\\0' x >&2; wc -c", stdin="{{ 'x' * 20000000 }}", timeout=100),
         run("cat >/tmp/file", stdin="{{ 'x' * 2000000 }}"),
         run("wc -c </tmp/file; rm /bin/sh"),
-        run(command="cat", stdin="text"),
+        run(command="cat", stdin="text") | ({} if can_end_input(kube) else FAILS),
     )
     assert (talkative["stdout"], len(talkative["stderr"])) == ("20000000\n", 20_000_000)
-    assert (redirected["stdout"], without_shell["stdout"]) == ("2000000\n", "text")
+    assert redirected["stdout"] == "2000000\n"
+    assert without_shell.get("stdout") == ("text" if can_end_input(kube) else None)
 
 
 def test_input_on_a_server_that_cannot_end_it(play, run, proxy):
