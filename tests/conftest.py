@@ -1,4 +1,5 @@
 import os
+import subprocess
 import sys
 import uuid
 
@@ -126,3 +127,14 @@ def sshd(tmp_path_factory, unavailable):
         unavailable(reason)
     with ssh.server(tmp_path_factory.mktemp("sshd")) as variables:
         yield variables
+
+
+@pytest.fixture(scope="session")
+def bare_host(sshd, unavailable):
+    """The same host with Debian's own Python, which has PyYAML and urllib3 but not the kubernetes package."""
+    packages = {f"python3-{name}": f"/usr/lib/python3/dist-packages/{name}" for name in ("yaml", "urllib3")}
+    if reason := programs.from_debian(packages):
+        unavailable(reason)
+    if subprocess.run(["/usr/bin/python3", "-c", "import kubernetes"], capture_output=True).returncode == 0:
+        unavailable("the system's Python has the kubernetes package")
+    return {**sshd, "ansible_python_interpreter": "/usr/bin/python3"}

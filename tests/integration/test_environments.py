@@ -72,7 +72,7 @@ def test_ansible_runner(play, kube, ns, cluster, environment, tmp_path):
 
 
 @pytest.mark.pods
-def test_over_ssh(play, kube, ns, cluster, sshd, tmp_path):
+def test_over_ssh(play, kube, ns, cluster, bare_host, tmp_path):
     (tmp_path / "remote/app").mkdir(parents=True)
     (tmp_path / "remote/app/pod.json").write_text(json.dumps(pod("p")))
     (tmp_path / "remote/note").write_text("from the target")
@@ -84,7 +84,7 @@ def test_over_ssh(play, kube, ns, cluster, sshd, tmp_path):
         task("k8s_cp", pod="p", local_path=tmp_path / "remote/note", remote_path="/tmp/note", **common),
         task("k8s", template="c.j2", **common) | {"become": True, "become_method": "ansible.builtin.su"},
         hosts="target",
-        vars=sshd,
+        vars=bare_host,
         args=["-vvv", "-i", "target,"],
         env={"ANSIBLE_BECOME_ALLOW_SAME_USER": "true"},
     )

@@ -9,7 +9,7 @@ import pytest
 from devel.ssh import mitogen_environment
 from devel.workspace import CHECKOUT
 from tests.integration.modules.helm.helpers import write_chart, write_plugin
-from tests.support.named_tasks import play_named, sandbox
+from tests.support.named_tasks import sandbox
 from tests.support.objects import config_map, container, deployment, pod, secret
 from tests.support.playbook import CHECK, DIFF, FAILS, task
 from tests.support.pods import IDLE, start
@@ -20,6 +20,7 @@ PATHS = {
     "worker": lambda: {},
     "ordinary": lambda: {"KUBERNETES_CORE_FAST_PATH": "false"},
     "mitogen": mitogen_environment,
+    "ssh": lambda: {},
 }
 # These differ between any two runs. `ansible_parsed` is a mark that ansible-core 2.22 leaves on a process's result.
 VOLATILE_KEYS = {"ansible_parsed", "duration", "managedFields", "resourceVersion", "uid"}
@@ -100,13 +101,28 @@ def comparable(results, box):
     results = without_volatile(json.loads(VOLATILE_TEXT.sub("", text)))
     # Other tests add and remove kinds, and the node controller marks a node that has no kubelet.
     results["k8s_cluster_info"]["apis"] = results["k8s_cluster_info"]["apis"]["v1"]
+    del results["k8s_cluster_info"]["version"]["client"]  # The SSH host has no kubernetes package.
     node = results["k8s_taint"]["result"]
     results["k8s_taint"]["result"] = [taint for taint in node["spec"]["taints"] if taint["key"] == "k"]
     return results
 
 
+def over_ssh(box, host, variables):
+    """Return the keywords of a play whose modules run on that host, with the box's directory and environment."""
+    python = box.directory / "python"
+    python.write_text(f'#!/bin/sh\ncd {box.directory} && exec {host["ansible_python_interpreter"]} "$@"\n')
+    python.chmod(0o755)
+    environment = {name: box.play.environment[name] for name in ("HOME", "PATH", "KUBECONFIG")}
+    return {
+        "hosts": "node",
+        "vars": {**host, "ansible_python_interpreter": python},
+        "environment": {**environment, **variables},
+        "args": ["-vvv", "--inventory=node,"],
+    }
+
+
 @pytest.fixture(scope="module")
-def run(cluster, tmp_path_factory, unavailable):
+def run(request, cluster, tmp_path_factory, unavailable):
     """Call it with a path to get the results by name, and what the playbook printed."""
     if cluster.why_no_pods:
         unavailable(f"needs running pods: {cluster.why_no_pods}")
@@ -120,7 +136,10 @@ def run(cluster, tmp_path_factory, unavailable):
             box.kube.create({"apiVersion": "v1", "kind": "Node", "metadata": node})
             try:
                 variables = {**PATHS[path](), "K8S_AUTH_PASSWORD": "admin"}
-                results = play_named(box.play, tasks(box.ns, box.ns), env=variables, args=["-vvv"])
+                keywords = {"args": ["-vvv"]}
+                if path == "ssh":
+                    keywords = over_ssh(box, request.getfixturevalue("bare_host"), variables)
+                results = box.play.named(tasks(box.ns, box.ns), env=variables, **keywords)
             finally:
                 box.kube("delete", "node", box.ns)
             return Run(comparable(results, box), box.play.output)
@@ -133,7 +152,7 @@ def worker(run):
     return run("worker")
 
 
-@pytest.fixture(scope="module", params=["ordinary", "mitogen"])
+@pytest.fixture(scope="module", params=["ordinary", "mitogen", pytest.param("ssh", marks=pytest.mark.slow)])
 def other(request, run):
     return run(request.param)
 
@@ -151,7 +170,7 @@ def test_the_result_is_that_of_the_worker(worker, other, name):
 
 def test_no_task_of_the_other_runs_was_in_the_worker(other):
     # The module `kubeconfig` and `debug` give no reason, and the loop gives two.
-    assert len(re.findall("because .*(?:fast_path is off|Mitogen)", other.output)) == len(NAMES) - 1
+    assert len(re.findall("because .*(?:fast_path is off|Mitogen|not local)", other.output)) == len(NAMES) - 1
 
 
 def test_only_unusual_arguments_leave_the_worker(worker):
