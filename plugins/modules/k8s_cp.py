@@ -7,32 +7,43 @@ DOCUMENTATION = r"""
 module: k8s_cp
 short_description: Copy files and directories to or from a container of a pod
 description:
-  - Streams a file or a directory in either direction, in constant memory.
-  - Nothing is compared, so a copy always counts as a change. Check mode makes the checks and writes nothing.
-  - Copying to a pod keeps symbolic links, and needs C(tar) in the container. Before Kubernetes 1.30, it also needs
+  - Copies a file or a directory into or out of a running container, as C(kubectl cp) does. The data is streamed, so
+    memory use does not grow with the size of the files.
+  - You can name the pod, or let the module choose one from a workload, a Service or a label selector.
+  - The module does not compare the source with the destination, so every copy of a file reports a change.
+notes:
+  - A copy to a pod keeps symbolic links, and needs C(tar) in the container. Before Kubernetes 1.30, it also needs
     C(/bin/sh) and C(head).
-  - Copying from a pod brings directories and regular files, without their modes and owners, and replaces local files
-    only when everything has arrived. A link inside a directory arrives as a copy of its target if that is in the
-    directory too, and is otherwise left out with a warning. A mounted ConfigMap or Secret arrives as its keys.
-  - Copying a directory from a pod needs C(/bin/sh). Without C(tar) and C(find), it takes a request for each file,
-    and follows every link.
+  - A copy from a pod transfers directories and regular files, without their modes and owners. Local files are replaced
+    only after everything has arrived.
+  - In a directory that is copied from a pod, a symbolic link becomes a copy of its target if the target is in that
+    directory too. Other links are left out with a warning. A mounted ConfigMap or Secret becomes one file for each key.
+  - Copying a directory from a pod needs C(/bin/sh) in the container. If the container lacks C(tar) or C(find), the
+    module makes one request for each file, and follows every link.
+  - The RBAC role needs the verbs C(get) and C(create) on C(pods/exec), and C(get) on C(pods). To choose a pod, it needs
+    the same permissions as M(kubernetes.core.k8s_exec).
 author: kubernetes.core contributors (!UNKNOWN)
 extends_documentation_fragment:
+  - kubernetes.core.attributes
+  - kubernetes.core.attributes.k8s_group
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.k8s_pod_options
+attributes:
+  check_mode:
+    support: full
+    details:
+      - The module checks that the pod and the source exist, and writes nothing.
+      - If there is no pod to choose yet for O(name) or O(label_selectors), the task only warns.
+  diff_mode:
+    support: none
 options:
-  namespace:
-    description: The namespace of the pod. Required unless O(use_context_namespace) is set.
-    type: str
-  pod:
-    description: The name of the pod.
-    type: str
-    required: true
   container:
     description:
-      - The container, which may be a running init container.
-      - Required if the pod has several that have not finished, unless its annotation
-        C(kubectl.kubernetes.io/default-container) names one.
+      - The container to copy to or from. It may be an init container that is running.
+      - The default is the container that the pod's annotation C(kubectl.kubernetes.io/default-container) names.
+      - Without that annotation, O(name) and O(label_selectors) use the first container, as kubectl does. With O(pod),
+        this option is then required if the pod has several containers, counting unfinished init containers.
     type: str
   state:
     description: The direction of the copy.
@@ -41,27 +52,32 @@ options:
     default: to_pod
   remote_path:
     description:
-      - The path in the container. A relative one starts at the container's working directory.
-      - A source that is copied to an existing directory lands inside it, in both directions. With a slash at the end
-        of the source, its content does.
+      - The path in the container. A relative path starts at the container's working directory.
+      - In both directions, a source that is copied to an existing directory is placed inside it. If the source ends
+        with a slash, its content is placed there instead.
     type: path
     required: true
   local_path:
     description:
-      - The path on the host that runs the task. Either this or O(content) is required.
+      - The path on the host that runs the task. Either this option or O(content) is required.
       - With a local connection, a relative source is also looked for in C(files).
     type: path
   content:
     description: Text to write to the file O(remote_path), which gets the mode C(0600).
     type: str
   no_preserve:
-    description: Whether files that are copied to the pod get the container's user and umask in place of their own.
+    description:
+      - Whether files that are copied to the pod belong to the container's user and follow its umask. By default, they
+        keep their local owner and mode.
     type: bool
     default: false
   copy_timeout:
-    description: How many seconds a copy to the pod may take, unpacking included.
+    description: How many seconds a copy to the pod may take, including the time to unpack it.
     type: int
     default: 300
+seealso:
+  - module: kubernetes.core.k8s_exec
+  - module: kubernetes.core.k8s_config
 """
 
 EXAMPLES = r"""
@@ -80,10 +96,11 @@ EXAMPLES = r"""
     content: "maintenance on\n"
     remote_path: /run/proxy/mode
 
-- name: Fetch a dump
+- name: Fetch a file from a pod of a StatefulSet
   kubernetes.core.k8s_cp:
     namespace: shop
-    pod: db-0
+    kind: StatefulSet
+    name: db
     state: from_pod
     remote_path: /tmp/shop.dump
     local_path: backups/shop.dump
@@ -95,6 +112,16 @@ result:
   returned: success
   type: str
   sample: site/ successfully copied into remote Pod into /var/www
+pod:
+  description: The name of the pod that the module chose.
+  returned: with O(name) or O(label_selectors)
+  type: str
+  version_added: 6.8.0
+container:
+  description: The name of the container in RV(pod).
+  returned: with RV(pod)
+  type: str
+  version_added: 6.8.0
 """
 
 import os
@@ -103,8 +130,9 @@ from dataclasses import replace
 
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._access.target import TARGET_OPTIONS, Target
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api, connect
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import (
     ApiError,
     RequestError,
@@ -112,7 +140,10 @@ from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors
 )
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import PODS
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.archive import Archive
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.containers import container_for_copy
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.containers import (
+    container_for_copy,
+    default_container,
+)
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.download import download
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.exec import Container, NotRun
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.upload import (
@@ -124,8 +155,8 @@ from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.upload i
 SPEC = Spec(
     {
         **CONNECTION_OPTIONS,
-        "namespace": {"type": "str"},
-        "pod": {"type": "str", "required": True},
+        **TARGET_OPTIONS,
+        "pod": {"type": "str"},
         "container": {"type": "str"},
         "state": {"type": "str", "default": "to_pod", "choices": ["to_pod", "from_pod"]},
         "remote_path": {"type": "path", "required": True},
@@ -134,7 +165,7 @@ SPEC = Spec(
         "no_preserve": {"type": "bool", "default": False},
         "copy_timeout": {"type": "int", "default": 300},
     },
-    mutually_exclusive=[("local_path", "content")],
+    mutually_exclusive=[("local_path", "content"), ("pod", "name", "label_selectors"), ("pod", "kind")],
     required_one_of=[("local_path", "content")],
     required_if=[("state", "from_pod", ["local_path"])],
 )
@@ -142,19 +173,44 @@ SPEC = Spec(
 
 def run(module: Module) -> Result:
     params = module.params
+    target = Target.unless_pod_is_named(params)
     _check_arguments(params)
     api = connect(module)
-    pod = api.ref(PODS, api.namespace(params["namespace"]), params["pod"])
+    namespace = api.namespace(params["namespace"])
+    if target:
+        return _copy_with_chosen_pod(module, api, namespace, target)
+    pod = api.ref(PODS, namespace, params["pod"])
     with explained(f"Namespace={pod.namespace} Kind=Pod Name={pod.name}: Failed requested object", with_status=True):
         name = container_for_copy(api.read(pod), params["container"])
+    return _copy(module, Container(api, pod, name))
+
+
+def _copy_with_chosen_pod(module: Module, api: Api, namespace: str, target: Target) -> Result:
+    from ansible_collections.kubernetes.core.plugins.module_utils.k8s._access import selection
+
+    try:
+        pod = selection.choose_pod(api, selection.find_members(api, namespace, target))
+    except selection.NoPod as error:
+        error.excuse_in_check_mode(api)
+        return {"changed": True, "result": "Nothing was copied, because of check mode."}
+    chosen = {"pod": pod["metadata"]["name"], "container": module.params["container"] or default_container(pod)}
+    try:
+        name = container_for_copy(pod, chosen["container"])
+        return {**chosen, **_copy(module, Container(api, api.ref(PODS, namespace, chosen["pod"]), name))}
+    except CoreException as error:
+        error.fields.update(chosen)
+        raise
+
+
+def _copy(module: Module, container: Container) -> Result:
     # Each of a copy's commands reads, or writes what a second attempt would write again.
-    container = Container(api, pod, name, repeatable=True)
-    return _to_pod(module, container) if params["state"] == "to_pod" else _from_pod(module, container)
+    container = replace(container, repeatable=True)
+    return _to_pod(module, container) if module.params["state"] == "to_pod" else _from_pod(module, container)
 
 
 def _check_arguments(params: Result) -> None:
     # An unset variable often gives an empty text. As a path, that would mean the whole working directory.
-    for name in ("pod", "remote_path", "local_path"):
+    for name in ("remote_path", "local_path"):
         if params[name] == "":
             raise CoreException(f"{name} is empty")
     has_content = params["state"] == "to_pod" and params["content"] is not None

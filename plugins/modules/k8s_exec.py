@@ -7,60 +7,104 @@ DOCUMENTATION = r"""
 module: k8s_exec
 short_description: Run a command in a container of a pod
 description:
-  - Starts a program in a running container, without a shell or a terminal, and returns its output and exit code.
-  - The task fails if the exit code is not 0.
-  - A quiet command's connection is kept open with pings. The task fails if the server answers none for 60 seconds.
-  - It needs the verbs C(get) and C(create) on C(pods/exec).
-  - In check mode the command is not run. Set C(check_mode=false) on a task whose command only reads.
+  - Runs a program in a running container, without a shell or a terminal, and returns its output and exit code, as
+    C(kubectl exec) does. The task fails if the exit code is not 0.
+  - You can name the pod, or let the module choose one from a workload, a Service or a label selector.
+  - A command is never started twice, and a command that fails is never tried on another pod.
+notes:
+  - The RBAC role needs the verbs C(get) and C(create) on C(pods/exec). To choose a pod, it also needs C(list) on
+    C(pods) and C(get) on the named object. During a rollout, it needs C(list) on C(replicasets) or
+    C(controllerrevisions).
+  - While a command prints nothing, the module sends websocket pings, so that a load balancer keeps the connection open.
+    The task fails if the server answers no ping for 60 seconds, unless the command has more than 64 KiB of input.
 author: kubernetes.core contributors (!UNKNOWN)
 extends_documentation_fragment:
+  - kubernetes.core.attributes
+  - kubernetes.core.attributes.k8s_group
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.k8s_pod_options
+attributes:
+  check_mode:
+    support: partial
+    details:
+      - The command is not run, and the task reports a change.
+      - If there is no pod to choose yet, the task only warns.
+      - Set C(check_mode=false) on a task whose command only reads.
+  diff_mode:
+    support: none
 options:
-  namespace:
-    description: The namespace of the pod. Required unless O(use_context_namespace) is set.
-    type: str
-  pod:
-    description: The name of the pod.
-    type: str
-    required: true
+  all_pods:
+    description:
+      - Whether to run the command in every running pod of O(name) or O(label_selectors), and return RV(pods).
+      - This includes pods that are not ready or are of an older revision. Pods that are being deleted are left out.
+        Pods that have not started yet are left out with a warning.
+      - The pods take their turns in the order of their names. A failure in one pod does not stop the others, but it
+        fails the task.
+    type: bool
+    default: false
+    version_added: 6.8.0
   container:
     description:
-      - The container to run in. By default, the first in the pod's spec.
-      - Unlike kubectl, the module does not follow the annotation C(kubectl.kubernetes.io/default-container). It warns
-        when that names another container.
+      - The container in which to run the command.
+      - With O(name) or O(label_selectors), the default is the container that the pod's annotation
+        C(kubectl.kubernetes.io/default-container) names, or else the first, as in kubectl.
+      - With O(pod), the default is always the first container. The module warns if the annotation names another.
     type: str
   command:
     description:
-      - The program and its arguments, split into words as a POSIX shell would. Nothing is expanded.
-      - Either this or O(argv) is required.
+      - The program and its arguments, which are split into words as a POSIX shell would split them. Variables and
+        wildcards are not expanded.
+      - Either this option or O(argv) is required.
     type: str
   argv:
-    description: The program and its arguments, each passed exactly as given.
+    description: The program and its arguments as a list. Each item is passed exactly as it is given.
     type: list
     elements: str
     version_added: 6.7.0
   stdin:
     description:
-      - Text for the command's standard input, which ends after it. No line break is added.
-      - The command then runs as a child of C(/bin/sh), if there is one, with its arguments unchanged.
-      - Before Kubernetes 1.30, the container needs C(/bin/sh) and C(head) for this.
+      - Text to send to the command's standard input, which is then closed. No line break is added.
+      - If the container has C(/bin/sh), the command runs as a child of that shell, with its arguments unchanged.
+      - Before Kubernetes 1.30, this option needs C(/bin/sh) and C(head) in the container.
     type: str
     version_added: 6.7.0
+  stdin_file:
+    description:
+      - A regular file to stream to the command's standard input, in place of O(stdin) and with the same requirements.
+      - The file is on the host that runs the task. With a local connection, a relative path is looked for beside the
+        playbook and then in C(files), and a file that is encrypted with Ansible Vault is decrypted.
+    type: path
+    version_added: 6.8.0
+  stdout_file:
+    description:
+      - A file to which the command's standard output is streamed, byte for byte. RV(stdout) is then empty.
+      - The file is on the host that runs the task. It is replaced only if the command exits with 0.
+      - A new file gets the mode C(0600), and missing directories are created. An existing file keeps its mode.
+      - It cannot be combined with O(all_pods).
+    type: path
+    version_added: 6.8.0
   stdout_encoding:
-    description: The form of RV(stdout).
+    description: How the command's output is turned into RV(stdout).
     type: str
     choices:
-      text: Read as UTF-8. Other bytes become U+FFFD, with a warning.
-      base64: The exact bytes, in base64.
+      text: The output is decoded as UTF-8. Invalid bytes become U+FFFD, with a warning.
+      base64: The exact bytes are returned in base64.
     default: text
     version_added: 6.7.0
   timeout:
     description:
-      - How many seconds to wait for the command before failing with the output so far. No limit by default.
-      - Kubernetes cannot stop the command, which may go on running.
+      - How many seconds to wait for the command in each pod. The task then fails, and returns the output so far.
+        By default there is no limit.
+      - Kubernetes cannot stop the command, so it may go on running.
     type: float
     version_added: 6.7.0
+seealso:
+  - module: kubernetes.core.k8s_run
+  - module: kubernetes.core.k8s_cp
+  - module: kubernetes.core.k8s_log
+  - plugin: kubernetes.core.kubectl
+    plugin_type: connection
 """
 
 EXAMPLES = r"""
@@ -72,14 +116,29 @@ EXAMPLES = r"""
   register: replication
   changed_when: false
 
-- name: Feed a script to a database, for five minutes at most
+- name: Dump a database into a local file
   kubernetes.core.k8s_exec:
     namespace: shop
-    pod: db-0
-    container: postgres
-    argv: [psql, --username, shop, --set, ON_ERROR_STOP=1]
-    stdin: "{{ lookup('ansible.builtin.file', 'migrate.sql') }}"
+    kind: StatefulSet
+    name: db
+    argv: [pg_dump, --username, shop, --format, custom]
+    stdout_file: backups/shop.dump
+
+- name: Restore the dump, and wait five minutes at most
+  kubernetes.core.k8s_exec:
+    namespace: shop
+    kind: StatefulSet
+    name: db
+    argv: [pg_restore, --username, shop, --dbname, shop, --clean]
+    stdin_file: backups/shop.dump
     timeout: 300
+
+- name: Reload the configuration in every pod with a label
+  kubernetes.core.k8s_exec:
+    namespace: shop
+    label_selectors: [app=web]
+    all_pods: true
+    command: nginx -s reload
 
 - name: Read binary data
   kubernetes.core.k8s_exec:
@@ -93,12 +152,22 @@ EXAMPLES = r"""
 
 RETURN = r"""
 result:
-  description: Not a key of its own. The outcome is in the other keys, at the top of the task's result.
+  description: This key is not returned. The other keys are at the top level of the task's result.
   returned: never
   type: dict
+pod:
+  description: The name of the pod that the module chose.
+  returned: with O(name) or O(label_selectors), unless O(all_pods) is set
+  type: str
+  version_added: 6.8.0
+container:
+  description: The name of the container in RV(pod).
+  returned: with RV(pod)
+  type: str
+  version_added: 6.8.0
 stdout:
-  description: The command's standard output, in the form that O(stdout_encoding) names.
-  returned: when the command was started, and empty in check mode
+  description: The command's standard output, encoded as O(stdout_encoding) says. It is empty in check mode.
+  returned: when the command was started, unless O(all_pods) is set
   type: str
 stdout_lines:
   description: RV(stdout), split into lines.
@@ -115,98 +184,167 @@ stderr_lines:
   type: list
   elements: str
 rc:
-  description: The exit code, or V(255) if there is none because of a missing program, a timeout or a lost connection.
-  returned: with RV(stdout)
+  description:
+    - The command's exit code. It is V(255) if the program is missing, the time ran out or the connection broke.
+    - With O(all_pods), it is that of the first pod in which the command failed, or else V(0).
+  returned: with RV(stdout) or RV(pods)
   type: int
 return_code:
-  description: The same as RV(rc). Deprecated, and to be removed in version 7.0.0.
+  description: The same as RV(rc). It is deprecated, and will be removed in version 7.0.0.
   returned: with RV(stdout)
   type: int
+size:
+  description: The number of bytes that were written to O(stdout_file).
+  returned: when O(stdout_file) was written
+  type: int
+  version_added: 6.8.0
+pods:
+  description:
+    - An entry for each pod, with the keys C(pod), C(container), C(rc), C(stdout), C(stdout_lines), C(stderr),
+      C(stderr_lines), C(changed) and C(failed). An entry that has failed also has C(msg).
+  returned: with O(all_pods)
+  type: list
+  elements: dict
+  version_added: 6.8.0
 """
 
-import base64
-import math
-import shlex
-import time
 from dataclasses import replace
 
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._masking.credentials import scrub_messages
 from ansible_collections.kubernetes.core.plugins.module_utils._module import COLLECTION, Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._access.target import TARGET_OPTIONS, Target
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api, connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import (
-    ApiError,
-    RequestError,
-    explained,
-)
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import ApiError, explained
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import PODS, Ref
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.commands import (
+    NO_EXIT_CODE,
+    Command,
+    failure_prefix,
+)
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.containers import (
     annotated_container,
     container_names,
+    default_container,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.exec import Container, Input, Process
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.websocket import DeadlinePassed
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.exec import Container
 
 SPEC = Spec(
     {
         **CONNECTION_OPTIONS,
-        "namespace": {"type": "str"},
-        "pod": {"type": "str", "required": True},
+        **TARGET_OPTIONS,
+        "pod": {"type": "str"},
+        "all_pods": {"type": "bool", "default": False},
         "container": {"type": "str"},
         "command": {"type": "str"},
         "argv": {"type": "list", "elements": "str"},
         "stdin": {"type": "str"},
+        "stdin_file": {"type": "path"},
+        "stdout_file": {"type": "path"},
         "stdout_encoding": {"type": "str", "default": "text", "choices": ["text", "base64"]},
         "timeout": {"type": "float"},
     },
-    mutually_exclusive=[("command", "argv")],
+    mutually_exclusive=[
+        ("command", "argv"),
+        ("pod", "name", "label_selectors"),
+        ("pod", "kind"),
+        ("stdin", "stdin_file"),
+    ],
     required_one_of=[("command", "argv")],
 )
 
-_NO_EXIT_CODE = 255
-_PIPE_CAPACITY = 2**16
+_NO_OUTPUT = {"stdout": "", "stderr": ""}
+_NOT_RUN = {"changed": True, "rc": 0, **_NO_OUTPUT, "msg": "The command was not run, because of check mode."}
 
 
 def run(module: Module) -> Result:
     params = module.params
-    argv, deadline = _argv(params["command"], params["argv"]), _deadline(params["timeout"])
+    command, target = Command.of(params), Target.unless_pod_is_named(params)
+    _check_arguments(module, command, target)
     api = connect(module)
-    pod = api.ref(PODS, api.namespace(params["namespace"]), params["pod"])
+    namespace = api.namespace(params["namespace"])
+    if target and params["all_pods"]:
+        containers = _find_containers(module, api, namespace, target)
+        return _summary([_entry(module, command, container) for container in containers])
     module.deprecate(
         "The 'return_code' return value is deprecated and will be removed in version 7.0.0. Use 'rc' instead.",
         version="7.0.0",
         collection_name=COLLECTION,
     )
-    if module.check_mode:
-        return {**_result(module, 0, b"", ""), "msg": "The command was not run, because of check mode."}
-    text = params["stdin"]
-    stdin = None if text is None else Input.of(text.encode(errors="surrogateescape"))
-    failed = f"Failed to execute on pod {params['pod']} due to "
-    with explained(failed):
-        container = Container(api, pod, params["container"] or _first_container(api, pod, deadline), deadline)
-        if stdin:
-            argv = list(container.shielded(argv))
-        if stdin and stdin.size > _PIPE_CAPACITY:
-            # A ping waits behind the input, which a command may rightly leave unread for a long time.
-            container = replace(container, silence_limit=math.inf)
-        with container.start(argv, stdin) as process:
-            return _await(module, process, failed)
+    if target:
+        containers = _find_containers(module, api, namespace, target)
+        result = _run_in(module, command, containers[0]) if containers else _NOT_RUN
+    else:
+        result = _run_in_named_pod(module, command, api, api.ref(PODS, namespace, params["pod"]))
+    return {**result, "return_code": result["rc"]}
 
 
-def _argv(command: str | None, argv: list[str] | None) -> list[str]:
+def _check_arguments(module: Module, command: Command, target: Target | None) -> None:
+    if module.params["all_pods"] and not target:
+        raise CoreException("all_pods needs kind and name, or label_selectors, in place of pod")
+    if module.params["all_pods"] and command.stdout_file:
+        raise CoreException("stdout_file holds the output of one pod, so all_pods cannot be set with it")
+    if problem := command.input_problem():
+        if not module.check_mode:
+            raise CoreException(problem)
+        module.warn(f"{problem}. Outside check mode the task fails, unless an earlier task writes the file.")
+
+
+def _find_containers(module: Module, api: Api, namespace: str, target: Target) -> list[Container]:
+    """Only in check mode may there be none."""
+    from ansible_collections.kubernetes.core.plugins.module_utils.k8s._access import selection
+
     try:
-        words = argv or shlex.split(command or "")
-    except ValueError as error:
-        raise CoreException(f"command cannot be split into words: {error}") from None
-    if not words:
-        raise CoreException("the command is empty")
-    return words
+        members = selection.find_members(api, namespace, target)
+        if module.params["all_pods"]:
+            pods = selection.running_pods(api, members)
+        else:
+            pods = [selection.choose_pod(api, members)]
+    except selection.NoPod as error:
+        error.excuse_in_check_mode(api)
+        return []
+    named = module.params["container"]
+    return [Container(api, Ref(PODS, namespace).of(pod), named or default_container(pod)) for pod in pods]
 
 
-def _deadline(timeout: float | None) -> float:
-    if timeout is not None and not timeout > 0:
-        raise CoreException(f"timeout must be a positive number of seconds, not {timeout:g}")
-    return time.monotonic() + (timeout or math.inf)
+def _run_in(module: Module, command: Command, container: Container) -> Result:
+    chosen = {"pod": container.pod.name, "container": container.name}
+    if module.check_mode:
+        return {**chosen, **_NOT_RUN}
+    try:
+        return {**chosen, **command.run(replace(container, deadline=command.deadline()))}
+    except CoreException as error:
+        error.fields.update(chosen)
+        raise
+
+
+def _entry(module: Module, command: Command, container: Container) -> Result:
+    try:
+        entry = {"failed": False, **_run_in(module, command, container)}
+    except CoreException as error:
+        entry = {"changed": False, "rc": NO_EXIT_CODE, **_NO_OUTPUT, **error.fields, "failed": True, "msg": str(error)}
+    lines = {f"{stream}_lines": entry[stream].splitlines() for stream in ("stdout", "stderr")}
+    return scrub_messages({**entry, **lines}, SPEC.secrets(module.params))
+
+
+def _summary(entries: list[Result]) -> Result:
+    result = {"changed": not entries or any(entry["changed"] for entry in entries), "rc": 0, "pods": entries}
+    failures = [entry for entry in entries if entry["failed"]]
+    if not failures:
+        return result
+    first = failures[0]
+    message = f"The command failed in {len(failures)} of {len(entries)} pods, first in {first['pod']}: {first['msg']}"
+    return {**result, "rc": first["rc"], "failed": True, "msg": message}
+
+
+def _run_in_named_pod(module: Module, command: Command, api: Api, pod: Ref) -> Result:
+    if module.check_mode:
+        return _NOT_RUN
+    deadline = command.deadline()
+    with explained(failure_prefix(pod.name)):
+        name = module.params["container"] or _first_container(api, pod, deadline)
+    return command.run(Container(api, pod, name, deadline))
 
 
 def _first_container(api: Api, pod: Ref, deadline: float) -> str | None:
@@ -221,33 +359,6 @@ def _first_container(api: Api, pod: Ref, deadline: float) -> str | None:
             f"makes {annotated} the default for kubectl. Set 'container: {annotated}' to run it there."
         )
     return first
-
-
-def _await(module: Module, process: Process, failed: str) -> Result:
-    stdout = bytearray()
-    try:
-        for piece in process.output():
-            stdout += piece
-        rc = process.wait()
-        problem = "non-zero return code" if rc else None
-    except DeadlinePassed:
-        rc = _NO_EXIT_CODE
-        problem = f"{failed}: timed out after {module.params['timeout']:g}s. The command may still be running."
-    except RequestError as error:
-        rc, problem = _NO_EXIT_CODE, f"{failed}: {error}"
-    result = _result(module, rc, stdout, process.stderr)
-    return {**result, "failed": True, "msg": problem} if problem else result
-
-
-def _result(module: Module, rc: int, stdout: bytes | bytearray, stderr: str) -> Result:
-    if module.params["stdout_encoding"] == "base64":
-        stdout = base64.b64encode(stdout)
-    try:
-        text = stdout.decode()
-    except UnicodeDecodeError:
-        text = stdout.decode(errors="replace")
-        module.warn("Bytes of the output that are not UTF-8 were replaced. Set stdout_encoding: base64 to keep them.")
-    return {"changed": True, "rc": rc, "return_code": rc, "stdout": text, "stderr": stderr}
 
 
 def main() -> None:

@@ -7,13 +7,25 @@ DOCUMENTATION = r"""
 module: k8s_log
 short_description: Read the log of a pod
 description:
-  - Returns the log of one pod, which is named, or the first to match some labels, or the first that belongs to a
-    named object such as a Deployment, Job or Service.
-  - It changes nothing, and runs in check mode too.
+  - Returns a container's log, as C(kubectl logs) does.
+  - You can name a pod, name an object that selects pods, such as a Deployment, Job or Service, or give label selectors.
+    If several pods match, the module reads the first by name that has started, unless O(all_pods) is set.
+notes:
+  - The RBAC role needs the verb C(get) on C(pods/log). To find pods, it also needs C(list) on C(pods) and C(get) on the
+    named object. O(all_containers) and the default container's annotation need C(get) on C(pods).
 author: kubernetes.core contributors (!UNKNOWN)
 extends_documentation_fragment:
+  - kubernetes.core.attributes
+  - kubernetes.core.attributes.k8s_group
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+attributes:
+  check_mode:
+    support: full
+    details: The module changes nothing, so it reads the log in check mode too.
+  diff_mode:
+    support: N/A
+    details: The module changes nothing.
 options:
   api_version:
     description: The API version of O(kind).
@@ -21,39 +33,53 @@ options:
     default: v1
     aliases: [api, version]
   kind:
-    description: The kind of the object that O(name) names. It must have a log of its own, or a C(spec.selector).
+    description: The kind of the object that O(name) names. It must have a C(log) subresource or a C(spec.selector).
     type: str
     default: Pod
   name:
-    description: The name of the object. Either this or O(label_selectors) is required.
+    description: The name of the object. Either this option or O(label_selectors) is required.
     type: str
   namespace:
-    description: The namespace of the object. Without it, O(label_selectors) are matched in all namespaces.
+    description:
+      - The namespace of the object.
+      - Without it and without O(use_context_namespace), O(label_selectors) are matched in all namespaces.
     type: str
   label_selectors:
-    description: Label selectors that the pod must all match.
+    description: Label selectors, all of which the pod must match.
     type: list
     elements: str
     default: []
+  all_pods:
+    description:
+      - Whether to read the log of every matching pod, and return RV(pods) in place of RV(log).
+      - A pod that has no such log, for example because it is still starting, gets an empty one and causes a warning.
+        The task fails if that is so for every pod.
+    type: bool
+    default: false
+    version_added: 6.8.0
   container:
     description:
       - The container whose log to read.
-      - Required if the pod has several, unless O(all_containers) is set or the pod's annotation
+      - It is required if the pod has several containers, unless O(all_containers) is set or the pod's annotation
         C(kubectl.kubernetes.io/default-container) names one.
     type: str
   all_containers:
     description: Whether to join the logs of all containers, one after another. Init containers are not included.
     type: bool
   since_seconds:
-    description: Return only what was logged in this many past seconds.
+    description: Return only the lines that are at most this many seconds old.
     type: str
   previous:
-    description: Whether to read the log of the container's last run before it restarted.
+    description: Whether to read the log of the container's previous run, from before its last restart.
     type: bool
     default: false
   tail_lines:
     description: Return only this many lines from the end of each container's log.
     type: int
+seealso:
+  - module: kubernetes.core.k8s_exec
+  - module: kubernetes.core.k8s_run
+  - module: kubernetes.core.k8s_info
 """
 
 EXAMPLES = r"""
@@ -73,10 +99,11 @@ EXAMPLES = r"""
     name: migrate
   register: migration
 
-- name: Read the last ten minutes from a pod with some labels
+- name: Read the last ten minutes from every pod with some labels
   kubernetes.core.k8s_log:
     namespace: shop
     label_selectors: [app=web, track!=canary]
+    all_pods: true
     all_containers: true
     since_seconds: "600"
   register: recent
@@ -84,23 +111,37 @@ EXAMPLES = r"""
 
 RETURN = r"""
 log:
-  description: The log. Bytes that are not UTF-8 become U+FFFD.
-  returned: success
+  description: The log, decoded as UTF-8. Invalid bytes become U+FFFD.
+  returned: success, unless O(all_pods) is set
   type: str
 log_lines:
-  description: RV(log), split at each line feed. A final line feed gives an empty last element.
-  returned: success
+  description: RV(log), split at each line feed. If the log ends with a line feed, the last item is empty.
+  returned: with RV(log)
   type: list
   elements: str
+pods:
+  description:
+    - An entry for each pod, with the keys C(pod), C(namespace), C(log) and C(log_lines).
+    - The entry of a pod that has no log also has C(msg), which says why.
+  returned: success, with O(all_pods)
+  type: list
+  elements: dict
+  version_added: 6.8.0
 """
 
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import Ref
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.targets import real_selectors
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.logs import find_source, first_pod, read_log
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.logs import (
+    NoLog,
+    read_log,
+    source_by_labels,
+    source_by_name,
+)
 
 SPEC = Spec(
     {
@@ -108,6 +149,7 @@ SPEC = Spec(
         **NAME_ARG_SPEC,
         "kind": {"type": "str", "default": "Pod"},
         "label_selectors": {"type": "list", "elements": "str", "default": []},
+        "all_pods": {"type": "bool", "default": False},
         "container": {"type": "str"},
         "all_containers": {"type": "bool"},
         "since_seconds": {"type": "str"},
@@ -123,18 +165,39 @@ def run(module: Module) -> Result:
     if params["name"] and params["label_selectors"]:
         raise CoreException("Only one of name or label_selectors can be provided")
     api = connect(module)
-    container = params["container"] or None
     if selectors := real_selectors(params["label_selectors"]):
-        source = first_pod(api, params["namespace"], selectors, container)
+        source = source_by_labels(api, params["namespace"], selectors)
     else:
-        source = find_source(api, params["kind"], params["api_version"], params["namespace"], params["name"], container)
+        source = source_by_name(api, params["kind"], params["api_version"], params["namespace"], params["name"])
+    if params["all_pods"]:
+        return {"changed": False, "pods": _read_all(api, source.all(), params)}
+    return {"changed": False, **_read(api, source.first(params["container"]), params)}
+
+
+def _read(api: Api, pod: Ref, params: Result) -> Result:
     query = {
         "sinceSeconds": params["since_seconds"] or None,
         "previous": params["previous"] or None,
         "tailLines": params["tail_lines"],
     }
-    log = read_log(api, source, container, params["all_containers"], query).decode(errors="replace")
-    return {"changed": False, "log": log, "log_lines": log.split("\n")}
+    log = read_log(api, pod, params["container"] or None, params["all_containers"], query).decode(errors="replace")
+    return {"log": log, "log_lines": log.split("\n")}
+
+
+def _read_all(api: Api, pods: list[Ref], params: Result) -> list[Result]:
+    entries, missing = [], []
+    for pod in pods:
+        try:
+            entry = _read(api, pod, params)
+        except NoLog as error:
+            missing.append(error)
+            entry = {"log": "", "log_lines": [], "msg": str(error)}
+        entries.append({"pod": pod.name, "namespace": pod.namespace, **entry})
+    if len(missing) == len(pods):
+        raise missing[0]
+    if missing:
+        api.warn(f"{len(missing)} of {len(pods)} pods have no log. {missing[0]}")
+    return entries
 
 
 def main() -> None:

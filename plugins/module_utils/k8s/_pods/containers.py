@@ -19,6 +19,11 @@ def annotated_container(pod: Object) -> str | None:
     return name if name in known else None
 
 
+def default_container(pod: Object) -> str:
+    """Choose as kubectl does."""
+    return annotated_container(pod) or container_names(pod)[0]
+
+
 def container_for_copy(pod: Object, named: str | None) -> str:
     """A copy never guesses between containers: its files would silently land in the wrong one."""
     init_statuses = dig(pod, "status", "initContainerStatuses") or []

@@ -9,10 +9,10 @@ import re
 import shutil
 import tarfile
 from collections.abc import Iterator
-from typing import Any
 
 from ..._errors import CoreException
 from .exec import Container, NotRun, Process
+from .reader import PieceReader
 from .staging import StagedTree, staged_file
 from .upload import operand
 
@@ -214,19 +214,4 @@ def _failure(process: Process) -> CoreException:
 
 
 def _stream(process: Process) -> io.BufferedReader:
-    return io.BufferedReader(_Output(process), _BUFFER_SIZE)
-
-
-class _Output(io.RawIOBase):
-    def __init__(self, process: Process) -> None:
-        self._process = process
-        self._unread = memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        self._unread = self._unread or memoryview(self._process.read())
-        size = min(len(buffer), len(self._unread))
-        buffer[:size], self._unread = self._unread[:size], self._unread[size:]
-        return size
+    return io.BufferedReader(PieceReader(process.read), _BUFFER_SIZE)

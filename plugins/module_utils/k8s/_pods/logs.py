@@ -1,8 +1,9 @@
-"""Finds the pod that stands for an object, and reads its log."""
+"""Finds the pods that stand for an object, and reads their logs."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from ..._data import Object, dig
 from ..._errors import CoreException
@@ -15,12 +16,33 @@ from .._waiting.readiness import container_statuses
 from .containers import annotated_container, container_names
 
 _FAILED = "Unable to retrieve log from Pod due to"
+_HAS_NOT_RUN = ("is waiting to start", "previous terminated container", "does not have a host assigned")
 
 
-def find_source(
-    api: Api, kind: str, api_version: str, namespace: str | None, name: str | None, container: str | None
-) -> Ref:
-    """Return the named object if it has a log of its own, and else the first of the pods that it selects."""
+@dataclass(frozen=True)
+class Source:
+    """One object that has a log, or else the pods that some labels select."""
+
+    ref: Ref
+    # Empty for a named object, which is not read: reading its log takes no right to do so.
+    pods: list[Object]
+
+    def first(self, container: str | None) -> Ref:
+        """Return the first pod that has a log. If none has, the server says why for the first of them."""
+        if not self.pods:
+            return self.ref
+        return self.ref.of(next((pod for pod in self.pods if _has_started(pod, container)), self.pods[0]))
+
+    def all(self) -> list[Ref]:
+        return [self.ref.of(pod) for pod in self.pods] or [self.ref]
+
+
+class NoLog(CoreException):
+    """The pod is gone, or its container has not had the run that was asked for."""
+
+
+def source_by_name(api: Api, kind: str, api_version: str, namespace: str | None, name: str | None) -> Source:
+    """Return the named object if it has a log of its own, and else the pods that it selects."""
     resource = PODS if (kind, api_version) == ("Pod", "v1") else api.discovery.find(kind, api_version)
     has_log = resource is PODS or "log" in resource.subresources
     if not name:
@@ -30,7 +52,7 @@ def find_source(
     if ref.lacks_namespace:
         raise CoreException(f"{resource.kind} None/{name} not found. To find it, {NAMESPACE_HINT}.")
     if has_log:
-        return ref
+        return Source(ref, [])
     with explained(_FAILED, ref):
         owner = api.get(ref)
     if owner is None:
@@ -38,11 +60,10 @@ def find_source(
     selectors = requirements_of(dig(owner, "spec", "selector"))
     if not selectors:
         raise CoreException(f"{ref} has no log, and no spec.selector by which to find its pods")
-    return first_pod(api, namespace, selectors, container)
+    return source_by_labels(api, namespace, selectors)
 
 
-def first_pod(api: Api, namespace: str | None, selectors: list[str], container: str | None) -> Ref:
-    """Return the first pod that has a log. If none has, the server says why for the first of them."""
+def source_by_labels(api: Api, namespace: str | None, selectors: list[str]) -> Source:
     if namespace == "" and not api.default_namespace:
         raise CoreException("Pod not found: namespace is empty. Give it a value, or leave it out to look in all.")
     ref = api.select(PODS, namespace, labels=selectors)
@@ -50,7 +71,7 @@ def first_pod(api: Api, namespace: str | None, selectors: list[str], container: 
         pods = api.items(ref)
     if not pods:
         raise CoreException(f"No pods in namespace {ref.namespace} matched selector {ref.label_selector}")
-    return ref.of(next((pod for pod in pods if _has_started(pod, container)), pods[0]))
+    return Source(ref, pods)
 
 
 def _has_started(pod: Object, container: str | None) -> bool:
@@ -80,8 +101,10 @@ def read_log(api: Api, source: Ref, container: str | None, all_containers: bool,
             return log_of(marked)
     except ApiError as error:
         if error.status == 404:
-            raise CoreException(f"Pod {source.namespace}/{source.name} not found.") from error
-        raise CoreException(f"{_FAILED}: {error.message}", reason=error.reason, status=error.status) from error
+            raise NoLog(f"Pod {source.namespace}/{source.name} not found.") from error
+        has_not_run = error.status == 400 and any(phrase in error.message for phrase in _HAS_NOT_RUN)
+        failure = NoLog if has_not_run else CoreException
+        raise failure(f"{_FAILED}: {error.message}", reason=error.reason, status=error.status) from error
     except RequestError as error:
         raise CoreException(f"{_FAILED}: {error} [{source}]") from error
 

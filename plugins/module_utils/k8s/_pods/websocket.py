@@ -81,8 +81,8 @@ class WebSocket:
         self._response.close()
         self._response.release_conn()
 
-    def converse(self, outgoing: Iterable[bytes]) -> Iterator[bytes]:
-        """Send the messages while yielding the server's, until it closes the connection."""
+    def converse(self, outgoing: Iterable[bytes | None]) -> Iterator[bytes]:
+        """Send the messages while yielding the server's, until it closes the connection. None means none for now."""
         messages, decoder = iter(outgoing), Decoder()
         while time.monotonic() < self.deadline:
             # What has arrived goes first: the server may not read on until it has been able to write.
@@ -122,7 +122,7 @@ class WebSocket:
             self._next_ping = now + PING_INTERVAL
             self._unanswered_since = min(self._unanswered_since, now)
 
-    def _prepare_frame(self, messages: Iterator[bytes]) -> None:
+    def _prepare_frame(self, messages: Iterator[bytes | None]) -> None:
         if self._unsent or not self._writable:
             return
         self._sending_data = not self._control_frames
