@@ -1,0 +1,379 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: k8s_uri
+short_description: Send an HTTP request to a Service, a workload or a pod
+version_added: 6.8.0
+description:
+  - Sends an HTTP or HTTPS request to one pod through the API server, as C(kubectl port-forward) and C(curl) would
+    together. The port forward lasts only for the request, and opens no local port.
+  - The options and results are modelled on those of M(ansible.builtin.uri).
+  - The cluster's credentials are never sent to the pod. O(validate_certs), O(ca_cert), O(client_cert), O(username) and
+    O(password) apply to the API server. For the pod, use O(url_validate_certs), O(ca_path), O(url_client_cert),
+    O(url_username) and O(url_password).
+  - C(GET), C(HEAD) and C(OPTIONS) never report a change. Any other method reports one once it has been sent, unless the
+    pod answers with a status from 400 to 499.
+notes:
+  - A port forward connects to the pod's loopback address. It does not reach a server that listens only on the pod's own
+    IP address, and it tests neither the Service's cluster IP nor any NetworkPolicy.
+  - The RBAC role needs the verbs C(get) and C(create) on C(pods/portforward), C(list) on C(pods), and C(get) on the
+    named object. During a workload's rollout, it needs C(list) on C(replicasets) or C(controllerrevisions).
+  - The whole response is held in memory.
+author: kubernetes.core contributors (!UNKNOWN)
+extends_documentation_fragment:
+  - kubernetes.core.attributes
+  - kubernetes.core.attributes.k8s_group
+  - kubernetes.core.k8s_auth_options
+  - kubernetes.core.k8s_connection_options
+attributes:
+  check_mode:
+    support: partial
+    details:
+      - C(GET), C(HEAD) and C(OPTIONS) are sent in check mode too. If there is no ready pod yet, the task is skipped
+        with a warning.
+      - Any other method is not sent. The task reports a change, and returns no RV(status).
+  diff_mode:
+    support: none
+options:
+  namespace:
+    description: The namespace of the object. It is required unless O(use_context_namespace) is set.
+    type: str
+  kind:
+    description:
+      - The kind of the object that O(name) names, which is V(Service) by default.
+      - It can be V(Pod), or any kind that has a C(spec.selector), such as V(Deployment).
+    type: str
+  api_version:
+    description: The API version of O(kind). With the default, other API groups are searched if the core group lacks it.
+    type: str
+    default: v1
+    aliases: [api, version]
+  name:
+    description:
+      - The name of the object. Either this option or O(label_selectors) is required.
+      - The module chooses a ready pod as M(kubernetes.core.k8s_exec) does. With O(kind=Pod), it need not be ready.
+    type: str
+  label_selectors:
+    description: Label selectors, all of which the pod must match. An empty list or an empty selector is refused.
+    type: list
+    elements: str
+  port:
+    description:
+      - The number or the name of a TCP port. For a Service it is the Service's port, and otherwise it is the pod's.
+      - It can be left out if the Service or the pod declares exactly one TCP port.
+    type: str
+  scheme:
+    description: Whether to speak plain HTTP or HTTPS to the pod.
+    type: str
+    choices: [http, https]
+    default: http
+  path:
+    description:
+      - The path, with any query string.
+      - Characters that a URL cannot hold, such as spaces, are percent-encoded. Existing escapes are kept.
+    type: str
+    default: /
+  method:
+    description: The HTTP method.
+    type: str
+    default: GET
+  headers:
+    description:
+      - The headers to send. They replace the module's own headers of the same names.
+      - The default C(Host) header is C(NAME.NAMESPACE.svc) for a Service and C(localhost) otherwise, with the port.
+    type: dict
+    default: {}
+  body:
+    description: The request's body. Text is sent as it is, and a mapping or a list is encoded as O(body_format) says.
+    type: raw
+  body_format:
+    description: How to encode O(body). V(json) and V(form-urlencoded) also set the C(Content-Type) header.
+    type: str
+    choices: [raw, json, form-urlencoded]
+    default: raw
+  status_code:
+    description: The HTTP statuses that count as success. V(-1) stands for a request that got no response.
+    type: list
+    elements: int
+    default: [200]
+  return_content:
+    description: Whether to return the response's body as RV(content) on success. It is always returned on failure.
+    type: bool
+    default: false
+  follow_redirects:
+    description:
+      - Which requests follow a redirect, up to ten times.
+      - A redirect is followed only if it keeps the scheme, the host and the port, and its status is not in
+        O(status_code). The next request goes to the same pod.
+    type: str
+    choices:
+      safe: Only C(GET) and C(HEAD) follow redirects.
+      all: Every method follows redirects.
+      none: No redirect is followed.
+    default: safe
+  timeout:
+    description: How many seconds the request may take, including its redirects.
+    type: float
+    default: 30
+  url_username:
+    description: The user for HTTP Basic authentication to the pod. It is sent with the first request.
+    type: str
+  url_password:
+    description: The password of O(url_username).
+    type: str
+  url_validate_certs:
+    description: Whether the pod's certificate must be valid for O(server_name) and signed by a trusted authority.
+    type: bool
+    default: true
+  server_name:
+    description:
+      - The name that is sent in the TLS handshake, and for which the pod's certificate must be valid.
+      - The default is the host in the C(Host) header.
+    type: str
+  ca_path:
+    description:
+      - A PEM file with the authorities that may sign the pod's certificate. By default, the system's are used.
+      - With a local connection, this file, O(url_client_cert) and O(url_client_key) are looked for in C(files), and
+        may be encrypted with Ansible Vault.
+    type: path
+  url_client_cert:
+    description: A PEM file with the client certificate to present to the pod. It may hold the key too.
+    type: path
+  url_client_key:
+    description: A PEM file with the key of O(url_client_cert).
+    type: path
+seealso:
+  - module: ansible.builtin.uri
+  - module: kubernetes.core.k8s_exec
+  - module: kubernetes.core.k8s_run
+"""
+
+EXAMPLES = r"""
+- name: Check that the application answers behind its Service
+  kubernetes.core.k8s_uri:
+    namespace: shop
+    name: web
+    path: /healthz
+
+- name: Create a record through the admin port of a Deployment
+  kubernetes.core.k8s_uri:
+    namespace: shop
+    kind: Deployment
+    name: web
+    port: admin
+    path: /api/coupons
+    method: POST
+    headers:
+      Authorization: Bearer {{ admin_token }}
+    body_format: json
+    body: {code: WINTER, percent: 10}
+    status_code: [201]
+  register: coupon
+
+- name: Read a cluster's health over HTTPS
+  kubernetes.core.k8s_uri:
+    namespace: search
+    name: search-http
+    port: 9200
+    scheme: https
+    ca_path: search-ca.crt
+    url_username: monitor
+    url_password: "{{ monitor_password }}"
+    path: /_cluster/health
+  register: health
+  failed_when: health.json.status == "red"
+"""
+
+RETURN = r"""
+status:
+  description:
+    - The HTTP status, or V(-1) if there was no ready pod or no complete response.
+    - Each header of the response is returned too, in lower case and with underscores, such as C(content_type).
+  returned: unless the options are invalid, or check mode has held the request back
+  type: int
+msg:
+  description: A summary of the response, or the cause of the failure.
+  returned: always
+  type: str
+  sample: OK (17 bytes)
+content:
+  description: The response's body, decoded with the charset that it names, or else as UTF-8.
+  returned: with O(return_content), or if the status is not in O(status_code)
+  type: str
+json:
+  description: The response's body, parsed.
+  returned: if the response's content type is JSON, and its body is valid
+  type: raw
+cookies:
+  description: The names and values of the cookies that the last response set.
+  returned: with a response
+  type: dict
+cookies_string:
+  description: RV(cookies) in the form of a C(Cookie) header.
+  returned: with a response
+  type: str
+url:
+  description: The URL of the last request, as the pod saw it.
+  returned: with RV(pod)
+  type: str
+  sample: http://web.shop.svc/healthz
+redirected:
+  description: Whether a redirect was followed.
+  returned: with RV(status)
+  type: bool
+elapsed:
+  description: How many whole seconds the request took.
+  returned: with RV(status)
+  type: int
+pod:
+  description: The name of the pod to which the request went.
+  returned: if a pod was found
+  type: str
+"""
+
+import ssl
+import time
+from dataclasses import replace
+
+from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._access.http_client import PodClient, authority_of
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._access.http_request import HttpRequest, tls_context
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._access.ports import (
+    check_port,
+    pod_port,
+    service_port,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._access.selection import (
+    NoPod,
+    choose_pod,
+    find_members,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._access.target import TARGET_OPTIONS, Target
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import ApiError, RequestError
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import PODS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.websocket import DeadlinePassed
+
+SPEC = Spec(
+    {
+        **CONNECTION_OPTIONS,
+        **TARGET_OPTIONS,
+        "port": {"type": "str"},
+        "scheme": {"type": "str", "default": "http", "choices": ["http", "https"]},
+        "path": {"type": "str", "default": "/"},
+        "method": {"type": "str", "default": "GET"},
+        "headers": {"type": "dict", "default": {}},
+        "body": {"type": "raw"},
+        "body_format": {"type": "str", "default": "raw", "choices": ["raw", "json", "form-urlencoded"]},
+        "status_code": {"type": "list", "elements": "int", "default": [200]},
+        "return_content": {"type": "bool", "default": False},
+        "follow_redirects": {"type": "str", "default": "safe", "choices": ["safe", "all", "none"]},
+        "timeout": {"type": "float", "default": 30},
+        "url_username": {"type": "str"},
+        "url_password": {"type": "str", "no_log": True},
+        "url_validate_certs": {"type": "bool", "default": True},
+        "server_name": {"type": "str"},
+        "ca_path": {"type": "path"},
+        "url_client_cert": {"type": "path"},
+        "url_client_key": {"type": "path", "no_log": False},
+    },
+    mutually_exclusive=[("name", "label_selectors")],
+    required_one_of=[("name", "label_selectors")],
+    required_by={"url_password": "url_username", "url_client_key": "url_client_cert"},
+    unshown=("headers", "body"),
+)
+
+_NO_RESPONSE = -1
+
+
+def run(module: Module) -> Result:
+    params = module.params
+    _check_arguments(params)
+    target, request, tls = Target.of(params, "Service"), HttpRequest.of(params), tls_context(params)
+    api = connect(module)
+    namespace = api.namespace(params["namespace"])
+    if module.check_mode and not request.only_reads:
+        return {"changed": True, "msg": f"The {request.method} request was not sent, because of check mode."}
+    try:
+        client = _client(api, namespace, target, request, tls, params)
+    except NoPod as error:
+        if module.check_mode:
+            error.excuse_in_check_mode(api)
+            return {"changed": False, "skipped": True, "msg": str(error)}
+        result = {"changed": False, "elapsed": 0, **_no_response(error)}
+    else:
+        result = _fetch(client, request, params)
+    if result["status"] in params["status_code"]:
+        return result
+    message = f"Status code was {result['status']} and not {params['status_code']}: {result['msg']}"
+    return {**result, "failed": True, "msg": message}
+
+
+def _check_arguments(params: Result) -> None:
+    check_port(params["port"])
+    if not params["timeout"] > 0:
+        raise CoreException(f"timeout must be a positive number of seconds, not {params['timeout']:g}")
+    if not params["status_code"]:
+        raise CoreException("status_code is empty")
+
+
+def _client(
+    api: Api, namespace: str, target: Target, request: HttpRequest, tls: ssl.SSLContext | None, params: Result
+) -> PodClient:
+    members = find_members(api, namespace, target)
+    pod = choose_pod(api, members)
+    if members.ref.resource.group_kind == "Service":
+        outer_port, target_port = service_port(members.owner, params["port"])
+        host, port = f"{members.ref.name}.{namespace}.svc", pod_port(pod, target_port)
+    else:
+        host, port = "localhost", pod_port(pod, params["port"])
+        outer_port = port
+    authority = request.header("Host") or authority_of(host, outer_port, params["scheme"])
+    api = replace(api, deadline=time.monotonic() + params["timeout"])
+    return PodClient(
+        api, api.ref(PODS, namespace, pod["metadata"]["name"]), port, authority, tls, params["server_name"]
+    )
+
+
+def _fetch(client: PodClient, request: HttpRequest, params: Result) -> Result:
+    started = time.monotonic()
+    policy, expected = params["follow_redirects"], params["status_code"]
+    follow = policy == "all" or (policy == "safe" and request.method in ("GET", "HEAD"))
+    last = request
+    try:
+        last, response = client.fetch(request, follow, expected)
+        result = response.as_result(client.url(last), params["return_content"] or response.status not in expected)
+    except DeadlinePassed:
+        result = _no_response(f"timed out after {params['timeout']:g}s")
+    except RequestError as error:
+        result = _no_response(error)
+        # The API server's refusal says nothing about the pod, so `status_code: -1` does not accept it.
+        if isinstance(error, ApiError) and error.status in (401, 403):
+            result.update(failed=True, reason=error.reason)
+    redirected = last is not request
+    refused = 400 <= result["status"] < 500 and not redirected
+    return {
+        **result,
+        "changed": client.has_sent and not request.only_reads and not refused,
+        "pod": client.pod.name,
+        "url": client.url(last),
+        "redirected": redirected,
+        "elapsed": int(time.monotonic() - started),
+    }
+
+
+def _no_response(cause: object) -> Result:
+    return {"status": _NO_RESPONSE, "redirected": False, "msg": f"Request failed: {cause}"}
+
+
+def main() -> None:
+    execute(SPEC, run)
+
+
+if __name__ == "__main__":
+    main()
