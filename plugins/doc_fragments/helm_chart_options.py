@@ -8,35 +8,35 @@ class ModuleDocFragment:
     DOCUMENTATION = r"""
 options:
   chart_repo_url:
-    description: The URL of the repository that holds C(chart_ref), which is then a bare chart name.
+    description: The URL of the repository that holds the chart. With it, C(chart_ref) is only the chart's name.
     type: str
   chart_version:
-    description: The chart's version, or a range such as V(^1.2). By default the newest stable one.
+    description: The version of the chart, or a range such as V(^1.2). By default, helm takes the newest stable version.
     type: str
   update_repo_cache:
     description:
-      - Run C(helm repo update) first, in check mode too. It never counts as a change.
-      - It fails if no repository is configured.
+      - Whether to run C(helm repo update) first. It runs in check mode too, and never counts as a change.
+      - The task fails if helm has no repository configured.
     type: bool
     default: false
   plain_http:
-    description: Reach an OCI registry without TLS. Needs helm 3.13.0.
+    description: Whether to reach an OCI registry over plain HTTP. This needs helm 3.13.0 or later.
     type: bool
     default: false
   values_files:
-    description: Paths or URLs of values files. A later one overrides an earlier one.
+    description: The paths or URLs of values files. A later file overrides an earlier one.
     type: list
     elements: str
     default: []
   release_values:
-    description: Values for the chart. They override O(values_files), and keep their types.
+    description: The values for the chart. They override O(values_files), and they keep their YAML types.
     type: dict
     default: {}
     aliases: [values]
   set_values:
     description:
       - Values in the syntax of helm's C(--set) flags. They override O(release_values).
-      - They are visible in helm's arguments and in the returned C(command), so keep secrets out of them.
+      - They are visible in helm's arguments and in the returned C(command), so do not put secrets in them.
     type: list
     elements: dict
     suboptions:
@@ -46,8 +46,9 @@ options:
         required: true
       value_type:
         description:
-          - Selects the flag, C(--set) for V(raw) and C(--set-TYPE) for the others. V(json) needs helm 3.10.0.
-          - A V(raw) item with balanced quotes or a doubled backslash is first unquoted as a shell would.
+          - The flag that passes the value, which is C(--set) for V(raw) and C(--set-TYPE) for the other types.
+          - V(json) needs helm 3.10.0 or later.
+          - If a V(raw) value has balanced quotes or a doubled backslash, it is first unquoted as a shell would do it.
         type: str
         default: raw
         choices: [raw, string, json, file, literal]

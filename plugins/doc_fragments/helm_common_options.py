@@ -8,35 +8,37 @@ class ModuleDocFragment:
     DOCUMENTATION = r"""
 options:
   binary_path:
-    description: The helm program to run. By default it is looked for on E(PATH).
+    description: The path of the helm program. By default, helm is looked for on E(PATH).
     type: path
   kubeconfig:
     description:
-      - A kubeconfig, as a path, as several paths joined by C(:), or as a mapping.
-      - With a local connection, a path is searched for like a role's files and may be encrypted with Ansible Vault.
-      - Defaults to E(K8S_AUTH_KUBECONFIG), and then to whatever helm finds by itself.
+      - The kubeconfig, given as a path, as several paths joined by C(:), or as a dictionary.
+      - With a local connection, a path is searched for like a role's files, and the file may be encrypted with Ansible
+        Vault.
+      - The default is the environment variable E(K8S_AUTH_KUBECONFIG). Without that, helm reads E(KUBECONFIG) or
+        C(~/.kube/config).
     type: raw
     aliases: [kubeconfig_path]
   context:
-    description: The context of the kubeconfig to use. Defaults to E(K8S_AUTH_CONTEXT).
+    description: The kubeconfig context to use. The default is the environment variable E(K8S_AUTH_CONTEXT).
     type: str
     aliases: [kube_context]
   host:
-    description: The URL of the API server. Defaults to E(K8S_AUTH_HOST).
+    description: The URL of the API server. The default is the environment variable E(K8S_AUTH_HOST).
     type: str
   api_key:
-    description: A bearer token for the API server. Defaults to E(K8S_AUTH_API_KEY).
+    description: A bearer token for the API server. The default is the environment variable E(K8S_AUTH_API_KEY).
     type: str
   ca_cert:
     description:
-      - A file of certificate authorities by which to check the API server. It does not apply to chart repositories.
-      - Defaults to E(K8S_AUTH_SSL_CA_CERT). Cannot be combined with O(context).
+      - The path of the CA certificates that verify the API server. They do not apply to chart repositories.
+      - The default is the environment variable E(K8S_AUTH_SSL_CA_CERT). This option cannot be combined with O(context).
     type: path
     aliases: [ssl_ca_cert]
   validate_certs:
     description:
-      - Whether to check the certificate of the API server. It does not apply to chart repositories.
-      - Can also be set with E(K8S_AUTH_VERIFY_SSL).
+      - Whether to verify the certificate of the API server. This does not apply to chart repositories.
+      - You can also set it with the environment variable E(K8S_AUTH_VERIFY_SSL).
     type: bool
     default: true
     aliases: [verify_ssl]

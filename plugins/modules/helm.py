@@ -7,22 +7,34 @@ DOCUMENTATION = r"""
 module: helm
 short_description: Install, upgrade or remove a Helm release
 description:
-  - Deploys a chart if the release is missing, is not in the state V(deployed), or would change.
-  - A release changes when its values, its chart or its post-renderer do. Random text, the time and C(lookup) in a
-    template cause no upgrade, and neither do edits made directly to the release's objects.
-    Where the helm-diff plugin is installed, it decides instead.
-  - With helm 3.13.0 or later, each deploy labels the release with C(kubernetes.core/inputs), which holds digests of
-    a local chart and of the post-renderer.
-  - Supports check mode, and diff mode with the values of Secrets masked.
+  - Installs a chart if the release does not exist, and upgrades the release if it is not in the state V(deployed) or if
+    its values, its chart or its post-renderer have changed.
+  - A template that uses random text, the time or C(lookup) does not cause an upgrade. If the helm-diff plugin is
+    installed, the plugin decides instead whether an upgrade is needed.
+  - On request, the module also detects and corrects drift, recovers a release that is stuck in a pending state, and
+    upgrades the chart's CustomResourceDefinitions (CRDs). For these it calls the API server itself, on the same cluster
+    and as the same user as helm.
+  - With helm 3.13.0 or later, each install or upgrade labels the release with C(kubernetes.core/inputs). The label
+    holds digests of a local chart and of the post-renderer.
 author:
   - kubernetes.core contributors (!UNKNOWN)
 requirements:
   - helm >= 3.0.0
   - PyYAML
+  - urllib3 >= 1.26, for O(drift), O(recover_pending_after) and O(upgrade_crds)
 extends_documentation_fragment:
   - kubernetes.core.helm_common_options
   - kubernetes.core.helm_chart_options
   - kubernetes.core.k8s_diff_options
+  - kubernetes.core.attributes
+  - kubernetes.core.attributes.helm_group
+attributes:
+  check_mode:
+    support: full
+    details: The task runs helm's dry run. O(update_repo_cache) still updates helm's local cache.
+  diff_mode:
+    support: full
+    details: The values of Secrets are masked.
 options:
   release_name:
     description: The name of the release.
@@ -35,7 +47,7 @@ options:
     required: true
     aliases: [namespace]
   release_state:
-    description: Whether the release should exist.
+    description: Whether the release should be installed or uninstalled.
     type: str
     default: present
     choices: [present, absent]
@@ -43,122 +55,231 @@ options:
   upgrade:
     description:
       - When to upgrade a release that is already installed.
-      - V(auto) upgrades it when the values, the chart or the post-renderer have changed.
-      - V(always) runs one ordinary upgrade. Unlike O(force), it patches objects and does not replace them.
-      - V(never) only installs, which includes retrying an install that failed. Cannot be combined with O(force).
+      - V(auto) upgrades it when its values, its chart or its post-renderer have changed.
+      - V(always) runs an upgrade every time. Unlike O(force), it patches objects and does not replace them.
+      - V(never) only installs the release, which includes retrying an install that failed. It cannot be combined with
+        O(force).
     type: str
     default: auto
     choices: [auto, always, never]
     version_added: 6.8.0
   chart_ref:
     description:
-      - The chart, as a directory, an archive, a URL, an C(oci://) reference or C(repository/name).
-      - Required for O(release_state=present).
+      - The chart, given as a directory, an archive, a URL, an C(oci://) reference or C(repository/name).
+      - It is required when O(release_state=present).
     type: path
   insecure_skip_tls_verify:
-    description: Do not check the certificate of the server that holds the chart. Needs helm 3.16.0.
+    description:
+      - Whether to skip verifying the certificate of the server that holds the chart. This needs helm 3.16.0 or later.
     type: bool
     default: false
     aliases: [skip_tls_certs_check]
   dependency_update:
-    description: Fetch the chart's dependencies first. In check mode this is done on a copy of the chart.
+    description:
+      - Whether to fetch the chart's dependencies first. In check mode, they are fetched into a copy of the chart.
     type: bool
     default: false
     aliases: [dep_up]
   reset_values:
-    description: On an upgrade, drop the values of the previous revision. It overrules the next two options.
+    description:
+      - Whether an upgrade discards the values of the previous revision.
+      - Set it to V(false) for O(reuse_values) or O(reset_then_reuse_values) to take effect.
     type: bool
     default: true
   reuse_values:
-    description: On an upgrade, lay the task's values over those of the previous revision and its chart.
+    description:
+      - Whether an upgrade merges the task's values into those of the previous revision. It also keeps the default
+        values of the previous chart.
     type: bool
   reset_then_reuse_values:
-    description: Like O(reuse_values), which overrules it, but with the new chart's defaults. Needs helm 3.14.0.
+    description:
+      - Whether an upgrade merges the task's values into those of the previous revision, and uses the default values of
+        the new chart.
+      - It is ignored if O(reuse_values=true). This needs helm 3.14.0 or later.
     type: bool
     default: false
   skip_schema_validation:
-    description: Do not check the values against the chart's schema. Needs helm 3.16.0.
+    description: Whether to skip validating the values against the chart's schema. This needs helm 3.16.0 or later.
     type: bool
     default: false
   post_renderer:
-    description: What rewrites the rendered manifests. For Helm 3 a program, for Helm 4 the name of a plugin.
+    description:
+      - The post-renderer that rewrites the rendered manifests. Helm 3 expects the path of a program, and Helm 4 expects
+        the name of a plugin.
     type: str
   post_renderer_inputs:
     description:
-      - The files and directories that O(post_renderer) reads, on the host that runs the task.
-      - An edit to any of them, or to the post-renderer itself, then causes an upgrade, and other differences in its
-        output do not. An empty list says that it reads nothing.
-      - They are recorded at each deploy with helm 3.13.0 or later.
+      - The files and directories that O(post_renderer) reads, on the host that runs the task. An empty list says that
+        it reads none.
+      - An edit to one of them, or to the post-renderer itself, then causes an upgrade. Other differences in the
+        post-renderer's output do not.
+      - Their digest is recorded in the release, which needs helm 3.13.0 or later.
     type: list
     elements: path
     version_added: 6.8.0
   create_namespace:
-    description: Create O(release_namespace) if it is missing.
+    description: Whether to create O(release_namespace) if it does not exist.
     type: bool
     default: false
   skip_crds:
-    description: Do not install the definitions in the chart's C(crds) directory.
+    description: Whether to skip installing the CRDs in the chart's C(crds) directory.
     type: bool
     default: false
   disable_hook:
-    description: Do not run the chart's hooks.
+    description: Whether to skip the chart's hooks.
     type: bool
     default: false
   take_ownership:
-    description: Adopt existing objects that do not belong to the release. Needs helm 3.17.0.
+    description: Whether to adopt existing objects that do not belong to the release. This needs helm 3.17.0 or later.
     type: bool
     default: false
   force:
     description:
-      - Deploy even if nothing changed, replacing objects instead of patching them.
-      - Cannot be combined with O(server_side) or O(force_conflicts).
+      - Whether to upgrade even if nothing has changed, and to replace the objects instead of patching them.
+      - It cannot be combined with O(server_side) or O(force_conflicts).
     type: bool
     default: false
   server_side:
-    description: Whether to use server-side apply. V(auto) follows the previous revision. Needs helm 4.0.0.
+    description:
+      - Whether helm uses server-side apply. V(auto) does as the previous revision did. This needs helm 4.0.0 or later.
     type: str
     choices: [auto, "true", "false"]
   force_conflicts:
-    description: With server-side apply, take over fields that others manage. Needs helm 4.0.0.
+    description:
+      - Whether a server-side apply takes over the fields that another field manager has changed. This needs helm 4.0.0
+        or later.
     type: bool
     default: false
   replace:
     description:
-      - Reuse the name of a failed or uninstalled release, through C(helm install --replace).
-      - A deployed release is upgraded, and keeps none of its values. Cannot be combined with O(history_max).
+      - Whether to reuse the name of a failed or uninstalled release, by running C(helm install --replace).
+      - A deployed release is upgraded instead, and keeps none of its previous values.
+      - It cannot be combined with O(history_max).
     type: bool
     default: false
   history_max:
-    description: How many revisions to keep. V(0) keeps all.
+    description: How many revisions helm keeps. V(0) keeps all of them, and helm's default is 10.
     type: int
   wait:
-    description: Wait until the release's objects are ready, or on removal until they are gone.
+    description:
+      - Whether to wait until the release's objects are ready or, when it is uninstalled, until they are gone.
+      - If the wait fails, the message names each object that is not ready, with its pods' reasons and warning events.
+        Without the Python package urllib3, it has only helm's error.
     type: bool
     default: false
   wait_for_jobs:
-    description: With O(wait), also wait for Jobs to complete. Needs helm 3.5.0.
+    description: Whether O(wait) also waits for Jobs to complete. This needs helm 3.5.0 or later.
     type: bool
     default: false
   timeout:
-    description: How long helm waits for each operation, such as V(90s) or V(10m). Its default is five minutes.
+    description: How long helm waits for each operation, such as V(90s) or V(10m). Helm's default is five minutes.
     type: str
   wait_timeout:
     description:
-      - Like O(timeout), but a deploy uses it only with O(wait).
-      - Deprecated, and to be removed in version 7.0.0. Use O(timeout).
+      - The same as O(timeout), except that an install or upgrade uses it only with O(wait).
+      - This option is deprecated and will be removed in version 7.0.0. Use O(timeout) instead.
     type: str
   atomic:
-    description: Wait, and undo the install or upgrade if it fails.
+    description: Whether to wait as O(wait) does, and to undo the install or upgrade if it fails.
     type: bool
     default: false
   cleanup_on_fail:
-    description: Delete the objects that a failed upgrade created. Cannot be combined with O(replace).
+    description: Whether helm deletes the objects that a failed upgrade created. It cannot be combined with O(replace).
     type: bool
     default: false
   purge:
-    description: On removal, delete the release's history too.
+    description: Whether uninstalling the release also deletes its history.
     type: bool
     default: true
+  chart_devel:
+    description:
+      - Whether prerelease versions such as C(2.0.0-rc.1) count when helm picks the newest version. It has no effect if
+        O(chart_version) is set.
+    type: bool
+    default: false
+    version_added: 6.8.0
+  repo_username:
+    description:
+      - The user name for the repository or OCI registry that holds the chart. It requires O(repo_password).
+      - The credentials are used only to download the chart itself, and helm's own configuration is not changed. A local
+        chart does not use them.
+    type: str
+    aliases: [chart_repo_username]
+    version_added: 6.8.0
+  repo_password:
+    description:
+      - The password or token for O(repo_username). Helm reads it from a private file that is deleted when the task
+        ends, so it is in no argument list.
+    type: str
+    aliases: [chart_repo_password]
+    version_added: 6.8.0
+  pass_credentials:
+    description:
+      - Whether to send O(repo_username) and O(repo_password) to another host too, when the repository's index points
+        there.
+    type: bool
+    default: false
+    version_added: 6.8.0
+  chart_ca_cert:
+    description:
+      - The path of the CA certificates that verify the server that holds the chart, on the host that runs the task.
+    type: path
+    version_added: 6.8.0
+  post_renderer_args:
+    description:
+      - The arguments for O(post_renderer), one to an item. Changing them causes an upgrade. This needs helm 3.9.0 or
+        later.
+    type: list
+    elements: str
+    version_added: 6.8.0
+  drift:
+    description:
+      - What to do about objects of the release that were edited or deleted in the cluster.
+      - V(ignore) does not look at them. V(warn) reports them in a warning and in RV(drift), and the task stays ok.
+      - V(correct) restores them without making a new revision, and the task is changed. If an upgrade is due, the
+        upgrade overwrites the edits, with C(--force-conflicts) where Helm 4 applies server-side.
+      - Only the fields that the chart sets are compared. Hooks are left out, and so are the replicas of a workload that
+        a HorizontalPodAutoscaler scales.
+      - The comparison is a dry run on the server, so V(warn) also needs the RBAC verbs C(get) and C(patch) on the
+        objects.
+    type: str
+    default: ignore
+    choices: [ignore, warn, correct]
+    version_added: 6.8.0
+  ignore_fields:
+    description:
+      - The fields that O(drift) and O(upgrade_crds) leave to other writers, such as C(spec.replicas) or
+        C(webhooks[*].clientConfig.caBundle).
+      - The paths are written as for M(kubernetes.core.k8s), and they apply to every object. A helm upgrade still sets
+        every field that the chart renders.
+    type: list
+    elements: str
+    version_added: 6.8.0
+  recover_pending_after:
+    description:
+      - How long a release may be in the state C(pending-install), C(pending-upgrade) or C(pending-rollback) before it
+        counts as stuck, such as V(15m).
+      - The task marks the revision of a stuck release as failed, and then deploys the chart. It never uninstalls the
+        release.
+      - If the release has been pending for less time, the task fails, because another run may still be deploying it.
+        Choose a duration that is longer than your slowest deploy.
+    type: str
+    version_added: 6.8.0
+  upgrade_crds:
+    description:
+      - Whether to apply the C(crds) directories of the chart and of its enabled subcharts, server-side, before the
+        release is installed or upgraded. Helm itself never upgrades these CRDs.
+      - A changed CRD makes the task changed, even if the release needs no upgrade. No CRD is ever deleted.
+      - It cannot be combined with O(skip_crds), and does nothing for an installed release if O(upgrade=never).
+    type: bool
+    default: false
+    version_added: 6.8.0
+seealso:
+  - module: kubernetes.core.helm_info
+  - module: kubernetes.core.helm_rollback
+  - module: kubernetes.core.helm_template
+  - module: kubernetes.core.helm_repository
+  - module: kubernetes.core.helm_registry_auth
 """
 
 EXAMPLES = r"""
@@ -196,6 +317,27 @@ EXAMPLES = r"""
       - kustomization.yaml
       - patches
 
+- name: Undo manual edits, recover from a killed run, and keep the CRDs up to date
+  kubernetes.core.helm:
+    name: operator
+    namespace: platform
+    chart_ref: charts/operator
+    drift: correct
+    ignore_fields:
+      - webhooks[*].clientConfig.caBundle
+    recover_pending_after: 15m
+    upgrade_crds: true
+
+- name: Deploy from a private repository that has its own CA
+  kubernetes.core.helm:
+    name: web
+    namespace: shop
+    chart_ref: web
+    chart_repo_url: https://charts.example.com
+    repo_username: deploy
+    repo_password: "{{ charts_password }}"
+    chart_ca_cert: /etc/ssl/certs/internal-ca.pem
+
 - name: Remove a release
   kubernetes.core.helm:
     name: web
@@ -207,9 +349,9 @@ EXAMPLES = r"""
 RETURN = r"""
 status:
   description:
-    - The release's newest revision after the task, or null if there is none.
-    - In check mode it has only RV(status.release_values) and RV(status.values). Each is then a mapping in which
-      C(current) holds the stored values and C(declared) the usual status.
+    - The newest revision of the release after the task, or null if there is none.
+    - In check mode, it has only RV(status.release_values) and RV(status.values). Each is then a dictionary in which
+      C(current) holds the deployed values and C(declared) holds the usual status.
   returned: success
   type: complex
   contains:
@@ -217,16 +359,16 @@ status:
       description: The name of the release.
       type: str
     namespace:
-      description: Its namespace.
+      description: The namespace of the release.
       type: str
     revision:
       description: The number of the revision.
       type: str
     status:
-      description: Its state, such as V(deployed) or V(failed).
+      description: The state of the revision, such as V(deployed) or V(failed).
       type: str
     updated:
-      description: When it was deployed.
+      description: The time at which the revision was deployed.
       type: str
       sample: 2025-01-02 03:04:05.678 +0000 UTC
     chart:
@@ -237,10 +379,10 @@ status:
       description: The chart's C(appVersion), which may be empty.
       type: str
     release_values:
-      description: The values that were given to the chart. Secrets among them are not masked.
+      description: The values that were given to the chart. Passwords among them are not masked.
       type: dict
     values:
-      description: The same as RV(status.release_values). Deprecated, and to be removed in version 8.0.0.
+      description: The same as RV(status.release_values). This key is deprecated and will be removed in version 8.0.0.
       type: dict
 command:
   description: The helm command line, with any password masked.
@@ -254,14 +396,52 @@ stderr:
   description: What helm printed on standard error.
   returned: always
   type: str
+drift:
+  description: The objects that differed from the release's manifest. With O(drift=correct), the task has restored them.
+  returned: when O(drift) is V(warn) or V(correct), and O(release_state=present)
+  type: list
+  elements: dict
+  version_added: 6.8.0
+  contains:
+    api_version:
+      description: The API version of the object.
+      type: str
+    kind:
+      description: The kind of the object.
+      type: str
+    namespace:
+      description: The namespace of the object, or null if it is cluster-scoped.
+      type: str
+    name:
+      description: The name of the object.
+      type: str
+    state:
+      description: Either V(edited) or V(deleted).
+      type: str
+    fields:
+      description: The paths of the edited fields. A path ends at the first list that it reaches.
+      type: list
+      elements: str
+crds:
+  description: The names of the CRDs that the task created or changed.
+  returned: when O(upgrade_crds=true) and O(release_state=present)
+  type: list
+  elements: str
+  version_added: 6.8.0
+recovered_revision:
+  description: The number of the pending revision that the task marked as failed.
+  returned: when O(recover_pending_after) recovered the release
+  type: int
+  version_added: 6.8.0
 """
 
+import contextlib
 import dataclasses
 import os
 from concurrent.futures import ThreadPoolExecutor
 
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._helm import diff_plugin, manifests
+from ansible_collections.kubernetes.core.plugins.module_utils._helm import diff_plugin
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import Call, Helm
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.changes import needs_upgrade
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart import SOURCE_OPTIONS
@@ -282,6 +462,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.deployment i
     Deployment,
     ReleaseOptions,
 )
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.manifests import Diff
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.plugins import parse_table
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.release import (
     RELEASE_OPTIONS,
@@ -290,19 +471,38 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.release impo
     read_release,
     status_of,
 )
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.sources.protected import (
+    ACCESS_OPTIONS,
+    AccessOptions,
+    download,
+)
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.values import VALUES_OPTIONS, chart_secrets
 from ansible_collections.kubernetes.core.plugins.module_utils._module import COLLECTION, Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import DIFF_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._releases.failed_wait import (
+    DEFAULT_TIMEOUT,
+    explained_removal,
+    explained_wait,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._releases.upkeep import (
+    UPKEEP_OPTIONS,
+    Upkeep,
+    UpkeepOptions,
+)
 
 SPEC = Spec(
     {
         **CONNECTION_OPTIONS,
         **RELEASE_OPTIONS,
         **SOURCE_OPTIONS,
+        **ACCESS_OPTIONS,
         **VALUES_OPTIONS,
+        **UPKEEP_OPTIONS,
+        **DIFF_OPTIONS,
         "release_state": {"type": "str", "default": "present", "choices": ["present", "absent"], "aliases": ["state"]},
-        "diff_format": {"type": "str", "choices": ["json", "yaml"]},
         "upgrade": {"type": "str", "default": "auto", "choices": ["auto", "always", "never"]},
         "chart_ref": {"type": "path"},
+        "chart_devel": {"type": "bool", "default": False},
         "insecure_skip_tls_verify": {"type": "bool", "default": False, "aliases": ["skip_tls_certs_check"]},
         "dependency_update": {"type": "bool", "default": False, "aliases": ["dep_up"]},
         "reset_values": {"type": "bool", "default": True},
@@ -310,6 +510,7 @@ SPEC = Spec(
         "reset_then_reuse_values": {"type": "bool", "default": False},
         "skip_schema_validation": {"type": "bool", "default": False},
         "post_renderer": {"type": "str"},
+        "post_renderer_args": {"type": "list", "elements": "str"},
         "post_renderer_inputs": {"type": "list", "elements": "path"},
         "create_namespace": {"type": "bool", "default": False},
         "skip_crds": {"type": "bool", "default": False},
@@ -335,6 +536,7 @@ SPEC = Spec(
         ("force", "server_side"),
         ("force", "force_conflicts"),
     ],
+    required_together=[("repo_username", "repo_password")],
     required_if=[("release_state", "present", ["chart_ref"])],
     more_secrets=chart_secrets,
 )
@@ -354,11 +556,28 @@ def run(module: Module) -> Result:
         helm.run("repo", "update")
     if options.release_state == "absent":
         return _remove(module, helm, options)
-    return _deploy(module, helm, options)
-
-
-def _deploy(module: Module, helm: Helm, options: ReleaseOptions) -> Result:
     _validate(options)
+    upkeep = Upkeep(module, helm, _without_void_options(options), read_options(UpkeepOptions, module.params))
+    try:
+        outcome = _deploy(module, helm, options, upkeep)
+    except CoreException as error:
+        error.fields.update(upkeep.fields, changed=upkeep.changed and not module.check_mode)
+        raise
+    diff = upkeep.diff + outcome.diff if module._diff else Diff()
+    return {**_result(module, outcome.changed or upkeep.changed, outcome.call, outcome.release, diff), **upkeep.fields}
+
+
+@dataclasses.dataclass(frozen=True)
+class _Outcome:
+    """What helm did, or would do."""
+
+    changed: bool
+    call: Call
+    release: Release | None
+    diff: Diff = dataclasses.field(default_factory=Diff)
+
+
+def _deploy(module: Module, helm: Helm, options: ReleaseOptions, upkeep: Upkeep) -> _Outcome:
     with ThreadPoolExecutor(1) as background:
         plugin_list = background.submit(helm.attempt, "plugin", "list")
         stored = read_release(helm, options.release_name)
@@ -366,41 +585,66 @@ def _deploy(module: Module, helm: Helm, options: ReleaseOptions) -> Result:
     if options.upgrade == "never" and stored and _is_installed(helm, stored):
         if stored.status != "deployed":
             module.warn(f"The release {stored.name} is {stored.status}, and was left so because upgrade is 'never'.")
-        return _result(module, False, unchanged, stored)
+        upkeep.handle_drift(stored)
+        return _Outcome(False, unchanged, stored)
 
-    plugins = parse_table(plugin_list.result().stdout)
-    deployment = Deployment(module, helm, _without_void_options(options), stored, plugins)
+    for_helm = upkeep.adapted(_with_downloaded_chart(module, helm, _without_void_options(options)), stored)
+    stored = upkeep.recovered(stored)
+    deployment = Deployment(module, helm, for_helm, stored, parse_table(plugin_list.result().stdout))
     if options.dependency_update:
         deployment.chart.update_dependencies(options.replace)
     for warning in _ignored_reuse_options(options):
         module.warn(warning)
+    upkeep.upgrade_crds(deployment)
 
-    deployed = stored if stored and stored.status == "deployed" else None
     plugin_diff = ""
-    if deployed and options.upgrade == "auto" and not options.force:
+    if stored and stored.status == "deployed" and options.upgrade == "auto" and not options.force:
         # Without the list, there is no telling whether helm-diff should decide.
         helm.checked(plugin_list.result())
         if plugin_version := diff_plugin.usable_version(deployment):
             plugin_diff = diff_plugin.differences(deployment, plugin_version)
             is_due = bool(plugin_diff)
         else:
-            is_due = needs_upgrade(deployment, deployed)
+            is_due = needs_upgrade(deployment, stored)
         if not is_due:
-            return _result(module, False, unchanged, deployed)
+            upkeep.handle_drift(stored)
+            return _Outcome(False, unchanged, stored)
+    return _install_or_upgrade(deployment, upkeep, plugin_diff)
 
+
+def _install_or_upgrade(deployment: Deployment, upkeep: Upkeep, plugin_diff: str) -> _Outcome:
+    module, helm, options, stored = deployment.module, deployment.helm, deployment.options, deployment.stored
     words = deployment.command()
     if module.check_mode and not plugin_diff and deployment.dry_run.error:
         # A chart that does not exist fails the task. Any other error may be mended by the tasks before this one.
         deployment.chart.show()
-        module.warn(f"Helm's dry run of the release {options.release_name} failed: {deployment.dry_run.error}")
-    diff: object = {"prepared": plugin_diff} if plugin_diff else None
+        # Check mode has left the release pending, which helm refuses.
+        if "recovered_revision" not in upkeep.fields:
+            module.warn(f"Helm's dry run of the release {options.release_name} failed: {deployment.dry_run.error}")
+    diff = Diff(plugin_diff)
     needs_own_diff = module._diff and (not plugin_diff or options.diff_format == "yaml")
     if needs_own_diff and (rendered := deployment.rendered()) is not None:
         diff = _diff(options, stored, rendered)
+    upkeep.note_drift(stored)
     if module.check_mode:
-        return _result(module, True, helm.planned(*words), deployed, diff)
-    call = helm.run(*words)
-    return _result(module, True, call, read_release(helm, options.release_name), diff)
+        return _Outcome(True, helm.planned(*words), stored if stored and stored.status == "deployed" else None, diff)
+
+    undone_after = (options.wait_timeout or options.timeout or DEFAULT_TIMEOUT) if options.atomic else None
+    waits = options.wait or options.atomic
+    with explained_wait(module, helm, options.release_name, undone_after) if waits else contextlib.nullcontext():
+        call = helm.run(*words)
+    release = read_release(helm, options.release_name)
+    if stored:
+        upkeep.after_upgrade(release)
+    return _Outcome(True, call, release, diff)
+
+
+def _with_downloaded_chart(module: Module, helm: Helm, options: ReleaseOptions) -> ReleaseOptions:
+    access = read_options(AccessOptions, module.params)
+    if not access.are_given or (os.path.exists(options.chart_ref) and not options.chart_repo_url):
+        return options
+    archive = download(module, helm, options, access)
+    return dataclasses.replace(options, chart_ref=archive, chart_repo_url=None, chart_version=None)
 
 
 def _validate(options: ReleaseOptions) -> None:
@@ -409,6 +653,10 @@ def _validate(options: ReleaseOptions) -> None:
         raise CoreException("force always upgrades, so it cannot be used with upgrade=never")
     if options.post_renderer_inputs and not options.post_renderer:
         raise CoreException("post_renderer_inputs lists what a post-renderer reads, but post_renderer is not set")
+    if options.post_renderer_args and not options.post_renderer:
+        raise CoreException("post_renderer_args are the arguments of a post-renderer, but post_renderer is not set")
+    for argument in options.post_renderer_args or ():
+        refuse_empty("An item of post_renderer_args", argument)
     for path in options.post_renderer_inputs or ():
         refuse_empty("An item of post_renderer_inputs", path)
         if not os.path.exists(path):
@@ -468,32 +716,27 @@ def _remove(module: Module, helm: Helm, options: ReleaseOptions) -> Result:
         *spaced("--timeout", options.wait_timeout or options.timeout),
     ]
     words = ["uninstall", *operands_last(flags, options.release_name)]
-    diff = _diff(options, stored, "") if module._diff else None
+    diff = _diff(options, stored, "") if module._diff else Diff()
     if module.check_mode:
         return _result(module, True, helm.planned(*words), stored, diff)
-    call = helm.run(*words)
+    with explained_removal(module, helm, stored) if waits else contextlib.nullcontext():
+        call = helm.run(*words)
     remaining = None if options.purge else read_release(helm, options.release_name)
     return _result(module, True, call, remaining, diff)
 
 
-def _diff(options: ReleaseOptions, stored: Release | None, rendered: str) -> object:
-    """Return the result's `diff`, which is empty if no object changes."""
+def _diff(options: ReleaseOptions, stored: Release | None, rendered: str) -> Diff:
     before = stored.rendered if stored and stored.status != "uninstalled" else ""
-    if options.diff_format == "yaml":
-        return manifests.yaml_diffs(before, rendered, options.release_namespace, with_hooks=not options.disable_hook)
-    text = manifests.diff(before, rendered, options.release_namespace, with_hooks=not options.disable_hook)
-    return {"prepared": text} if text else None
+    as_yaml = options.diff_format == "yaml"
+    return Diff.between(before, rendered, options.release_namespace, as_yaml, with_hooks=not options.disable_hook)
 
 
-def _result(module: Module, changed: bool, call: Call, release: Release | None, diff: object = None) -> Result:
+def _result(module: Module, changed: bool, call: Call, release: Release | None, diff: Diff | None = None) -> Result:
     status = status_of(module, release) if release else None
     if module.check_mode:
         values = {"current": release.values if release else {}, "declared": status or {}}
         status = {"release_values": values, "values": values}
-    result = {"changed": changed, **call.fields, "status": status}
-    if diff and module._diff:
-        result["diff"] = diff
-    return result
+    return {"changed": changed, **call.fields, "status": status, **(diff.fields if diff else {})}
 
 
 def main() -> None:

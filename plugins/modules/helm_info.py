@@ -5,9 +5,10 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: helm_info
-short_description: Describe a Helm release
+short_description: Describe a Helm release, or list releases
 description:
-  - Returns the state, values, objects, hooks and notes of a release. It changes nothing.
+  - Returns the state, values, objects, hooks and notes of one release, and its history on request.
+  - Without O(release_name), it lists the releases of one namespace or of the whole cluster.
 author:
   - kubernetes.core contributors (!UNKNOWN)
 requirements:
@@ -15,29 +16,47 @@ requirements:
   - PyYAML
 extends_documentation_fragment:
   - kubernetes.core.helm_common_options
+  - kubernetes.core.attributes
+  - kubernetes.core.attributes.helm_group
+attributes:
+  check_mode:
+    support: full
+    details: This module changes nothing, so it runs as usual.
+  diff_mode:
+    support: none
 options:
   release_name:
-    description: The name of the release.
+    description:
+      - The name of the release. If you leave it out, the module returns RV(releases). An empty name matches no release.
     type: str
-    required: true
     aliases: [name]
   release_namespace:
-    description: The namespace of the release.
+    description:
+      - The namespace of the release. It is required with O(release_name). If you leave both out, the releases of all
+        namespaces are listed.
     type: str
-    required: true
     aliases: [namespace]
   release_state:
     description:
-      - The states in which the release counts as found, from V(all), V(deployed), V(failed), V(pending),
+      - The states that a release must be in to be returned. They are V(all), V(deployed), V(failed), V(pending),
         V(superseded), V(uninstalled) and V(uninstalling). Other words are ignored.
-      - By default V(deployed) and V(failed) with Helm 3, and every state but V(uninstalled) with Helm 4.
+      - By default, Helm 3 returns the releases that are V(deployed) or V(failed), and Helm 4 returns all that are not
+        V(uninstalled).
     type: list
     elements: str
     default: []
   get_all_values:
-    description: Return the computed values, the chart's defaults included.
+    description: Whether to return the computed values, which include the chart's defaults. It requires O(release_name).
     type: bool
     default: false
+  history:
+    description: Whether to return RV(history). It requires O(release_name).
+    type: bool
+    default: false
+    version_added: 6.8.0
+seealso:
+  - module: kubernetes.core.helm
+  - module: kubernetes.core.helm_rollback
 """
 
 EXAMPLES = r"""
@@ -47,34 +66,46 @@ EXAMPLES = r"""
     namespace: shop
   register: web
 
-- name: Find out whether an operation on it is under way
+- name: Find out whether an install, upgrade or rollback is in progress
   kubernetes.core.helm_info:
     name: web
     namespace: shop
     release_state: [pending]
   register: busy
+
+- name: Read the revisions of a release
+  kubernetes.core.helm_info:
+    name: web
+    namespace: shop
+    history: true
+  register: web
+
+- name: List the failed releases of all namespaces
+  kubernetes.core.helm_info:
+    release_state: [failed]
+  register: failures
 """
 
 RETURN = r"""
 status:
-  description: The release.
-  returned: when it is found
+  description: The newest revision of the release.
+  returned: when O(release_name) is given and the release is found
   type: complex
   contains:
     name:
       description: The name of the release.
       type: str
     namespace:
-      description: Its namespace.
+      description: The namespace of the release.
       type: str
     revision:
       description: The number of the revision.
       type: str
     status:
-      description: Its state, such as V(deployed) or V(failed).
+      description: The state of the revision, such as V(deployed) or V(failed).
       type: str
     updated:
-      description: When it was deployed.
+      description: The time at which the revision was deployed.
       type: str
       sample: 2025-01-02 03:04:05.678 +0000 UTC
     chart:
@@ -85,10 +116,10 @@ status:
       description: The chart's C(appVersion), which may be empty.
       type: str
     release_values:
-      description: The values that were given to the chart. Secrets among them are not masked.
+      description: The values that were given to the chart. Passwords among them are not masked.
       type: dict
     values:
-      description: The same as RV(status.release_values). Deprecated, and to be removed in version 8.0.0.
+      description: The same as RV(status.release_values). This key is deprecated and will be removed in version 8.0.0.
       type: dict
     manifest:
       description: The rendered objects. A document that holds only comments is null.
@@ -99,16 +130,36 @@ status:
       type: list
       elements: dict
     notes:
-      description: The chart's notes after a line C(NOTES:), or an empty string.
+      description: The chart's notes after a line that reads C(NOTES:), or an empty string if it has none.
       type: str
+history:
+  description:
+    - The revisions that helm has kept, the oldest first, as C(helm history) prints them.
+    - Each has the keys C(revision), which is an integer, C(updated), C(status), C(chart), C(app_version) and
+      C(description).
+  returned: when O(history=true) and the release is found
+  type: list
+  elements: dict
+  version_added: 6.8.0
+releases:
+  description:
+    - All matching releases, sorted by namespace and name. Helm's limit of 256 does not apply.
+    - Each has the keys C(name), C(namespace), C(revision), C(updated), C(status), C(chart) and C(app_version), as in
+      RV(status).
+  returned: when O(release_name) is left out
+  type: list
+  elements: dict
+  version_added: 6.8.0
 """
 
 import json
 import re
 from dataclasses import dataclass, replace
 
+from ansible_collections.kubernetes.core.plugins.module_utils._data import Object
+from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import Helm
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import read_options
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import read_options, refuse_empty, switch
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.connection import (
     CONNECTION_EXCLUSIVE,
     CONNECTION_OPTIONS,
@@ -116,9 +167,9 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.connection i
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.manifests import documents
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.release import (
-    RELEASE_OPTIONS,
-    Release,
+    NO_LIMIT,
     parse_json,
+    read_history,
     read_release,
     status_of,
 )
@@ -127,9 +178,11 @@ from ansible_collections.kubernetes.core.plugins.module_utils._module import Mod
 SPEC = Spec(
     {
         **CONNECTION_OPTIONS,
-        **RELEASE_OPTIONS,
+        "release_name": {"type": "str", "aliases": ["name"]},
+        "release_namespace": {"type": "str", "aliases": ["namespace"]},
         "release_state": {"type": "list", "elements": "str", "default": []},
         "get_all_values": {"type": "bool", "default": False},
+        "history": {"type": "bool", "default": False},
     },
     mutually_exclusive=CONNECTION_EXCLUSIVE,
 )
@@ -139,18 +192,24 @@ _STATES = {"all", "deployed", "failed", "pending", "superseded", "uninstalled", 
 
 @dataclass(frozen=True)
 class InfoOptions:
-    release_name: str
-    release_namespace: str
+    release_name: str | None
+    release_namespace: str | None
     release_state: list[str] | None
     get_all_values: bool
+    history: bool
 
 
 def run(module: Module) -> Result:
     options = read_options(InfoOptions, module.params)
-    helm = connect(module, options.release_namespace)
     states = _STATES.intersection(options.release_state or ())
+    if options.release_name is None:
+        return {"changed": False, "releases": _list_releases(module, options, states)}
+    if options.release_namespace is None:
+        raise CoreException("missing required arguments: release_namespace")
+
+    helm = connect(module, options.release_namespace)
     release = read_release(helm, options.release_name)
-    if release is None or (states != {"superseded"} and not _is_listed(helm, release, states)):
+    if release is None or (states != {"superseded"} and not _is_listed(helm, release.status, states)):
         return {"changed": False}
 
     row = {}
@@ -168,11 +227,31 @@ def run(module: Module) -> Result:
         "hooks": [document.parse() for document in documents(release.hooks)],
         "notes": f"NOTES:\n{release.notes}\n" if release.notes else "",
     }
-    return {"changed": False, "status": {**status_of(module, release), **row, **details}}
+    result = {"changed": False, "status": {**status_of(module, release), **row, **details}}
+    if options.history:
+        result["history"] = read_history(helm, release.name)
+    return result
 
 
-def _is_listed(helm: Helm, release: Release, states: set[str]) -> bool:
-    state = release.status.partition("-")[0]
+def _list_releases(module: Module, options: InfoOptions, states: set[str]) -> list[Object]:
+    for option in ("history", "get_all_values"):
+        if getattr(options, option):
+            raise CoreException(f"{option} describes one release, so it needs release_name")
+    refuse_empty("release_namespace", options.release_namespace)
+    helm = connect(module, options.release_namespace)
+    flags = [NO_LIMIT, "--output=json", *switch("--all-namespaces", options.release_namespace is None)]
+    if states == {"superseded"}:
+        flags.append("--superseded")
+    elif not helm.is_at_least("4.0.0"):
+        # Helm 4 lists every state by default, and no longer has this flag.
+        flags.append("--all")
+    rows = helm.parsed(helm.attempt("list", *flags), json.loads) or []
+    listed = [row for row in rows if _is_listed(helm, row["status"], states)]
+    return sorted(listed, key=lambda row: (row["namespace"], row["name"]))
+
+
+def _is_listed(helm: Helm, status: str, states: set[str]) -> bool:
+    state = status.partition("-")[0]
     if states:
         return bool(states & {"all", state})
     return state in ("deployed", "failed") or (state != "uninstalled" and helm.is_at_least("4.0.0"))

@@ -6,8 +6,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: helm_plugin
 short_description: Install, update or remove a Helm plugin
-description:
-  - Manages a plugin of helm on the host that runs the task.
+description: Installs, updates or uninstalls a helm plugin on the host that runs the task.
 author:
   - kubernetes.core contributors (!UNKNOWN)
 requirements:
@@ -15,33 +14,48 @@ requirements:
   - PyYAML
 extends_documentation_fragment:
   - kubernetes.core.helm_common_options
+  - kubernetes.core.attributes
+  - kubernetes.core.attributes.helm_group
+attributes:
+  check_mode:
+    support: partial
+    details:
+      - A plugin that comes from an archive cannot be identified without installing it, so the task reports a change for
+        it.
+  diff_mode:
+    support: none
 options:
   state:
     description:
-      - V(present) installs from O(plugin_path). V(absent) removes O(plugin_name).
-      - V(latest) runs the update of O(plugin_name), and is changed whenever that plugin is installed.
+      - V(present) installs the plugin from O(plugin_path), and V(absent) uninstalls the plugin O(plugin_name).
+      - V(latest) runs C(helm plugin update) for O(plugin_name). The task is changed whenever that plugin is installed.
     type: str
     default: present
     choices: [absent, present, latest]
   plugin_name:
-    description: The name of an installed plugin. Required for V(absent) and V(latest).
+    description: The name of an installed plugin. It is required when O(state) is V(absent) or V(latest).
     type: str
   plugin_path:
-    description: The plugin's directory, archive or repository URL. Required for V(present).
+    description: The plugin's directory, archive or repository URL. It is required when O(state=present).
     type: str
   plugin_version:
     description:
-      - The version to install. By default the newest.
-      - Given an exact version, another version that came from a directory or a repository is replaced.
-        It is put back if the installation fails.
+      - The version to install. By default, helm installs the newest version.
+      - If you give an exact version, and another version was installed from a directory or a repository, that version
+        is replaced. It is put back if the installation fails.
     type: str
   verify:
-    description: Check the signature of the plugin. Helm 3 never does.
+    description: Whether Helm 4 verifies the plugin's signature. Helm 3 never does.
     type: bool
     default: true
   keyring:
-    description: The public keys by which to check the signature. Ignored, with a warning, below helm 4.0.0.
+    description:
+      - The path of the keyring with the public keys that verify the signature. With a helm older than 4.0.0, the task
+        warns and ignores it.
     type: path
+seealso:
+  - module: kubernetes.core.helm_plugin_info
+  - module: kubernetes.core.helm
 """
 
 EXAMPLES = r"""
@@ -58,7 +72,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 msg:
-  description: What happened.
+  description: A message that says what the task did.
   returned: always
   type: str
   sample: Plugin installed successfully

@@ -6,8 +6,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: helm_plugin_info
 short_description: List Helm's plugins
-description:
-  - Returns the plugins of helm on the host that runs the task. It changes nothing.
+description: Returns the helm plugins that are installed on the host that runs the task.
 author:
   - kubernetes.core contributors (!UNKNOWN)
 requirements:
@@ -15,10 +14,20 @@ requirements:
   - PyYAML
 extends_documentation_fragment:
   - kubernetes.core.helm_common_options
+  - kubernetes.core.attributes
+  - kubernetes.core.attributes.helm_group
+attributes:
+  check_mode:
+    support: full
+    details: This module changes nothing, so it runs as usual.
+  diff_mode:
+    support: none
 options:
   plugin_name:
-    description: Return only the plugin of this name.
+    description: The name of the one plugin to return. By default, all plugins are returned.
     type: str
+seealso:
+  - module: kubernetes.core.helm_plugin
 """
 
 EXAMPLES = r"""
@@ -31,7 +40,7 @@ EXAMPLES = r"""
 RETURN = r"""
 plugin_list:
   description:
-    - The rows of C(helm plugin list), each with C(name) and C(version).
+    - The rows of C(helm plugin list). Each has the keys C(name) and C(version).
     - Helm 3 adds C(description). Helm 4 adds C(type), C(apiversion), C(provenance) and C(source).
   returned: success
   type: list

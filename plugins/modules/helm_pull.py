@@ -8,37 +8,51 @@ module: helm_pull
 short_description: Download a chart
 description:
   - Downloads a chart into a directory, as an archive or unpacked. A failed download leaves the directory as it was.
-  - Nothing is downloaded if the chart is there already in exactly O(chart_version). Otherwise the task is changed if
-    the download differs from what is there. Check mode downloads nothing, and so then reports a change.
+  - If the directory already has exactly the version in O(chart_version), nothing is downloaded. Otherwise, the task is
+    changed if the download differs from what the directory has.
 author:
   - kubernetes.core contributors (!UNKNOWN)
 requirements:
   - helm >= 3.0.0
   - PyYAML
+extends_documentation_fragment:
+  - kubernetes.core.attributes
+attributes:
+  check_mode:
+    support: partial
+    details:
+      - Nothing is downloaded, so the task reports a change unless the directory has exactly the version in
+        O(chart_version).
+  diff_mode:
+    support: none
 options:
   binary_path:
-    description: The helm program to run. By default it is looked for on E(PATH).
+    description: The path of the helm program. By default, helm is looked for on E(PATH).
     type: path
   chart_ref:
-    description: The chart, as a URL, an C(oci://) reference, C(repository/name), or a bare name with O(repo_url).
+    description:
+      - The chart, given as a URL, an C(oci://) reference or C(repository/name). With O(repo_url), it is only the
+        chart's name.
     type: str
     required: true
   chart_version:
-    description: The chart's version, or a range such as V(^1.2). By default the newest stable one.
+    description: The version of the chart, or a range such as V(^1.2). By default, helm takes the newest stable version.
     type: str
   chart_devel:
-    description: Consider development versions too. Cannot be combined with O(chart_version).
+    description:
+      - Whether prerelease versions count when helm picks the newest version. It cannot be combined with
+        O(chart_version).
     type: bool
   destination:
-    description: The directory to download into. It is created if it is missing.
+    description: The directory to download into. It is created if it does not exist.
     type: path
     required: true
   untar_chart:
-    description: Unpack the chart. An unpacked copy of the same chart in another version is replaced.
+    description: Whether to unpack the chart. An unpacked copy of another version of the same chart is replaced.
     type: bool
     default: false
   force:
-    description: Always download, and replace whatever has the chart's name in O(destination).
+    description: Whether to download every time, and to replace whatever has the chart's name in O(destination).
     type: bool
     default: false
   repo_url:
@@ -46,49 +60,53 @@ options:
     type: str
     aliases: [url, chart_repo_url]
   repo_username:
-    description: The user for the repository. Needs O(repo_password).
+    description: The user name for the repository. It requires O(repo_password).
     type: str
     aliases: [username, chart_repo_username]
   repo_password:
     description:
       - The password for the repository.
-      - Helm takes it only as an argument, where other users of the host can see it. To avoid that, store it with
-        M(kubernetes.core.helm_repository) or M(kubernetes.core.helm_registry_auth).
+      - This module passes it to helm as an argument, where other users of the host can see it. To avoid that, store it
+        with M(kubernetes.core.helm_repository) or M(kubernetes.core.helm_registry_auth).
     type: str
     aliases: [password, chart_repo_password]
   pass_credentials:
-    description: Send the credentials to other hosts too, when the repository's index points there.
+    description: Whether to send the credentials to another host too, when the repository's index points there.
     type: bool
     default: false
   verify_chart:
-    description: Check the chart's signature.
+    description: Whether to verify the chart's signature.
     type: bool
     default: false
   verify_chart_keyring:
-    description: The public keys by which to check the signature.
+    description: The path of the keyring with the public keys that verify the signature.
     type: path
   provenance:
-    description: Download the chart's provenance file too.
+    description: Whether to download the chart's provenance file too.
     type: bool
     default: false
   chart_ca_cert:
-    description: A file of certificate authorities by which to check the server. Needs helm 3.1.0.
+    description: The path of the CA certificates that verify the server. This needs helm 3.1.0 or later.
     type: path
   chart_ssl_cert_file:
-    description: A client certificate to present to the server. Needs helm 3.1.0.
+    description: The path of a client certificate to present to the server. This needs helm 3.1.0 or later.
     type: path
   chart_ssl_key_file:
-    description: The key of O(chart_ssl_cert_file). Needs helm 3.1.0.
+    description: The path of the private key for O(chart_ssl_cert_file). This needs helm 3.1.0 or later.
     type: path
   skip_tls_certs_check:
-    description: Do not check the server's certificate. Needs helm 3.3.0.
+    description: Whether to skip verifying the server's certificate. This needs helm 3.3.0 or later.
     type: bool
     default: false
     aliases: [insecure_skip_tls_verify]
   plain_http:
-    description: Reach an OCI registry without TLS. Needs helm 3.13.0.
+    description: Whether to reach an OCI registry over plain HTTP. This needs helm 3.13.0 or later.
     type: bool
     default: false
+seealso:
+  - module: kubernetes.core.helm
+  - module: kubernetes.core.helm_repository
+  - module: kubernetes.core.helm_registry_auth
 """
 
 EXAMPLES = r"""
@@ -119,7 +137,7 @@ rc:
   returned: always
   type: int
 msg:
-  description: That the chart was there already, or why the task failed.
+  description: A message that says that the chart was already there, or why the task failed.
   returned: when unchanged or failed
   type: str
 """

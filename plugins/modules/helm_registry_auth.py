@@ -5,18 +5,26 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: helm_registry_auth
-short_description: Log helm in to an OCI registry, or out of it
+short_description: Log in to or out of an OCI registry with Helm
 description:
   - Runs C(helm registry login) or C(helm registry logout) on the host that runs the task.
-  - The task is changed if the registry's entry in helm's configuration changed. Where a credential store keeps the
-    password this cannot be seen, and the task is always changed.
+  - The task is changed if the registry's entry in helm's configuration has changed. If a credential store keeps the
+    password, the module cannot see that entry, and the task is always changed.
 author:
   - kubernetes.core contributors (!UNKNOWN)
 requirements:
   - helm >= 3.8.0
+extends_documentation_fragment:
+  - kubernetes.core.attributes
+attributes:
+  check_mode:
+    support: full
+    details: The registry is not contacted, so the password is not verified.
+  diff_mode:
+    support: none
 options:
   binary_path:
-    description: The helm program to run. By default it is looked for on E(PATH).
+    description: The path of the helm program. By default, helm is looked for on E(PATH).
     type: path
   host:
     description: The registry's host name, with its port if it has one.
@@ -24,35 +32,40 @@ options:
     required: true
     aliases: [registry_url]
   state:
-    description: V(present) logs in, V(absent) logs out.
+    description: V(present) logs in, and V(absent) logs out.
     type: str
     default: present
     choices: [present, absent]
   username:
-    description: The user to log in as. Needs O(password).
+    description: The user name to log in with. It requires O(password).
     type: str
     aliases: [repo_username]
   password:
-    description: The password or token. Helm gets it on standard input, and keeps it in its own configuration.
+    description: The password or token. Helm reads it from standard input, and stores it in its own configuration.
     type: str
     aliases: [repo_password]
   ca_file:
-    description: A file of certificate authorities by which to check the registry.
+    description: The path of the CA certificates that verify the registry.
     type: path
   cert_file:
-    description: A client certificate to present to the registry.
+    description: The path of a client certificate to present to the registry.
     type: path
   key_file:
-    description: The key of O(cert_file).
+    description: The path of the private key for O(cert_file).
     type: path
   insecure:
-    description: Do not check the registry's certificate.
+    description: Whether to skip verifying the registry's certificate.
     type: bool
     default: false
   plain_http:
-    description: Reach the registry without TLS. Ignored, with a warning, below helm 3.18.0.
+    description:
+      - Whether to reach the registry over plain HTTP. With a helm older than 3.18.0, the task warns and ignores it.
     type: bool
     default: false
+seealso:
+  - module: kubernetes.core.helm
+  - module: kubernetes.core.helm_pull
+  - module: kubernetes.core.helm_repository
 """
 
 EXAMPLES = r"""

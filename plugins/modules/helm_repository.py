@@ -7,8 +7,9 @@ DOCUMENTATION = r"""
 module: helm_repository
 short_description: Add or remove a chart repository
 description:
-  - Manages an entry in helm's list of repositories on the host that runs the task.
-  - An entry is stored again when the task gives credentials or switches that it does not have yet.
+  - Manages an entry in helm's list of chart repositories on the host that runs the task.
+  - If the task gives credentials or TLS settings that differ from those of an existing entry, the entry is updated. If
+    the entry has another URL, the task fails unless O(force_update=true).
 author:
   - kubernetes.core contributors (!UNKNOWN)
 requirements:
@@ -16,44 +17,57 @@ requirements:
   - PyYAML
 extends_documentation_fragment:
   - kubernetes.core.helm_common_options
+  - kubernetes.core.attributes
+  - kubernetes.core.attributes.helm_group
+attributes:
+  check_mode:
+    support: full
+    details: The repository is not contacted.
+  diff_mode:
+    support: none
 options:
   repo_name:
-    description: The name by which charts refer to the repository.
+    description: The name of the repository, as it is used in a chart reference of the form C(repository/name).
     type: str
     required: true
     aliases: [name]
   repo_url:
-    description: The repository's URL. Required for O(repo_state=present).
+    description: The URL of the repository. It is required when O(repo_state=present).
     type: str
     aliases: [url]
   repo_state:
-    description: Whether helm should know the repository.
+    description: Whether the repository should be in helm's list.
     type: str
     default: present
     choices: [present, absent]
     aliases: [state]
   repo_username:
-    description: The user for basic authentication. Needs O(repo_password).
+    description: The user name for basic authentication. It requires O(repo_password).
     type: str
     aliases: [username]
   repo_password:
-    description: The password for basic authentication. Helm keeps it in its own configuration.
+    description: The password for basic authentication. Helm stores it in its own configuration.
     type: str
     aliases: [password]
   pass_credentials:
-    description: Send the credentials to other hosts too, when the repository's index points there.
+    description: Whether to send the credentials to another host too, when the repository's index points there.
     type: bool
     default: false
   insecure_skip_tls_verify:
-    description: Do not check the repository's certificate.
+    description: Whether to skip verifying the repository's certificate.
     type: bool
     default: false
     aliases: [skip_tls_certs_check]
   force_update:
-    description: Always write the entry anew, even over one with another URL. The task is then always changed.
+    description:
+      - Whether to write the entry every time, even over an entry with another URL. The task is then always changed.
     type: bool
     default: false
     aliases: [force]
+seealso:
+  - module: kubernetes.core.helm
+  - module: kubernetes.core.helm_pull
+  - module: kubernetes.core.helm_registry_auth
 """
 
 EXAMPLES = r"""
@@ -102,16 +116,15 @@ repo_url:
   returned: when nothing had to change
   type: str
 msg:
-  description: Why the task failed.
+  description: The reason why the task failed.
   returned: failure
   type: str
 """
 
 import json
-import os
 from dataclasses import dataclass, field
 
-from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, dig
+from ansible_collections.kubernetes.core.plugins.module_utils._data import Object
 from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import Call, Helm
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import (
@@ -127,7 +140,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.connection i
     CONNECTION_OPTIONS,
     connect,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._input.yaml_io import load_file
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.sources.protected import stored_repository
 from ansible_collections.kubernetes.core.plugins.module_utils._masking.credentials import MASK
 from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
 
@@ -183,7 +196,7 @@ def run(module: Module) -> Result:
     if known_url is not None and not overwrite:
         if known_url.rstrip("/") != url:
             raise CoreException(f"Repository already have a repository named {name}")
-        stored = _stored_entry(helm, name) if entry else None
+        stored = stored_repository(helm, name) if entry else None
         if stored is None or all(str(stored.get(key)) == str(value) for key, value in entry.items()):
             return unchanged
         entry, overwrite = {**stored, **entry}, True
@@ -209,12 +222,6 @@ def _settings(options: RepositoryOptions) -> Object:
         "insecure_skip_tls_verify": options.insecure_skip_tls_verify,
     }
     return {key: value for key, value in settings.items() if value}
-
-
-def _stored_entry(helm: Helm, name: str) -> Object | None:
-    path = helm.setting("HELM_REPOSITORY_CONFIG")
-    stored = next(iter(load_file(path)), None) if os.path.isfile(path) else None
-    return next((entry for entry in dig(stored, "repositories") or () if str(entry.get("name")) == name), None)
 
 
 def _add(helm: Helm, name: str, url: str, entry: Object, overwrite: bool) -> Call:

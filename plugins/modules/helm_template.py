@@ -7,8 +7,8 @@ DOCUMENTATION = r"""
 module: helm_template
 short_description: Render a chart without a cluster
 description:
-  - Runs C(helm template), and returns the manifests or writes them to a directory.
-  - The task is always changed. In check mode nothing is rendered.
+  - Runs C(helm template), and returns the manifests or writes them to a directory. It does not contact a cluster.
+  - The task always reports a change.
 author:
   - kubernetes.core contributors (!UNKNOWN)
 requirements:
@@ -16,46 +16,72 @@ requirements:
   - PyYAML
 extends_documentation_fragment:
   - kubernetes.core.helm_chart_options
+  - kubernetes.core.attributes
+attributes:
+  check_mode:
+    support: partial
+    details: The chart is not rendered, and the task reports a change.
+  diff_mode:
+    support: none
 options:
   binary_path:
-    description: The helm program to run. By default it is looked for on E(PATH).
+    description: The path of the helm program. By default, helm is looked for on E(PATH).
     type: path
   chart_ref:
-    description: The chart, as a directory, an archive, a URL, an C(oci://) reference or C(repository/name).
+    description: The chart, given as a directory, an archive, a URL, an C(oci://) reference or C(repository/name).
     type: path
     required: true
   insecure_registry:
-    description: Do not check the certificate of the server that holds the chart.
+    description: Whether to skip verifying the certificate of the server that holds the chart.
     type: bool
     default: false
   dependency_update:
-    description: Fetch the chart's dependencies if they are missing.
+    description: Whether to fetch the chart's dependencies if they are missing.
     type: bool
     default: false
     aliases: [dep_up]
   release_name:
-    description: The release name that the templates see.
+    description: The name that the templates see as C(.Release.Name).
     type: str
     aliases: [name]
   release_namespace:
-    description: The namespace that the templates see.
+    description: The namespace that the templates see as C(.Release.Namespace).
     type: str
   show_only:
-    description: Render only these templates, such as V(templates/service.yaml).
+    description:
+      - The templates whose output you want, such as V(templates/service.yaml). By default, you get the output of all of
+        them.
     type: list
     elements: str
     default: []
   include_crds:
-    description: Include the definitions in the chart's C(crds) directory.
+    description: Whether to include the CustomResourceDefinitions in the chart's C(crds) directory.
     type: bool
     default: false
   disable_hook:
-    description: Leave out the chart's hooks.
+    description: Whether to leave out the chart's hooks.
     type: bool
     default: false
   output_dir:
-    description: Write a file for each template under this directory, instead of returning the manifests.
+    description: The directory in which to write one file for each template. The manifests are then not returned.
     type: path
+  kube_version:
+    description:
+      - The Kubernetes version that the templates see as C(.Capabilities.KubeVersion), such as V(1.30.2). This needs
+        helm 3.6.0 or later.
+      - Quote a version of two numbers, because YAML reads C(1.30) as C(1.3).
+    type: str
+    version_added: 6.8.0
+  api_versions:
+    description:
+      - The API versions to add to C(.Capabilities.APIVersions), such as V(monitoring.coreos.com/v1). Some charts do not
+        render a ServiceMonitor without it.
+    type: list
+    elements: str
+    version_added: 6.8.0
+seealso:
+  - module: kubernetes.core.helm
+  - module: kubernetes.core.helm_pull
 """
 
 EXAMPLES = r"""
@@ -65,6 +91,13 @@ EXAMPLES = r"""
     chart_ref: charts/web
     values:
       replicas: 2
+  register: rendered
+
+- name: Render for a cluster that runs the Prometheus operator
+  kubernetes.core.helm_template:
+    chart_ref: charts/web
+    kube_version: 1.30.2
+    api_versions: [monitoring.coreos.com/v1]
   register: rendered
 
 - name: Write one template's output to a directory
@@ -80,7 +113,7 @@ command:
   returned: always
   type: str
 stdout:
-  description: What helm printed on standard output.
+  description: What helm printed on standard output. Without O(output_dir), these are the rendered manifests.
   returned: always
   type: str
 stderr:
@@ -93,8 +126,10 @@ rc:
   type: int
 """
 
+import re
 from dataclasses import dataclass
 
+from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import BINARY_OPTIONS, Helm
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart import SOURCE_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import (
@@ -128,6 +163,8 @@ SPEC = Spec(
         "include_crds": {"type": "bool", "default": False},
         "disable_hook": {"type": "bool", "default": False},
         "output_dir": {"type": "path"},
+        "kube_version": {"type": "str"},
+        "api_versions": {"type": "list", "elements": "str"},
     },
     more_secrets=chart_secrets,
 )
@@ -149,12 +186,19 @@ class TemplateOptions(ValuesOptions):
     include_crds: bool
     disable_hook: bool
     output_dir: str | None
+    kube_version: str | None
+    api_versions: list[str] | None
 
 
 def run(module: Module) -> Result:
     options = read_options(TemplateOptions, module.params)
     helm = Helm(options.binary_path)
-    helm.require({"plain_http": "3.13.0"}, options)
+    helm.require({"plain_http": "3.13.0", "kube_version": "3.6.0"}, options)
+    if re.fullmatch(r"1\.\d", options.kube_version or ""):
+        raise CoreException(
+            f"kube_version is {options.kube_version}, which is how YAML reads an unquoted {options.kube_version}0. "
+            "Quote the version, or give all three of its numbers."
+        )
     if options.update_repo_cache:
         helm.run("repo", "update")
     flags = [*_flags(options), *value_flags(module, helm, options, "-f")]
@@ -179,7 +223,10 @@ def _flags(options: TemplateOptions) -> list[str]:
         *switch("--plain-http", options.plain_http),
         *spaced("-n", options.release_namespace),
         *switch("--include-crds", options.include_crds),
+        *joined("--kube-version", options.kube_version),
     ]
+    for api_version in options.api_versions or ():
+        flags += joined("--api-versions", api_version)
     for template in options.show_only or ():
         flags += flag_and_value("-s", expand(template))
     return flags

@@ -35,6 +35,7 @@ class ChartOptions:
     plain_http: bool
     insecure_skip_tls_verify: bool
     dependency_update: bool
+    chart_devel: bool
 
     @property
     def source_flags(self) -> list[str]:
@@ -45,6 +46,7 @@ class ChartOptions:
         return [
             *switch("--insecure-skip-tls-verify", self.insecure_skip_tls_verify),
             *switch("--plain-http", self.plain_http),
+            *switch("--devel", self.chart_devel),
         ]
 
 

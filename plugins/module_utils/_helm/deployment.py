@@ -20,7 +20,12 @@ from .record import NONE, Record, chart_digest, files_digest, input_files, post_
 from .release import Release, from_dry_run, parse_json
 
 # Checked on every run.
-MINIMUM_VERSIONS = {"plain_http": "3.13.0", "take_ownership": "3.17.0", "skip_schema_validation": "3.16.0"}
+MINIMUM_VERSIONS = {
+    "plain_http": "3.13.0",
+    "take_ownership": "3.17.0",
+    "skip_schema_validation": "3.16.0",
+    "post_renderer_args": "3.9.0",
+}
 # Checked only when there is something to deploy.
 _MINIMUM_VERSIONS_TO_DEPLOY = {
     "reset_then_reuse_values": "3.14.0",
@@ -45,6 +50,7 @@ class ReleaseOptions(ChartOptions, values.ValuesOptions):
     reset_then_reuse_values: bool
     skip_schema_validation: bool
     post_renderer: str | None
+    post_renderer_args: list[str] | None
     post_renderer_inputs: list[str] | None
     diff_format: str | None
     create_namespace: bool
@@ -121,7 +127,7 @@ class Deployment:
         flags = [
             *self.options.source_flags,
             *self._render_flags(),
-            *(self._restated_value_flags if self._reuses_stored_values else self.value_flags),
+            *self.effective_value_flags,
             *switch("--is-upgrade", self.stored and self.stored.status != "uninstalled"),
             *switch("--skip-schema-validation", self.helm.is_at_least("3.16.0")),
         ]
@@ -135,6 +141,20 @@ class Deployment:
     @functools.cached_property
     def value_flags(self) -> list[str]:
         return values.value_flags(self.module, self.helm, self.options, "--values")
+
+    @property
+    def effective_value_flags(self) -> list[str]:
+        """The values that the deploy will use, for a command that does not read those of the release."""
+        options = self.options
+        gives_none = not (options.values_files or options.release_values or options.set_values)
+        # An upgrade that is given no values keeps the old ones.
+        keeps_old_values = gives_none and not options.reset_values and not options.replace
+        return self._restated_value_flags if self._reuses_stored_values or keeps_old_values else self.value_flags
+
+    @property
+    def post_renderer_flags(self) -> list[str]:
+        arguments = [f"--post-renderer-args={argument}" for argument in self.options.post_renderer_args or ()]
+        return [*joined("--post-renderer", self.post_renderer), *arguments]
 
     @functools.cached_property
     def task_values(self) -> Object | None:
@@ -168,7 +188,7 @@ class Deployment:
                 # A post-renderer often saves helm's output beside its own files. What it writes is not an input.
                 self.dry_run = self.new_dry_run()
                 files &= input_files(program, inputs)
-            return Record(chart, files_digest(files))
+            return Record(chart, files_digest(files, self.options.post_renderer_args or ()))
         except OSError as error:
             raise CoreException(f"Could not read the post-renderer or its inputs: {error}") from error
 
@@ -240,7 +260,7 @@ class Deployment:
         """Return the flags that a dry run needs as well."""
         return [
             *self.options.download_flags,
-            *joined("--post-renderer", self.post_renderer),
+            *self.post_renderer_flags,
             *switch("--take-ownership", self.options.take_ownership),
             *switch("--skip-schema-validation", self.options.skip_schema_validation),
             *switch("--dependency-update", self.chart.fetch_dependencies),

@@ -24,6 +24,7 @@ def usable_version(deployment: Deployment) -> str | None:
     lacks_flag = (
         options.plain_http
         or (options.chart_repo_url and not is_at_least(version, "3.4.1"))
+        or (options.post_renderer_args and not is_at_least(version, "3.9.0"))
         or (options.take_ownership and not is_at_least(version, "3.11.0"))
     )
     return None if lacks_flag else version
@@ -41,7 +42,8 @@ def differences(deployment: Deployment, version: str) -> str:
         *switch(f"--reset-values={options.reset_values}", not options.replace),
         *joined("--repo", options.chart_repo_url),
         *joined("--version", options.chart_version),
-        *joined("--post-renderer", deployment.post_renderer),
+        *switch("--devel", options.chart_devel),
+        *deployment.post_renderer_flags,
         *switch("--reuse-values", options.reuse_values),
         *switch("--reset-then-reuse-values", options.reset_then_reuse_values),
         *switch("--skip-schema-validation", options.skip_schema_validation),

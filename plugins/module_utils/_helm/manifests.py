@@ -75,6 +75,30 @@ class Difference:
         return f"{self.title} has changed:"
 
 
+@dataclass(frozen=True)
+class Diff:
+    """The `diff` of a task, as one text or, for `diff_format: yaml`, as both sides of each object."""
+
+    text: str = ""
+    objects: tuple[dict[str, str], ...] = ()
+
+    @classmethod
+    def between(cls, before: str, after: str, namespace: str, as_yaml: bool, with_hooks: bool = True) -> Diff:
+        if as_yaml:
+            return cls(objects=tuple(yaml_diffs(before, after, namespace, with_hooks)))
+        return cls(diff(before, after, namespace, with_hooks))
+
+    def __add__(self, other: Diff) -> Diff:
+        return Diff("\n".join(filter(None, (self.text, other.text))), self.objects + other.objects)
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """Its key in the result. There is none if no object changes."""
+        if self.objects:
+            return {"diff": list(self.objects)}
+        return {"diff": {"prepared": self.text}} if self.text else {}
+
+
 def documents(manifest: str) -> list[Document]:
     return [Document(text.lstrip("\n")) for text in _SEPARATOR.split(manifest) if text.strip()]
 

@@ -11,7 +11,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -116,8 +116,10 @@ def _files_under(path: str, name: str, parents: tuple[str, ...] = ()) -> Iterato
                 yield from _files_under(f"{path}/{entry}", f"{name}/{entry}", (*parents, os.path.realpath(path)))
 
 
-def files_digest(files: Iterable[InputFile]) -> str:
-    return _digest(sorted([file.name, _sha256(Path(file.path).read_bytes())] for file in files))
+def files_digest(files: Iterable[InputFile], arguments: Sequence[str] = ()) -> str:
+    entries = sorted([file.name, _sha256(Path(file.path).read_bytes())] for file in files)
+    # Without arguments, the digest is that of the releases which were deployed before there could be any.
+    return _digest([*entries, ["arguments", *arguments]] if arguments else entries)
 
 
 def _sha256(data: bytes) -> str:

@@ -9,15 +9,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from .._data import Object
+from .._data import Object, same
 from .._module import COLLECTION, Module, Options
 from .binary import Call, Helm
-from .command import MaskedArgument, operands_first
+from .command import MaskedArgument, joined, operands_first
 
 RELEASE_OPTIONS: Options = {
     "release_name": {"type": "str", "required": True, "aliases": ["name"]},
     "release_namespace": {"type": "str", "required": True, "aliases": ["namespace"]},
 }
+
+# By default, `helm list` and `helm history` stop after 256 rows.
+NO_LIMIT = f"--max={2**31 - 1}"
 
 # The fields of Chart.yaml, and their names in helm's Go types.
 _METADATA_FIELDS = {
@@ -111,19 +114,38 @@ class Release:
     def rendered(self) -> str:
         return f"{self.manifest}\n{self.hooks}"
 
+    @property
+    def summary(self) -> Object:
+        """Its row in `helm list`, and its values."""
+        return {
+            "name": self.name,
+            "namespace": self.namespace,
+            "revision": str(self.revision),
+            "updated": self.updated,
+            "status": self.status,
+            "chart": f"{self.metadata.get('name', '')}-{self.metadata.get('version', '')}",
+            "app_version": self.metadata.get("appVersion", ""),
+            "release_values": self.values,
+        }
 
-def read_release(helm: Helm, name: str) -> Release | None:
-    """Return the newest revision, in whatever state."""
+    def has_content_of(self, other: Release) -> bool:
+        """Whether the two revisions have the same chart, values and objects."""
+        fields = ("metadata", "values", "defaults", "files", "manifest", "hooks")
+        return all(same(getattr(self, name), getattr(other, name)) for name in fields)
+
+
+def read_release(helm: Helm, name: str, revision: int | None = None) -> Release | None:
+    """Return that revision or else the newest, in whatever state."""
     template = (
         _RELEASE_TEMPLATE.replace("\n", "")
         .replace("METADATA", _struct_template(_METADATA_FIELDS))
         .replace("MAINTAINER", _struct_template(_MAINTAINER_FIELDS))
         .replace("DEPENDENCY", _struct_template(_DEPENDENCY_FIELDS))
     )
-    call = _get_all(helm, name, template)
+    call = _get_all(helm, name, revision, template)
     if call.rc and "can't evaluate field Labels" in call.stderr:
         # The first releases of Helm 3 have no such field.
-        call = _get_all(helm, name, template.replace('{{template "v" .Labels}}', "null"))
+        call = _get_all(helm, name, revision, template.replace('{{template "v" .Labels}}', "null"))
     if call.rc and any(sign in call.stderr for sign in _NO_SUCH_RELEASE):
         return None
     stored = {key: _from_hexadecimal(value) for key, value in helm.parsed(call, parse_json).items()}
@@ -145,14 +167,28 @@ def read_release(helm: Helm, name: str) -> Release | None:
     )
 
 
-def _get_all(helm: Helm, name: str, template: str) -> Call:
+def _get_all(helm: Helm, name: str, revision: int | None, template: str) -> Call:
     flag = MaskedArgument(f"--template={template}", "--template=...")
-    return helm.attempt("get", "all", *operands_first([flag], name))
+    return helm.attempt("get", "all", *operands_first([flag, *joined("--revision", revision)], name))
+
+
+def read_history(helm: Helm, name: str) -> list[Object]:
+    """Return the rows of `helm history`, the oldest first."""
+    call = helm.attempt("history", *operands_first(["--output=json", NO_LIMIT], name))
+    rows: list[Object] = helm.parsed(call, parse_json)
+    return rows
 
 
 def has_deployed_revision(helm: Helm, name: str) -> bool:
-    call = helm.attempt("history", *operands_first(["--output=json"], name))
-    return any(revision["status"] == "deployed" for revision in helm.parsed(call, parse_json))
+    return any(revision["status"] == "deployed" for revision in read_history(helm, name))
+
+
+def uses_server_side_apply(helm: Helm, name: str) -> bool:
+    """Whether the newest revision was applied server-side, which Helm 4 then does for the next one too."""
+    if not helm.is_at_least("4.0.0"):
+        return False
+    call = helm.attempt("get", "metadata", *operands_first(["--output=json"], name))
+    return bool(helm.parsed(call, parse_json).get("applyMethod") == "ssa")
 
 
 def from_dry_run(printed: Object) -> Release:
@@ -193,24 +229,14 @@ def _with_schema(files: dict[str, str], schema: str) -> dict[str, str]:
 
 
 def status_of(module: Module, release: Release) -> Object:
-    """Return the `status` of a task's result: the release's row in `helm list`, and its values."""
+    """Return the `status` of a task's result, with the deprecated key `values`."""
     module.deprecate(
         "The 'status.values' return value is deprecated and will be removed in version 8.0.0. "
         "Use 'status.release_values' instead.",
         version="8.0.0",
         collection_name=COLLECTION,
     )
-    return {
-        "name": release.name,
-        "namespace": release.namespace,
-        "revision": str(release.revision),
-        "updated": release.updated,
-        "status": release.status,
-        "chart": f"{release.metadata.get('name', '')}-{release.metadata.get('version', '')}",
-        "app_version": release.metadata.get("appVersion", ""),
-        "release_values": release.values,
-        "values": release.values,
-    }
+    return {**release.summary, "values": release.values}
 
 
 def parse_json(text: str) -> Any:

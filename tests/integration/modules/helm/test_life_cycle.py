@@ -244,8 +244,19 @@ def test_the_example_installs_a_chart_whose_pods_start(play, kube, ns, tmp_path)
     examples = tmp_path / "examples"
     shutil.copytree(CHECKOUT / "examples/charts", examples / "charts")
     playbook = shutil.copy(CHECKOUT / "examples/helm.yml", examples)
-    for changed in (1, 0):
-        assert play.run(playbook, "-e", f"web_namespace={ns}").returncode == 0, play.output
+
+    def run_example(changed, *arguments):
+        assert play.run(playbook, "-e", f"web_namespace={ns}", *arguments).returncode == 0, play.output
         assert f"changed={changed}" in play.output
+
+    run_example(1)
+    run_example(0)
+    kube("delete", "deployment/web")
+    run_example(1)
+    assert "web-1.0.0 is deployed as revision 1" in play.output
+    run_example(1, "-e", "web_image=localhost/no-such-image:1", "-e", "web_timeout=5s")
+    assert "rescued=1" in play.output
+    assert f"Deployment {ns}/web is not ready" in play.output
+    assert "web-1.0.0 is deployed as revision 3" in play.output
     assert kube.get("deployment", "web")["status"]["readyReplicas"] == 1
     assert kube("exec", "deployment/web", "--", "wget", "-qO-", "127.0.0.1:8080").strip() == "Hello from Helm"
