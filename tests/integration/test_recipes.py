@@ -68,24 +68,21 @@ class TestWaits:
         def step(heading):
             return recipe(heading, stage.ns)[0]
 
-        def migration(script):
-            return pod("migrate", container(script=script), restartPolicy="Never")
+        def migration(name, script):
+            return pod(name, container(script=script), restartPolicy="Never")
 
         workers = [pod(name, labels={"app": "worker"}) for name in ("a", "b")]
         eventually(lambda: stage.kube.get("serviceaccount", "default"))
+        stage.kube.create(migration("bad", "false"))
         return stage.run(
             {
                 "create the Secret": soon(create(secret("web-tls", a="1"))),
                 EXISTS: step(EXISTS),
                 # The player registers the third result as r2.
                 LOOP: step(LOOP) | {"until": step(LOOP)["until"].replace("found", "r2")},
-                "migrate": soon(create(migration("true"))),
+                "migrate": soon(create(migration("migrate", "true"))),
                 PHASE: step(PHASE),
-                "delete the pod": task(
-                    "k8s", state="absent", kind="Pod", name="migrate", namespace=stage.ns, wait=True
-                ),
-                "migrate badly": soon(create(migration("false"))),
-                "failed phase": step(PHASE) | FAILS,
+                "failed phase": task("k8s_info", **{**step(PHASE)["kubernetes.core.k8s_info"], "name": "bad"}) | FAILS,
                 "deploy": soon(create(deployment("web", replicas=2))),
                 REPLICAS: step(REPLICAS),
                 "start the workers": soon(f"{create(workers[0])}; sleep 1; {create(workers[1])}"),
@@ -104,10 +101,7 @@ class TestWaits:
         assert results[PHASE]["resources"][0]["status"]["phase"] == "Succeeded"
 
     def test_a_failed_pod_is_not_waited_for(self, results):
-        assert "Failed" in results["failed phase"]["msg"]
-        assert "120" not in results["failed phase"]["msg"].replace(
-            results[PHASE]["resources"][0]["metadata"]["namespace"], ""
-        )
+        assert "wait_fail_fields" in results["failed phase"]["msg"]
 
     def test_replicas(self, results):
         assert results[REPLICAS]["resources"][0]["status"]["readyReplicas"] == 2

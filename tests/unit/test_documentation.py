@@ -1,6 +1,7 @@
 """Each module's documentation and examples agree with its spec."""
 
 import importlib
+import re
 
 import pytest
 import yaml
@@ -16,6 +17,8 @@ OTHERS = sorted(
     for kind in ("lookup", "filter", "connection", "inventory")
     for path in (CHECKOUT / "plugins" / kind).glob("[a-z]*.py")
 )
+
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 
 
 def plugin(name):
@@ -86,9 +89,20 @@ def test_examples_are_valid(name):
         assert_valid(module, arguments)
 
 
-@pytest.mark.parametrize(
-    "page", [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))], ids=lambda page: page.name
-)
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)$", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_in_the_manual_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors_of(target), f"{path}#{anchor}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_tasks_in_the_manual_are_valid(page):
     for block in page.read_text("utf-8").split("```yaml\n")[1:]:
         for module, arguments in tasks_in(list(yaml.safe_load_all(block.partition("```")[0]))):
