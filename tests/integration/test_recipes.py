@@ -101,7 +101,7 @@ class TestWaits:
         assert results[PHASE]["resources"][0]["status"]["phase"] == "Succeeded"
 
     def test_a_failed_pod_is_not_waited_for(self, results):
-        assert "wait_fail_fields" in results["failed phase"]["msg"]
+        assert "has failed: status.phase is Failed" in results["failed phase"]["msg"]
 
     def test_replicas(self, results):
         assert results[REPLICAS]["resources"][0]["status"]["readyReplicas"] == 2

@@ -1,15 +1,35 @@
 """What docs/switching.md says about coming from the reference, and about going back to it."""
 
+import json
+import re
+import subprocess
+
 import pytest
 
 from devel import others, programs
+from devel.workspace import CHECKOUT
 from tests.integration.modules.helm.helpers import write_chart
-from tests.support.objects import config_map, deployment, secret
+from tests.support.objects import config_map, container, deployment, secret
 from tests.support.playbook import CHECK, FAILS, task, warnings_of
 
 pytestmark = pytest.mark.slow
 
 GENERATED = "apiVersion: v1\nkind: Secret\nmetadata: {name: generated}\nstringData: {a: {{ randAlpha 8 }}}\n"
+TIMESTAMP = "kind: ConfigMap\nmetadata: {name: timestamp}\ndata: {at: 2026-01-02T03:04:05Z}"
+TCP, UDP = ({"containerPort": 53, "protocol": protocol} for protocol in ("TCP", "UDP"))
+
+
+def test_the_trial_loads_this_collection_and_writes_nothing(play, kube, ns, tmp_path):
+    install, trial, *_ = re.findall(r"```sh\n(.*?)```", (CHECKOUT / "docs/switching.md").read_text("utf-8"), re.DOTALL)
+    play.write({"tasks": [task("k8s", definition=config_map("c"), namespace=ns)]}).rename(tmp_path / "site.yml")
+    environment = {**play.environment, "ANSIBLE_COLLECTIONS_PATH": str(others.reference())}
+    for script, directory in ((install, CHECKOUT), (trial, tmp_path)):
+        done = subprocess.run(
+            ["bash", "-ec", script], cwd=directory, env=environment, input="", capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+    assert "+kind: ConfigMap" in done.stdout
+    assert kube.get("configmap", "c") is None
 
 
 class TestThereAndBack:
@@ -30,6 +50,9 @@ class TestThereAndBack:
             "server-side": k8s(config_map("server-side"), apply=True, server_side_apply={"field_manager": "m"}),
             "hash": k8s(config_map("hashed"), append_hash=True),
             "service": task("k8s_service", name="s", namespace=stage.ns, ports=[{"port": 80}], apply=True),
+            "ports": k8s(deployment("ports", container(ports=[TCP, UDP]), replicas=0)),
+            "empty list": k8s(deployment("list", container(args=[]), replicas=0), apply=True),
+            "timestamp": k8s(TIMESTAMP),
             "release": helm("plain", values={"a": 1}),
             "generated": helm("generated", {"templates/main.yaml": GENERATED}),
             "retyped": helm("retyped", values={"a": "1e3"}),
@@ -42,7 +65,10 @@ class TestThereAndBack:
         reference = {"ANSIBLE_COLLECTIONS_PATH": others.reference()}
         member = {"definition": config_map("member"), "namespace": stage.ns, "apply": True}
         pruning = task("k8s", **member, prune={"name": "set", "namespace": stage.ns})
+        stage.kube.create(deployment("ports", container(ports=[TCP]), replicas=0))
         stage.run(tasks, env=reference)
+        added = [{"op": "add", "path": "/spec/template/spec/containers/0/args", "value": ["added"]}]
+        stage.kube("patch", "deployment", "list", "--type=json", f"--patch={json.dumps(added)}")
         (stage.directory / "edited/templates/more.yaml").write_text(GENERATED.replace("generated", "more"))
         return {
             "trial": stage.run({name: step | CHECK for name, step in tasks.items()}),
@@ -53,7 +79,8 @@ class TestThereAndBack:
 
     @pytest.mark.parametrize("run", ["trial", "first"])
     def test_only_the_listed_cases_change(self, runs, tasks, run):
-        assert {name for name in tasks if runs[run][name]["changed"]} == {"service", "retyped", "edited"}
+        listed = {"service", "ports", "empty list", "timestamp", "retyped", "edited"}
+        assert {name for name in tasks if runs[run][name]["changed"]} == listed
 
     def test_they_change_once(self, runs):
         assert [name for name, result in runs["second"].items() if result["changed"]] == []
