@@ -18,6 +18,7 @@ options:
       - The path of a manifest file, or an HTTP, HTTPS or FTP URL. For a directory, its C(.yaml), C(.yml) and C(.json)
         files are read.
       - On a local connection, a relative path is also looked up in the C(files) directory of the role or playbook, and
-        the files may be encrypted with Ansible Vault. On any other connection, it is a path on the managed host.
+        the files may be encrypted with Ansible Vault. On any other connection, it is a path on the managed host,
+        unless the module has the option C(remote_src) and it is V(false).
     type: path
 """

@@ -81,6 +81,17 @@ def test_module_documents_its_spec(name):
     assert_agree(plugin(f"modules.{name}").SPEC.options, documented(f"modules.{name}"))
 
 
+@pytest.mark.parametrize("name", MODULES)
+def test_module_declares_its_attributes_and_what_else_to_see(name):
+    documentation = yaml.safe_load(plugin(f"modules.{name}").DOCUMENTATION)
+    groups = yaml.safe_load((CHECKOUT / "meta/runtime.yml").read_text())["action_groups"]
+    memberships = {f"kubernetes.core.attributes.{group}_group" for group in groups if name in groups[group]}
+    declared = {entry for entry in documentation["extends_documentation_fragment"] if ".attributes" in entry}
+    assert declared == {"kubernetes.core.attributes", *memberships}
+    assert all(documentation["attributes"][mode]["support"] for mode in ("check_mode", "diff_mode"))
+    assert documentation["seealso"]
+
+
 @pytest.mark.parametrize("name", [*(f"modules.{name}" for name in MODULES), *OTHERS])
 def test_examples_are_valid(name):
     examples = plugin(name).EXAMPLES
