@@ -21,7 +21,7 @@ from ..._input.yaml_io import load_file
 from ..._module import Module, Options
 from ..binary import Helm
 from ..chart import ChartOptions
-from ..command import joined, operands_last
+from ..command import joined, mask_urls, operands_last
 from ..values import encode
 
 ACCESS_OPTIONS: Options = {
@@ -116,11 +116,15 @@ def _use_repository(helm: Helm, directory: Path, chart: ChartOptions, access: Ac
     repositories = {"apiVersion": "v1", "repositories": [{**entry, **without_none(settings)}]}
     helm.environment["HELM_REPOSITORY_CONFIG"] = write_private(str(directory), encode(repositories), ".yaml")
     helm.environment["HELM_REPOSITORY_CACHE"] = str(directory)
+    index_file = directory / f"{_REPOSITORY}-index.yaml"
     if not is_archive_url:
-        helm.run("repo", "update")
+        call = helm.run("repo", "update")
+        # Helm 3 reports a failure only in its output.
+        if not index_file.exists():
+            raise CoreException(f"Could not read the index of the chart repository: {mask_urls(call.stdout)}")
         return f"{_REPOSITORY}/{name}"
     # For a URL, helm uses the settings of the repository whose index lists it.
     listed = {"apiVersion": "v2", "name": "chart", "version": "1.0.0", "urls": [name]}
     index = {"apiVersion": "v1", "entries": {"chart": [listed]}}
-    (directory / f"{_REPOSITORY}-index.yaml").write_bytes(encode(index))
+    index_file.write_bytes(encode(index))
     return name

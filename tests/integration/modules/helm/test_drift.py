@@ -196,6 +196,7 @@ class TestEditedReleaseWithHelm4(EditedRelease):
     major = "4"
 
 
+@pytest.mark.slow
 class TestEditedReleaseWithHelm3(EditedRelease):
     major = "3"
 
