@@ -78,6 +78,7 @@ $(VENV)/.tools: $(VENV)/.base
 	touch $@
 
 # Client 35 is the newest with which all of the reference works.
+$(BENCH)/.ready: EXTRAS := mitogen
 $(PARITY)/.ready: EXTRAS := kubernetes-validate
 $(BENCH)/.ready $(PARITY)/.ready:
 	$(PYTHON) -m venv $(@D)

@@ -28,6 +28,7 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_diff_options
   - kubernetes.core.attributes
   - kubernetes.core.attributes.helm_group
+  - kubernetes.core.remote_src_options
 attributes:
   check_mode:
     support: full
@@ -499,6 +500,7 @@ SPEC = Spec(
         **VALUES_OPTIONS,
         **UPKEEP_OPTIONS,
         **DIFF_OPTIONS,
+        "remote_src": {"type": "bool"},
         "release_state": {"type": "str", "default": "present", "choices": ["present", "absent"], "aliases": ["state"]},
         "upgrade": {"type": "str", "default": "auto", "choices": ["auto", "always", "never"]},
         "chart_ref": {"type": "path"},

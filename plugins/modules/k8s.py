@@ -25,6 +25,7 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_delete_options
   - kubernetes.core.attributes
   - kubernetes.core.attributes.k8s_group
+  - kubernetes.core.remote_src_options
 attributes:
   check_mode:
     support: full
@@ -328,6 +329,7 @@ SPEC = Spec(
         **RESOURCE_ARG_SPEC,
         **WAIT_ARG_SPEC,
         **STRICT_WAIT_OPTIONS,
+        "remote_src": {"type": "bool"},
         "state": {"type": "str", "default": "present", "choices": ["absent", "present", "patched"]},
         "force": {"type": "bool", "default": False},
         "merge_type": {"type": "list", "elements": "str", "choices": ["merge", "strategic-merge"]},

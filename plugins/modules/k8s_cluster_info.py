@@ -25,7 +25,9 @@ attributes:
     details: This module never changes anything.
 options:
   invalidate_cache:
-    description: This option has no effect, because the module always asks the API server for its current APIs.
+    description:
+      - Whether later tasks discover the built-in API groups again, instead of using what this run has remembered.
+      - The module itself always asks the API server for its current APIs.
     type: bool
     default: true
 seealso:
@@ -86,7 +88,11 @@ def run(module: Module) -> Result:
     api = connect(module)
     with explained("Failed to describe the cluster"):
         version = {"client": installed_version("kubernetes"), "server": {"kubernetes": api.discovery.server_version}}
-        return {"changed": False, "apis": _apis(api), "connection": _connection(api), "version": version}
+        apis = _apis(api)
+    if module.params["invalidate_cache"]:
+        for api_version in apis:
+            api.discovery.forget(api_version)
+    return {"changed": False, "apis": apis, "connection": _connection(api), "version": version}
 
 
 def _apis(api: Api) -> Object:

@@ -21,6 +21,7 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_diff_options
   - kubernetes.core.attributes
   - kubernetes.core.attributes.k8s_group
+  - kubernetes.core.remote_src_options
 attributes:
   check_mode:
     support: full
@@ -218,6 +219,7 @@ SPEC = Spec(
     {
         **CONNECTION_OPTIONS,
         **DIFF_OPTIONS,
+        "remote_src": {"type": "bool"},
         "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
         "kind": {"type": "str", "choices": ["ConfigMap", "Secret"]},
         "name": {"type": "str", "required": True},

@@ -157,8 +157,9 @@ def run(module: Module) -> Result:
     check_target(params)
     edit, api = Edit.of(params), connect(module)
     result: Result = {"changed": False, "resources": []}
+    discover = api.discovery.find_now if edit.finalizers_to_remove else api.discovery.find
     try:
-        resource = api.discovery.find(params["kind"], params["api_version"])
+        resource = discover(params["kind"], params["api_version"])
     except KindNotFound as error:
         # The CustomResourceDefinition may have gone with the last of its objects.
         if not (edit.finalizers_to_remove and error.may_lack_crd):

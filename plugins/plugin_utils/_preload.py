@@ -11,7 +11,7 @@ from ..module_utils._input import yaml_io
 from ..module_utils._libraries import has_at_least, installed_version
 
 # A module imports these only when its task needs them. Imported here, they are not compiled again in each worker.
-_COMMONLY_USED = ("_auth.login", "_merging.three_way", "_waiting.watching")
+_COMMONLY_USED = ("_auth.login", "_merging.three_way", "_waiting.observer")
 
 
 @functools.cache

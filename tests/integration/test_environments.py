@@ -38,7 +38,7 @@ def test_installed_outside_the_checkout(play, ns, environment, tmp_path, source)
     origin = f"git+file://{CHECKOUT}"
     if source == "archive":
         run(["ansible-galaxy", "collection", "build", "--output-path", tmp_path, CHECKOUT], environment)
-        origin = tmp_path / "kubernetes-core-6.7.0.tar.gz"
+        origin = next(tmp_path.glob("kubernetes-core-*.tar.gz"))
         with tarfile.open(origin) as archive:
             names = archive.getnames()
         assert {name.partition("/")[0] for name in names} == {

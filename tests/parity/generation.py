@@ -6,7 +6,7 @@ import importlib
 import itertools
 from dataclasses import dataclass, field
 
-from tests.parity.scenarios import ADDED_OPTIONS, CONNECTION_VALUES, SCENARIOS, TARGETS, VALUES
+from tests.parity.scenarios import ADDED_OPTIONS, ADDED_TO_MODULE, CONNECTION_VALUES, SCENARIOS, TARGETS, VALUES
 
 _OMITTED = object()
 _EMPTY = {"empty": "", "empty_list": [], "blank_item": [""], "empty_map": {}, "empty_item": [{}], "zero": 0}
@@ -76,7 +76,8 @@ class _ModuleTasks:
     def __init__(self, module, seed):
         self._module, self._seed = module, seed
         spec = importlib.import_module(f"ansible_collections.kubernetes.core.plugins.modules.{module}").SPEC
-        self._options = dict(_flattened(spec.options))
+        added = ADDED_TO_MODULE.get(module, ())
+        self._options = {name: option for name, option in _flattened(spec.options) if name not in added}
         self._values = {**CONNECTION_VALUES, **VALUES[module]}
         self._scenarios = [scenario for scenario in SCENARIOS if scenario.module == module]
         self._own = [option for option in self._options if option not in CONNECTION_VALUES]

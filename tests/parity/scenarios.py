@@ -7,6 +7,7 @@ from tests.support import objects
 
 # The reference does not have these options. Any other option of a module needs a value below.
 ADDED_OPTIONS = {
+    "all_pods",
     "argv",
     "concurrency",
     "create_only",
@@ -18,16 +19,29 @@ ADDED_OPTIONS = {
     "prune",
     "recreate",
     "recursive",
+    "remote_src",
     "request_timeout",
+    "retry_timeout",
     "stdin",
+    "stdin_file",
     "stdout_encoding",
+    "stdout_file",
     "subresource",
     "timeout",
     "to_revision",
     "use_context_namespace",
+    "wait_count",
+    "wait_fail_fields",
     "wait_fields",
     "wait_skip_kinds",
+    "wait_state",
     "wait_strict",
+}
+# The reference has these options on other modules only.
+ADDED_TO_MODULE = {
+    "k8s_cp": {"api_version", "kind", "name", "label_selectors"},
+    "k8s_exec": {"api_version", "kind", "name", "label_selectors"},
+    "k8s_rollback": {"wait", "wait_timeout", "wait_sleep"},
 }
 
 # The options that say which objects a task acts on.

@@ -22,8 +22,11 @@ LAYERS = [
     ["action", "connection", "filter", "inventory", "lookup", "doc_fragments"],
     ["plugin_utils", "modules"],
     ["module_utils.k8s", "module_utils.helm", "module_utils.ansiblemodule"],
+    ["module_utils.k8s._releases", "module_utils.k8s._access", "module_utils.k8s._runs"],
     [
         "module_utils.k8s._apply",
+        "module_utils.k8s._metadata",
+        "module_utils.k8s._certificates",
         "module_utils.k8s._workloads",
         "module_utils.k8s._nodes",
         "module_utils.k8s._pods",

@@ -60,7 +60,11 @@ def test_every_module_refuses_a_path_as_a_name(play, proxy, ns):
     workload = {**named, "kind": "Deployment"}
     pod = {"kubeconfig": proxy.kubeconfig, "namespace": ns, "pod": ".."}
     tasks = [
+        task("k8s_certificate", **common, state="denied"),
         task("k8s_config", **named),
+        task("k8s_metadata", **workload, labels={"a": "b"}),
+        task("k8s_run", kubeconfig=proxy.kubeconfig, namespace=ns, from_cronjob=".."),
+        task("k8s_uri", **named),
         task("k8s_cp", **pod, content="", remote_path="/x"),
         task("k8s_drain", **common),
         task("k8s_exec", **pod, command="true"),

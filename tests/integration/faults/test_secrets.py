@@ -40,9 +40,11 @@ def command_lines():
 def kubernetes_tasks(ns):
     workload = {"kind": "Deployment", "name": "d", "namespace": ns}
     in_pod = {"pod": "p", "namespace": ns}
+    closed_port = {"kind": "Pod", "name": "p", "namespace": ns, "port": 1}
     registry = {"username": "me", "password": f"{MARK}-registry"}
     return {
         "k8s": {"src": "secret.yml", "namespace": ns, "apply": True, "hidden_fields": ["data", "metadata.annotations"]},
+        "k8s_certificate": {"signer_name": "example.test/none", "requestors": ["none"], "state": "denied"},
         "k8s_cluster_info": {},
         "k8s_config": {"name": "c", "namespace": ns, "literals": {"a": f"{MARK}-literal"}, "docker_registry": registry},
         "k8s_cp": {**in_pod, "content": "x", "remote_path": "/tmp/x"},
@@ -51,12 +53,15 @@ def kubernetes_tasks(ns):
         "k8s_info": workload,
         "k8s_json_patch": {**workload, "patch": []},
         "k8s_log": {"name": "p", "namespace": ns},
+        "k8s_metadata": {"kind": "Secret", "name": "s", "namespace": ns, "labels": {"a": "b"}},
         "k8s_rollback": workload,
         "k8s_rollout": {**workload, "state": "resumed"},
         "k8s_rollout_info": workload,
+        "k8s_run": {"namespace": ns, "image": "localhost/busybox:1", "argv": ["true"], "env": {"A": f"{MARK}-env"}},
         "k8s_scale": {**workload, "replicas": 0},
         "k8s_service": {"name": "s", "namespace": ns, "ports": [{"port": 80}]},
         "k8s_taint": {"name": "node-1", "taints": [], "state": "absent"},
+        "k8s_uri": {**closed_port, "headers": {"X-Key": f"{MARK}-header"}, "body": f"{MARK}-body", "status_code": [-1]},
     }
 
 
@@ -67,6 +72,7 @@ def other_tasks(ns, login):
     return {
         "helm": {**release, "chart_ref": "./chart"},
         "helm_info": release,
+        "helm_rollback": {**release, "to_revision": 1},
         "helm_plugin": {"plugin_name": "none", "state": "absent", **login},
         "helm_plugin_info": login,
         "helm_template": {"chart_ref": "./chart"},
@@ -140,7 +146,7 @@ def test_no_secret_is_shown_or_left(play, kube, ns, cluster, proxy, tmp_path):
         )
 
     assert f"ok={len(tasks)} " in play.output
-    assert "ignored=40 " in play.output
+    assert "ignored=48 " in play.output
     assert any("--kube" in line or "helm" in line for line in arguments)
     left = [
         file.read_text(errors="replace")

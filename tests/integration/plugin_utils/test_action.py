@@ -141,6 +141,7 @@ def test_every_k8s_module_takes_the_groups_defaults(play, proxy):
     pod, named = {"pod": "none"}, {"kind": "Deployment", "name": "none"}
     least = {
         "k8s": {**named, "state": "absent"},
+        "k8s_certificate": {"name": "none", "state": "denied"},
         "k8s_cluster_info": {},
         "k8s_config": {"name": "none"},
         "k8s_cp": {**pod, "content": "", "remote_path": "/x"},
@@ -149,18 +150,22 @@ def test_every_k8s_module_takes_the_groups_defaults(play, proxy):
         "k8s_info": named,
         "k8s_json_patch": {**named, "patch": []},
         "k8s_log": {"name": "none"},
+        "k8s_metadata": {**named, "labels": {"a": "b"}},
         "k8s_rollback": named,
         "k8s_rollout": {"name": "none", "state": "paused"},
         "k8s_rollout_info": {"name": "none"},
+        "k8s_run": {"image": "none"},
         "k8s_scale": {**named, "replicas": 1},
         "k8s_service": {"name": "none", "state": "absent"},
         "k8s_taint": {"name": "none", "taints": []},
+        "k8s_uri": {"name": "none"},
     }
     assert set(least) == {path.stem for path in (CHECKOUT / "plugins/modules").glob("k8s*.py")}
     assert set(least) == set(yaml.safe_load((CHECKOUT / "meta/runtime.yml").read_text())["action_groups"]["k8s"])
     defaults = {
         "kubeconfig": proxy.kubeconfig,
         "request_timeout": 1,
+        "retry_timeout": 1,
         "use_context_namespace": True,
         "context": "unknown",
     }

@@ -23,9 +23,10 @@ PATHS = {
     "ssh": lambda: {},
 }
 # These differ between any two runs. `ansible_parsed` is a mark that ansible-core 2.22 leaves on a process's result.
-VOLATILE_KEYS = {"ansible_parsed", "duration", "managedFields", "resourceVersion", "uid"}
+VOLATILE_KEYS = {"ansible_parsed", "duration", "elapsed", "managedFields", "resourceVersion", "uid"}
 VOLATILE_TEXT = re.compile(
     r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[^\"\\]*"  # a time
+    r"|\w{3}, \d\d \w{3} \d{4} [\d:]{8} GMT|\\\"[0-9a-f]+-[0-9a-f]+\\\""  # HTTP's dates and entity tags
     r"|LAST DEPLOYED: [^\"\\]*"
     r"|DIRECTORY/home/\.ansible/tmp/[\w./-]+"  # a private file
 )
@@ -66,12 +67,17 @@ def tasks(ns, node):
         "k8s_cp from the pod": task("k8s_cp", state="from_pod", remote_path="/tmp/chart", local_path="back", **in_pod),
         "k8s_exec": task("k8s_exec", command="sh -c 'cat; echo said >&2; exit 3'", stdin="é\n", **in_pod) | FAILS,
         "k8s_log": task("k8s_log", name="p", **here),
+        "k8s_metadata": task("k8s_metadata", kind="cm", name="c", labels={"a": "b"}, **here) | DIFF,
+        "k8s_certificate": task("k8s_certificate", signer_name="example.test/none", requestors=["a"], state="denied"),
+        "k8s_run": task("k8s_run", image="localhost/busybox:1", argv=["true"], **here) | CHECK,
+        "k8s_uri": task("k8s_uri", kind="Pod", name="p", port=8080, path="/hostname", **here),
         "k8s_taint": task("k8s_taint", name=node, taints=[{"key": "k", "effect": "NoSchedule"}]),
         "k8s_drain": task("k8s_drain", name=node) | CHECK,
         "kubeconfig": task("kubeconfig", path="made.kubeconfig", users=[{"name": "u", "user": {"token": "t0ken"}}]),
         "helm installs": task("helm", chart_ref="./chart", values={"a": 1}, **release) | DIFF,
         "helm fails": task("helm", chart_ref="./none", **release) | FAILS,
         "helm_info": task("helm_info", **release),
+        "helm_rollback": task("helm_rollback", to_revision=1, **release),
         "helm_template": task("helm_template", chart_ref="./chart"),
         "helm_plugin": task("helm_plugin", plugin_path="./plugin"),
         "helm_plugin_info": task("helm_plugin_info"),
@@ -131,7 +137,7 @@ def run(request, cluster, tmp_path_factory, unavailable):
         with sandbox(cluster, tmp_path_factory) as box:
             write_chart(box.directory / "chart")
             write_plugin(box.directory / "plugin", "hello", "1.0.0")
-            start(box.kube, pod("p", container(script=f"echo started; {IDLE}")))
+            start(box.kube, pod("p", container(script=f"httpd -p 8080 -h /etc; echo started; {IDLE}")))
             node = {"name": box.ns, "labels": {"kubernetes.io/os": "none"}}
             box.kube.create({"apiVersion": "v1", "kind": "Node", "metadata": node})
             try:

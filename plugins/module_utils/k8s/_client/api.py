@@ -95,7 +95,7 @@ class Api:
         except ApiError as error:
             # The 404 of a missing object names the object.
             if error.status == 404 and not error.details.get("name"):
-                self.discovery.doubt(request.path)
+                self.discovery.forget("v1" if request.path[0] == "api" else "/".join(request.path[1:3]))
             raise
 
     def call(self, request: Request) -> Object:

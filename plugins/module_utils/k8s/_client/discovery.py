@@ -131,9 +131,9 @@ class Discovery:
                 self._found[key] = self._search(*key)
         return self._found[key]
 
-    def doubt(self, path: tuple[str, ...]) -> None:
-        """The server does not know this path at all, so later tasks ask for its group again."""
-        self._memory.forget("v1" if path[0] == "api" else "/".join(path[1:3]))
+    def forget(self, api_version: str) -> None:
+        """Have later tasks ask for this group version again."""
+        self._memory.forget(api_version)
 
     @functools.cached_property
     def server_version(self) -> Object:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -34,7 +35,7 @@ def find(api: Api, query: Query, wait: Wait | None = None, until_gone: bool = Fa
     """`until_gone` is the Python API's form of wait_state=absent. For it, what cannot be looked for counts as gone."""
     must_be_gone = bool(wait and wait.goal.absent)
     try:
-        resource = _resource(api, query)
+        resource = _resource(api, query, may_wait=not (must_be_gone or until_gone))
     except KindNotFound as error:
         if must_be_gone:
             raise CoreException(f"Cannot wait until no {query.kind} exists: {error}", api_found=False) from error
@@ -74,13 +75,15 @@ def warn_of_missing_namespace(api: Api, ref: Ref) -> None:
         api.warn(f"{ref} was not looked for, because it has no namespace; {NAMESPACE_HINT}.")
 
 
-def _resource(api: Api, query: Query) -> Resource:
-    try:
-        return api.discovery.find(query.kind, query.api_version)
-    except KindNotFound:
-        if not str(query.kind).endswith("List"):
-            raise
-        return api.discovery.find(query.kind.removesuffix("List"), query.api_version)
+def _resource(api: Api, query: Query, may_wait: bool = False) -> Resource:
+    """A list's kind, such as PodList, stands for that of its items, unless a kind really has that name."""
+    kind = query.kind
+    if str(kind).endswith("List"):
+        with contextlib.suppress(KindNotFound):
+            return api.discovery.find_now(kind, query.api_version)
+        kind = kind.removesuffix("List")
+    discover = api.discovery.find if may_wait else api.discovery.find_now
+    return discover(kind, query.api_version)
 
 
 def _without_api(api: Api, query: Query, error: KindNotFound) -> Result:
