@@ -1,9 +1,12 @@
 """k8s_metadata."""
 
 import json
+import random
 
 import pytest
 
+from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils.k8s._metadata.edit import Edit
 from tests.support.faultproxy import Rule
 from tests.support.objects import config_map, secret
 from tests.support.playbook import CHECK, DIFF, FAILS, task, warnings_of
@@ -130,3 +133,29 @@ class TestMetadata:
     def test_bad_input_is_refused_before_any_request(self, stage, results, text):
         assert text in results[text]["msg"]
         assert not [path for _, path, _ in stage.proxy.log if "refused" in path]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("field", ["labels", "annotations"])
+def test_exactly_what_the_server_accepts_is_accepted(kube, field):
+    generator = random.Random(17)
+    parts = ["a", "a", "b7", "Z", "-", "_", ".", "/", "/", "é", " ", "\n", "x" * 62]
+    texts = ["".join(generator.choices(parts, k=generator.randint(1, 4))) for _ in range(400)]
+    texts += [f"{'p' * length}/a" for length in (253, 254)]
+    entries = [entry for text in dict.fromkeys(texts) for entry in ({text: "v"}, {"k": text})]
+
+    def is_accepted(entry):
+        try:
+            Edit.of({"labels": None, "annotations": None, "remove_finalizers": None, field: entry})
+        except CoreException:
+            return False
+        return True
+
+    items = [config_map(f"c{index}", **{field: entry}) for index, entry in enumerate(entries)]
+    listed = json.dumps({"apiVersion": "v1", "kind": "List", "items": items})
+    created = kube(
+        "create", "--dry-run=server", "--validate=false", "--output=name", "--filename=-", stdin=listed, check=False
+    )
+    by_server = [entries[int(name.removeprefix("configmap/c"))] for name in created.split()]
+    assert 0 < len(by_server) < len(entries)
+    assert list(filter(is_accepted, entries)) == by_server
