@@ -86,7 +86,7 @@ class _Witness:
             # Helm says what is wrong with it.
             seconds = seconds_in(DEFAULT_TIMEOUT, "timeout")
         ended = threading.Event()
-        first_pause = max(seconds - _LEAD_SECONDS, seconds / 2)
+        first_pause = max(seconds - _LEAD_SECONDS, seconds / 2, 1)
         thread = threading.Thread(target=self._watch, args=(ended, first_pause), daemon=True)
         thread.start()
         try:
