@@ -189,6 +189,7 @@ def test_a_job_that_cannot_be_followed_is_left_to_run(play, kube, ns, proxy):
     assert ("was left to run" in result["msg"], "403" in result["msg"], kube.names("jobs")) == (True, True, ["unseen"])
 
 
+@pytest.mark.slow
 class TestEphemeralContainers:
     @pytest.fixture(scope="class")
     @classmethod
