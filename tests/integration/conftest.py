@@ -17,5 +17,5 @@ def pytest_collection_modifyitems(items):
 def stage(request, cluster, tmp_path_factory, unavailable):
     if request.node.get_closest_marker("pods") and cluster.why_no_pods:
         unavailable(f"needs running pods: {cluster.why_no_pods}")
-    with open_stage(cluster, tmp_path_factory.mktemp("stage")) as opened:
+    with open_stage(cluster, tmp_path_factory.mktemp("stage"), fast_path=getattr(request, "param", True)) as opened:
         yield opened

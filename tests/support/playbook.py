@@ -89,3 +89,8 @@ class Player:
 
 def warnings_of(result):
     return " ".join(map(str, result.get("warnings", [])))
+
+
+def entries(result):
+    """Return the result for each document of a k8s task that had several."""
+    return result["result"]["results"]

@@ -5,10 +5,12 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 from devel import programs, workspace
 from tests.support.faultproxy import FaultProxy
 from tests.support.kubectl import Kubectl
-from tests.support.playbook import Player
+from tests.support.playbook import Player, command
 
 
 @dataclass
@@ -30,17 +32,27 @@ class Stage:
     def run(self, tasks, **keywords):
         return self.play.named(tasks, **keywords)
 
+    def kubectl(self, *arguments):
+        """Build a task that runs kubectl between two others, as a witness or as another writer."""
+        return command("kubectl", f"--kubeconfig={self.kube.environment['KUBECONFIG']}", "-n", self.ns, *arguments)
+
     def define(self, *definitions):
         self.kube.create(*definitions)
         self.kube("wait", "--for=condition=Established", *(f"crd/{one['metadata']['name']}" for one in definitions))
 
 
+def both_paths(always=False):
+    """Do for a class that uses the stage what the marker of this name does for a single test."""
+    ordinary = pytest.param(False, marks=() if always else pytest.mark.slow)
+    return pytest.mark.parametrize("stage", [True, ordinary], ids=["worker", "ordinary"], indirect=True)
+
+
 @contextlib.contextmanager
-def open_stage(cluster, directory):
+def open_stage(cluster, directory, fast_path=True):
     for name in ("home", "tmp"):
         (directory / name).mkdir()
     environment = workspace.isolated_environment(directory / "home", cluster.kubeconfig, programs.kubernetes())
-    environment.update(TMPDIR=str(directory / "tmp"), KUBERNETES_CORE_FAST_PATH="True")
+    environment.update(TMPDIR=str(directory / "tmp"), KUBERNETES_CORE_FAST_PATH=str(fast_path))
     kube = Kubectl(environment, f"t-{uuid.uuid4().hex[:10]}")
     kube("create", "namespace", kube.namespace)
     with FaultProxy(cluster.kubeconfig) as proxy:

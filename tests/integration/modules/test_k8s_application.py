@@ -6,9 +6,9 @@ import pytest
 
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.ordering import built_in_kind
 from tests.support.faultproxy import Rule
-from tests.support.kubectl import eventually
 from tests.support.objects import config_map, container, crd, custom, pod, secret, service
-from tests.support.playbook import CHECK, DIFF, FAILS, task, warnings_of
+from tests.support.playbook import CHECK, DIFF, FAILS, entries, task, warnings_of
+from tests.support.stage import both_paths
 
 PREFIX = "applyset.kubernetes.io"
 
@@ -25,34 +25,47 @@ def writes(proxy, method):
     return [path.partition("?")[0].split("/") for verb, path, _ in proxy.log if verb == method]
 
 
-def test_directory_is_ordered_by_dependence(play, kube, proxy, ns, group, tmp_path):
-    inner = f"{ns}-in"
-    files = {
-        "a.json": custom(group, "w"),
-        "b.YAML": config_map("c"),
-        "deep/c.yml": config_map("deep"),
-        "y.yml": crd(group),
-        "z.yaml": {"kind": "Namespace", "metadata": {"name": inner}},
-        "README.md": "not a manifest",
-        ".hidden.yml": "not a manifest",
-    }
-    (tmp_path / "app/deep").mkdir(parents=True)
-    for name, content in files.items():
-        (tmp_path / "app" / name).write_text(json.dumps(content))
-    options = {"src": "app", "namespace": inner}
-    predicted, flat, deep, _ = play(
-        task("k8s", **options) | CHECK,
-        task("k8s", **options),
-        task("k8s", **options, recursive=True),
-        task("k8s", **options, recursive=True, state="absent", kubeconfig=proxy.kubeconfig),
-    )
-    assert predicted["changed"]
-    assert not warnings_of(predicted)
-    kinds = [entry["result"]["kind"] for entry in flat["result"]["results"]]
-    assert kinds == ["Widget", "ConfigMap", "CustomResourceDefinition", "Namespace"]
-    assert [entry["changed"] for entry in deep["result"]["results"]] == [False, False, True, False, False]
-    deleted = [path[-2] for path in writes(proxy, "DELETE")]
-    assert deleted == ["widgets", "configmaps", "configmaps", "customresourcedefinitions", "namespaces"]
+class TestDirectory:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        inner = f"{stage.ns}-in"
+        files = {
+            "a.json": custom(stage.group, "w"),
+            "b.YAML": config_map("c"),
+            "deep/c.yml": config_map("deep"),
+            "y.yml": crd(stage.group),
+            "z.yaml": {"kind": "Namespace", "metadata": {"name": inner}},
+            "README.md": "not a manifest",
+            ".hidden.yml": "not a manifest",
+        }
+        (stage.directory / "app/deep").mkdir(parents=True)
+        for name, content in files.items():
+            (stage.directory / "app" / name).write_text(json.dumps(content))
+        options = {"src": "app", "namespace": inner}
+        return stage.run(
+            {
+                "predicted": task("k8s", **options) | CHECK,
+                "flat": task("k8s", **options),
+                "recursive": task("k8s", **options, recursive=True),
+                "deleted": task("k8s", **options, recursive=True, state="absent", kubeconfig=stage.proxy.kubeconfig),
+            }
+        )
+
+    def test_check_mode_predicts_it_without_warnings(self, results):
+        assert results["predicted"]["changed"]
+        assert not warnings_of(results["predicted"])
+
+    def test_results_are_in_the_order_of_the_files(self, results):
+        kinds = [entry["result"]["kind"] for entry in entries(results["flat"])]
+        assert kinds == ["Widget", "ConfigMap", "CustomResourceDefinition", "Namespace"]
+
+    def test_recursive_adds_the_subdirectory(self, results):
+        assert [entry["changed"] for entry in entries(results["recursive"])] == [False, False, True, False, False]
+
+    def test_dependents_are_deleted_first(self, results, stage):
+        deleted = [path[-2] for path in writes(stage.proxy, "DELETE")]
+        assert deleted == ["widgets", "configmaps", "configmaps", "customresourcedefinitions", "namespaces"]
 
 
 def test_order_goes_by_what_a_kind_is_not_by_its_spelling(play, kube, proxy, ns, group):
@@ -99,81 +112,160 @@ def test_directory_waits_only_when_all_is_written(play, ns, tmp_path):
     assert result["result"]["results"][0]["result"]["status"]["containerStatuses"][0]["ready"]
 
 
-@pytest.mark.both_paths
-def test_prune_deletes_only_what_left_the_set(play, kube, ns):
-    kube.create(config_map("stranger"))
-    elsewhere = config_map(ns, namespace="default")
-    role = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": ns}}
-    first, again, predicted, still_there, pruned, settled = play(
-        pruning(ns, config_map("stays"), config_map("goes"), secret("s", a="hush-hush"), elsewhere, role, apply=True),
-        pruning(ns, config_map("stays"), config_map("goes"), secret("s", a="hush-hush"), elsewhere, role, apply=True),
-        pruning(ns, config_map("stays"), apply=True) | CHECK,
-        task("k8s_info", kind="ConfigMap", name="goes", namespace=ns),
-        pruning(ns, config_map("stays"), apply=True, wait=True) | DIFF,
-        pruning(ns, config_map("stays"), apply=True),
+@both_paths()
+class TestPrune:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        ns = stage.ns
+        stage.kube.create(config_map("stranger"))
+        role = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": ns}}
+        leaving = [config_map("goes"), secret("s", a="hush-hush"), config_map(ns, namespace="default"), role]
+        return stage.run(
+            {
+                "first": pruning(ns, config_map("stays"), *leaving, apply=True),
+                "again": pruning(ns, config_map("stays"), *leaving, apply=True),
+                "predicted": pruning(ns, config_map("stays"), apply=True) | CHECK,
+                "after check mode": task("k8s_info", kind="ConfigMap", name="goes", namespace=ns),
+                "pruned": pruning(ns, config_map("stays"), apply=True, wait=True) | DIFF,
+                "settled": pruning(ns, config_map("stays"), apply=True),
+            }
+        )
+
+    @pytest.mark.parametrize(
+        ("name", "changed"), [("first", True), ("again", False), ("predicted", True), ("settled", False)]
     )
-    assert first["changed"]
-    assert not again["changed"]
-    assert first["pruned"] == again["pruned"] == []
-    gone = {("ConfigMap", "goes"), ("ConfigMap", ns), ("Secret", "s"), ("ClusterRole", ns)}
-    assert predicted["changed"]
-    assert predicted["pruned"] == pruned["pruned"]
-    assert still_there["resources"]
-    assert {(entry["kind"], entry["name"]) for entry in pruned["pruned"]} == gone
-    assert len(pruned["diff"]) == 4
-    assert "hush-hush" not in play.output
-    assert not settled["changed"]
-    assert config_maps(kube) == {"stays", "stranger"}
-    assert not kube.get("clusterrole", ns)
-    record = kube.get("secret", "set")["metadata"]["annotations"]
-    assert (record[f"{PREFIX}/contains-group-kinds"], record[f"{PREFIX}/additional-namespaces"]) == ("ConfigMap", "")
+    def test_what_is_a_change(self, results, name, changed):
+        assert results[name]["changed"] == changed
+
+    def test_a_whole_set_loses_nothing(self, results):
+        assert results["first"]["pruned"] == results["again"]["pruned"] == []
+
+    def test_check_mode_predicts_what_goes(self, results):
+        assert results["predicted"]["pruned"] == results["pruned"]["pruned"]
+
+    def test_check_mode_deletes_nothing(self, results):
+        assert results["after check mode"]["resources"]
+
+    def test_the_result_lists_what_left_the_set(self, results, stage):
+        gone = {("ConfigMap", "goes"), ("ConfigMap", stage.ns), ("Secret", "s"), ("ClusterRole", stage.ns)}
+        assert {(entry["kind"], entry["name"]) for entry in results["pruned"]["pruned"]} == gone
+
+    def test_each_pruned_object_has_a_diff(self, results):
+        assert len(results["pruned"]["diff"]) == 4
+
+    def test_a_pruned_secret_is_not_printed(self, results, stage):
+        assert "hush-hush" not in stage.play.output
+
+    def test_only_what_left_the_set_is_deleted(self, results, stage):
+        assert config_maps(stage.kube) == {"stays", "stranger"}
+        assert not stage.kube.get("clusterrole", stage.ns)
+
+    def test_the_record_narrows_to_what_is_left(self, results, stage):
+        record = stage.kube.get("secret", "set")["metadata"]["annotations"]
+        assert (record[f"{PREFIX}/contains-group-kinds"], record[f"{PREFIX}/additional-namespaces"]) == (
+            "ConfigMap",
+            "",
+        )
 
 
-def test_record_is_kubectls_but_for_the_tooling(play, kube, ns):
-    kube.environment = {**kube.environment, "KUBECTL_APPLYSET": "true"}
-    members = [config_map("c"), service("s")]
-    manifest = json.dumps({"apiVersion": "v1", "kind": "List", "items": members})
-    kube("apply", "--prune", "--applyset=set", "--filename=-", stdin=manifest)
-    theirs, their_member = (kube.get(*what)["metadata"] for what in (("secret", "set"), ("configmap", "c")))
-    refused = play.one(pruning(ns, config_map("other")) | FAILS)
-    assert "kubectl/v1.34" in refused["msg"]
-    assert config_maps(kube) == {"c"}
-    kube("delete", "secret/set", "configmap/c", "service/s")
-    play(pruning(ns, *members))
-    ours = kube.get("secret", "set")["metadata"]
-    assert ours["labels"] == theirs["labels"]
-    shared = {key: value for key, value in ours["annotations"].items() if key.startswith(PREFIX)}
-    assert shared == {**theirs["annotations"], f"{PREFIX}/tooling": "kubernetes.core/v2"}
-    assert kube.get("configmap", "c")["metadata"]["labels"] == their_member["labels"]
+class TestRecordBesideKubectls:
+    MEMBERS = [config_map("c"), service("s")]
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def theirs(cls, stage):
+        kube = stage.kube
+        kube.environment = {**kube.environment, "KUBECTL_APPLYSET": "true"}
+        manifest = json.dumps({"apiVersion": "v1", "kind": "List", "items": cls.MEMBERS})
+        kube("apply", "--prune", "--applyset=set", "--filename=-", stdin=manifest)
+        return {"record": kube.get("secret", "set")["metadata"], "member": kube.get("configmap", "c")["metadata"]}
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage, theirs):
+        return stage.run(
+            {
+                "refused": pruning(stage.ns, config_map("other")) | FAILS,
+                "after the refusal": stage.kubectl("get", "configmaps", "--output=name"),
+                "delete kubectl's set": stage.kubectl("delete", "secret/set", "configmap/c", "service/s"),
+                "ours": pruning(stage.ns, *cls.MEMBERS),
+            }
+        )
+
+    def test_kubectls_set_is_refused(self, results):
+        assert "kubectl/v1.34" in results["refused"]["msg"]
+
+    def test_the_refusal_writes_and_prunes_nothing(self, results):
+        assert set(results["after the refusal"]["stdout_lines"]) - {"configmap/kube-root-ca.crt"} == {"configmap/c"}
+
+    def test_the_record_has_the_same_labels(self, results, stage, theirs):
+        assert stage.kube.get("secret", "set")["metadata"]["labels"] == theirs["record"]["labels"]
+
+    def test_the_annotations_differ_in_the_tooling_alone(self, results, stage, theirs):
+        ours = stage.kube.get("secret", "set")["metadata"]["annotations"]
+        shared = {key: value for key, value in ours.items() if key.startswith(PREFIX)}
+        assert shared == {**theirs["record"]["annotations"], f"{PREFIX}/tooling": "kubernetes.core/v2"}
+
+    def test_a_member_has_the_same_labels(self, results, stage, theirs):
+        assert stage.kube.get("configmap", "c")["metadata"]["labels"] == theirs["member"]["labels"]
 
 
-def test_prune_spares_data_and_what_controllers_made(play, kube, ns):
-    resources = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Mi"}}}
-    claim = {"kind": "PersistentVolumeClaim", "metadata": {"name": "data"}, "spec": resources}
-    web, manual = service("web", selector={"app": "web"}), {"kind": "Endpoints", "metadata": {"name": "manual"}}
-    play(pruning(ns, claim, web, manual))
-    eventually(lambda: kube.get("endpoints", "web"))
-    result = play.one(pruning(ns, web))
-    assert [entry["name"] for entry in result["pruned"]] == ["manual"]
-    assert f"PersistentVolumeClaim {ns}/data has left the set, but is never pruned" in warnings_of(result)
-    assert "deletionTimestamp" not in kube.get("pvc", "data")["metadata"]
+class TestWhatPruneSpares:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        resources = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Mi"}}}
+        claim = {"kind": "PersistentVolumeClaim", "metadata": {"name": "data"}, "spec": resources}
+        web, manual = service("web", selector={"app": "web"}), {"kind": "Endpoints", "metadata": {"name": "manual"}}
+        return stage.run(
+            {
+                "created": pruning(stage.ns, claim, web, manual),
+                "await the controller": stage.kubectl("wait", "--for=create", "endpoints/web", "--timeout=60s"),
+                "pruned": pruning(stage.ns, web),
+            }
+        )
+
+    def test_what_a_controller_made_stays(self, results):
+        assert [entry["name"] for entry in results["pruned"]["pruned"]] == ["manual"]
+
+    def test_a_claim_stays_with_a_warning(self, results, stage):
+        assert f"PersistentVolumeClaim {stage.ns}/data has left the set, but is never pruned" in warnings_of(
+            results["pruned"]
+        )
+        assert "deletionTimestamp" not in stage.kube.get("pvc", "data")["metadata"]
 
 
-def test_errors_and_interruptions_prune_and_orphan_nothing(play, kube, ns):
-    bad = config_map("bad", {"port": 80})
-    _, stopped, went_on, listed, finished, moved = play(
-        pruning(ns, config_map("old")),
-        pruning(ns, secret("half-way", a="b"), bad) | FAILS,
-        pruning(ns, config_map("new"), bad, continue_on_error=True),
-        task("k8s_info", kind="ConfigMap", name="old", namespace=ns),
-        pruning(ns, config_map("new")),
-        task("k8s", definition=config_map("new"), namespace=ns, prune={"name": "other", "namespace": ns}),
-    )
-    assert stopped["pruned"] == went_on["pruned"] == []
-    assert listed["resources"]
-    assert "Nothing was pruned" in warnings_of(went_on)
-    assert {entry["name"] for entry in finished["pruned"]} == {"old", "half-way"}
-    assert "belonged to another prune set" in warnings_of(moved)
+class TestPruneAfterErrors:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        ns, bad = stage.ns, config_map("bad", {"port": 80})
+        return stage.run(
+            {
+                "created": pruning(ns, config_map("old")),
+                "stopped": pruning(ns, secret("half-way", a="b"), bad) | FAILS,
+                "went on": pruning(ns, config_map("new"), bad, continue_on_error=True),
+                "after the errors": task("k8s_info", kind="ConfigMap", name="old", namespace=ns),
+                "finished": pruning(ns, config_map("new")),
+                "moved": task(
+                    "k8s", definition=config_map("new"), namespace=ns, prune={"name": "other", "namespace": ns}
+                ),
+            }
+        )
+
+    def test_a_task_with_an_error_prunes_nothing(self, results):
+        assert results["stopped"]["pruned"] == results["went on"]["pruned"] == []
+        assert results["after the errors"]["resources"]
+
+    def test_continue_on_error_says_that_nothing_was_pruned(self, results):
+        assert "Nothing was pruned" in warnings_of(results["went on"])
+
+    def test_an_interrupted_task_orphans_nothing(self, results):
+        assert {entry["name"] for entry in results["finished"]["pruned"]} == {"old", "half-way"}
+
+    def test_taking_a_member_of_another_set_gets_a_warning(self, results):
+        assert "belonged to another prune set" in warnings_of(results["moved"])
 
 
 def test_set_may_hold_its_own_namespace(play, kube, ns):
