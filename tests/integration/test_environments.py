@@ -12,7 +12,6 @@ import yaml
 from devel import programs
 from devel.ssh import mitogen_environment
 from devel.workspace import CHECKOUT
-from tests.support.named_tasks import play_named
 from tests.support.objects import config_map, deployment, pod, secret
 from tests.support.playbook import FAILS, task
 from tests.support.pods import config_with_user, token_of
@@ -31,14 +30,54 @@ def main_job(ns, **options):
     return apply, apply
 
 
-@pytest.mark.parametrize("source", ["archive", "git"])
-def test_installed_outside_the_checkout(play, ns, environment, tmp_path, source):
-    installed = tmp_path / "installed"
-    environment = {**environment, "ANSIBLE_COLLECTIONS_PATH": str(installed)}
-    origin = f"git+file://{CHECKOUT}"
-    if source == "archive":
-        run(["ansible-galaxy", "collection", "build", "--output-path", tmp_path, CHECKOUT], environment)
-        origin = next(tmp_path.glob("kubernetes-core-*.tar.gz"))
+class Installed:
+    """The claims about a collection outside the checkout. A subclass has the fixture `origin`."""
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def installed(cls, stage, origin):
+        path = stage.directory / "installed"
+        environment = {**stage.play.environment, "ANSIBLE_COLLECTIONS_PATH": str(path)}
+        run(["ansible-galaxy", "collection", "install", "--force", origin], environment)
+        return path
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage, installed):
+        first, second = main_job(stage.ns)
+        return stage.run(
+            {"first": first, "second": second}, env={"ANSIBLE_COLLECTIONS_PATH": installed}, args=["-vvvv"]
+        )
+
+    def test_only_the_first_apply_is_a_change(self, results):
+        assert (results["first"]["changed"], results["second"]["changed"]) == (True, False)
+
+    def test_the_installed_copy_is_the_one_that_runs(self, results, stage, installed):
+        assert f"kubernetes.core from {installed}" in stage.play.output
+
+    def test_ansible_builder_finds_the_requirements(self, stage, installed):
+        needs = run(["ansible-builder", "introspect", installed], stage.play.environment)
+        assert all(name in needs for name in ("kubernetes>=24.2.0", "jsonpatch", "kubernetes-client"))
+
+
+class TestInstalledFromGit(Installed):
+    @pytest.fixture(scope="class")
+    @classmethod
+    def origin(cls, stage):
+        return f"git+file://{CHECKOUT}"
+
+
+class TestInstalledFromAnArchive(Installed):
+    @pytest.fixture(scope="class")
+    @classmethod
+    def origin(cls, stage):
+        run(
+            ["ansible-galaxy", "collection", "build", "--output-path", stage.directory, CHECKOUT],
+            stage.play.environment,
+        )
+        return next(stage.directory.glob("kubernetes-core-*.tar.gz"))
+
+    def test_the_archive_holds_only_what_users_need(self, origin):
         with tarfile.open(origin) as archive:
             names = archive.getnames()
         assert {name.partition("/")[0] for name in names} == {
@@ -46,12 +85,6 @@ def test_installed_outside_the_checkout(play, ns, environment, tmp_path, source)
             *("changelogs", "docs", "examples", "meta", "plugins"),
         }
         assert not [name for name in names if "__pycache__" in name]
-    run(["ansible-galaxy", "collection", "install", "--force", origin], environment)
-    first, second = play(*main_job(ns), env={"ANSIBLE_COLLECTIONS_PATH": installed}, args=["-vvvv"])
-    assert (first["changed"], second["changed"]) == (True, False)
-    assert f"kubernetes.core from {installed}" in play.output
-    needs = run(["ansible-builder", "introspect", installed], environment)
-    assert all(name in needs for name in ("kubernetes>=24.2.0", "jsonpatch", "kubernetes-client"))
 
 
 def test_ansible_runner(play, kube, ns, cluster, environment, tmp_path):
@@ -72,90 +105,139 @@ def test_ansible_runner(play, kube, ns, cluster, environment, tmp_path):
 
 
 @pytest.mark.pods
-def test_over_ssh(play, kube, ns, cluster, bare_host, tmp_path):
-    (tmp_path / "remote/app").mkdir(parents=True)
-    (tmp_path / "remote/app/pod.json").write_text(json.dumps(pod("p")))
-    (tmp_path / "remote/note").write_text("from the target")
-    (tmp_path / "c.j2").write_text("kind: ConfigMap\nmetadata: {name: c}\ndata: {host: '{{ inventory_hostname }}'}\n")
-    common = {"namespace": ns, "kubeconfig": cluster.kubeconfig}
-    *_, again = play(
-        task("k8s", src=tmp_path / "remote/app", wait=True, **common),
-        task("k8s", template="c.j2", **common),
-        task("k8s_cp", pod="p", local_path=tmp_path / "remote/note", remote_path="/tmp/note", **common),
-        task("k8s", template="c.j2", **common) | {"become": True, "become_method": "ansible.builtin.su"},
-        hosts="target",
-        vars=bare_host,
-        args=["-vvv", "-i", "target,"],
-        env={"ANSIBLE_BECOME_ALLOW_SAME_USER": "true"},
-    )
-    assert play.output.count("because the connection is not local") == 4
-    assert not again["changed"]
-    assert "BECOME-SUCCESS" in play.output
-    assert kube.get("configmap", "c")["data"] == {"host": "target"}
-    assert kube("exec", "p", "--", "cat", "/tmp/note") == "from the target"
+class TestOverSsh:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage, cluster, bare_host):
+        here = stage.directory
+        (here / "remote/app").mkdir(parents=True)
+        (here / "remote/app/pod.json").write_text(json.dumps(pod("p")))
+        (here / "remote/note").write_text("from the target")
+        (here / "c.j2").write_text("kind: ConfigMap\nmetadata: {name: c}\ndata: {host: '{{ inventory_hostname }}'}\n")
+        common = {"namespace": stage.ns, "kubeconfig": cluster.kubeconfig}
+        template = task("k8s", template="c.j2", **common)
+        tasks = {
+            "directory": task("k8s", src=here / "remote/app", wait=True, **common),
+            "template": template,
+            "copy": task("k8s_cp", pod="p", local_path=here / "remote/note", remote_path="/tmp/note", **common),
+            "template with become": template | {"become": True, "become_method": "ansible.builtin.su"},
+        }
+        same_user = {"ANSIBLE_BECOME_ALLOW_SAME_USER": "true"}
+        return stage.run(tasks, hosts="target", vars=bare_host, args=["-vvv", "-i", "target,"], env=same_user)
+
+    def test_no_task_runs_inside_the_worker(self, results, stage):
+        assert stage.play.output.count("because the connection is not local") == 4
+
+    def test_the_same_task_with_become_is_no_change(self, results, stage):
+        assert "BECOME-SUCCESS" in stage.play.output
+        assert not results["template with become"]["changed"]
+
+    def test_a_template_sees_the_hosts_variables(self, results, stage):
+        assert stage.kube.get("configmap", "c")["data"] == {"host": "target"}
+
+    def test_a_file_is_copied_from_the_host(self, results, stage):
+        assert stage.kube("exec", "p", "--", "cat", "/tmp/note") == "from the target"
 
 
-@pytest.mark.parametrize("connection", ["local", "ssh"])
-def test_under_mitogen_no_identity_carries_over(play, kube, ns, cluster, tmp_path, request, connection):
-    rights = "get,list,watch,create,update,patch configmaps,secrets,services,deployments"
-    writer = {"kubeconfig": config_with_user(cluster, token=token_of(kube, "writer", rights))}
-    reader = {"environment": {"K8S_AUTH_API_KEY": token_of(kube, "reader", "get configmaps")}}
-    anonymous = tmp_path / "anonymous.kubeconfig"
-    anonymous.write_text(json.dumps(config_with_user(cluster)))
-    review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
-    release = {"name": "r", "namespace": ns, "chart_ref": CHECKOUT / "examples/charts/web", "values": {"replicas": 0}}
-    release["binary_path"] = programs.helm("4") / "helm"
-    apply, _ = main_job(ns, **writer)
-    interpreter = task("ansible.builtin.shell", cmd="echo $PPID")
-    tasks = {
-        "first process": interpreter,
-        "apply": apply,
-        "install": task("helm", **release, **writer),
-        "who reads": task("k8s", definition=review, kubeconfig=anonymous) | reader,
-        "reader installs": task("helm", **release, kubeconfig=anonymous) | reader | FAILS,
-        "nobody reads": task("k8s_info", kind="ConfigMap", name="c", namespace=ns, kubeconfig=anonymous) | FAILS,
-        "who writes": task("k8s", definition=review, **writer),
-        "apply again": apply,
-        "install again": task("helm", **release, **writer),
-        "last process": interpreter,
-    }
-    host = {}
-    if connection == "ssh":
-        host = {"hosts": "target", "vars": request.getfixturevalue("sshd"), "args": ["-i", "target,"]}
-    results = play_named(play, tasks, env=mitogen_environment(), **host)
+class TestUnderMitogen:
+    """Mitogen keeps one interpreter for all tasks, and no identity may carry over in it."""
 
-    assert results["first process"]["stdout"] == results["last process"]["stdout"]
-    changes = {name: results[name]["changed"] for name in ("apply", "install", "apply again", "install again")}
-    assert changes == {"apply": True, "install": True, "apply again": False, "install again": False}
-    users = [results[name]["result"]["status"]["userInfo"]["username"] for name in ("who reads", "who writes")]
-    assert users == [f"system:serviceaccount:{ns}:reader", f"system:serviceaccount:{ns}:writer"]
-    assert f"system:serviceaccount:{ns}:reader" in results["reader installs"]["msg"]
-    assert "system:anonymous" in results["nobody reads"]["msg"]
+    @pytest.fixture(scope="class")
+    @classmethod
+    def host(cls):
+        return {}
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage, cluster, host):
+        kube, ns = stage.kube, stage.ns
+        rights = "get,list,watch,create,update,patch configmaps,secrets,services,deployments"
+        writer = {"kubeconfig": config_with_user(cluster, token=token_of(kube, "writer", rights))}
+        reader = {"environment": {"K8S_AUTH_API_KEY": token_of(kube, "reader", "get configmaps")}}
+        anonymous = stage.directory / "anonymous.kubeconfig"
+        anonymous.write_text(json.dumps(config_with_user(cluster)))
+        review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
+        release = {
+            "name": "r",
+            "namespace": ns,
+            "chart_ref": CHECKOUT / "examples/charts/web",
+            "values": {"replicas": 0},
+        }
+        release["binary_path"] = programs.helm("4") / "helm"
+        apply, _ = main_job(ns, **writer)
+        interpreter = task("ansible.builtin.shell", cmd="echo $PPID")
+        tasks = {
+            "first process": interpreter,
+            "apply": apply,
+            "install": task("helm", **release, **writer),
+            "who reads": task("k8s", definition=review, kubeconfig=anonymous) | reader,
+            "reader installs": task("helm", **release, kubeconfig=anonymous) | reader | FAILS,
+            "nobody reads": task("k8s_info", kind="ConfigMap", name="c", namespace=ns, kubeconfig=anonymous) | FAILS,
+            "who writes": task("k8s", definition=review, **writer),
+            "apply again": apply,
+            "install again": task("helm", **release, **writer),
+            "last process": interpreter,
+        }
+        return stage.run(tasks, env=mitogen_environment(), **host)
+
+    def test_one_interpreter_runs_every_task(self, results):
+        assert results["first process"]["stdout"] == results["last process"]["stdout"]
+
+    @pytest.mark.parametrize("name", ["apply", "install"])
+    def test_only_the_first_run_is_a_change(self, results, name):
+        assert (results[name]["changed"], results[f"{name} again"]["changed"]) == (True, False)
+
+    @pytest.mark.parametrize(("name", "account"), [("who reads", "reader"), ("who writes", "writer")])
+    def test_each_task_has_its_own_identity(self, results, stage, name, account):
+        assert (
+            results[name]["result"]["status"]["userInfo"]["username"] == f"system:serviceaccount:{stage.ns}:{account}"
+        )
+
+    def test_helm_has_the_tasks_identity(self, results, stage):
+        assert f"system:serviceaccount:{stage.ns}:reader" in results["reader installs"]["msg"]
+
+    def test_a_task_without_credentials_is_anonymous(self, results):
+        assert "system:anonymous" in results["nobody reads"]["msg"]
 
 
-def test_service_account_with_rights_in_one_namespace(play, kube, ns, cluster):
-    kube("create", "serviceaccount", "deployer")
-    kube(
-        "create", "role", "deployer", "--verb=get,list,create,patch,delete", "--resource=configmaps,secrets,deployments"
-    )
-    kube("create", "rolebinding", "deployer", "--role=deployer", f"--serviceaccount={ns}:deployer")
-    login = {
-        "host": kube("config", "view", "--output=jsonpath={.clusters[0].cluster.server}"),
-        "api_key": kube("create", "token", "deployer").strip(),
-        "ca_cert": cluster.directory / "ca.crt",
-    }
-    prune = {"name": "set", "namespace": ns}
-    first, second, pruned, refused = play(
-        *main_job(ns, prune=prune, wait_sleep=1),
-        task("k8s", definition=config_map("c"), namespace=ns, apply=True, prune=prune, wait=True, wait_sleep=1),
-        task("k8s", definition=config_map("c"), namespace="default") | FAILS,
-        module_defaults={"group/kubernetes.core.k8s": login},
-        env={"KUBECONFIG": "/nonexistent"},
-    )
-    assert (first["changed"], second["changed"]) == (True, False)
-    assert [entry["name"] for entry in pruned["pruned"]] == ["d"]
-    assert refused["reason"] == "Forbidden"
-    assert f"system:serviceaccount:{ns}:deployer" in refused["msg"]
+class TestUnderMitogenOverSsh(TestUnderMitogen):
+    @pytest.fixture(scope="class")
+    @classmethod
+    def host(cls, sshd):
+        return {"hosts": "target", "vars": sshd, "args": ["-i", "target,"]}
+
+
+class TestServiceAccountWithRightsInOneNamespace:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage, cluster):
+        ns = stage.ns
+        login = {
+            "host": stage.kube("config", "view", "--output=jsonpath={.clusters[0].cluster.server}"),
+            "api_key": token_of(stage.kube, "deployer", "get,list,create,patch,delete configmaps,secrets,deployments"),
+            "ca_cert": cluster.directory / "ca.crt",
+        }
+        pruning = {"prune": {"name": "set", "namespace": ns}, "wait_sleep": 1}
+        first, second = main_job(ns, **pruning)
+        tasks = {
+            "first": first,
+            "second": second,
+            "pruned": task("k8s", definition=config_map("c"), namespace=ns, apply=True, wait=True, **pruning),
+            "elsewhere": task("k8s", definition=config_map("c"), namespace="default") | FAILS,
+        }
+        return stage.run(
+            tasks, module_defaults={"group/kubernetes.core.k8s": login}, env={"KUBECONFIG": "/nonexistent"}
+        )
+
+    def test_only_the_first_apply_is_a_change(self, results):
+        assert (results["first"]["changed"], results["second"]["changed"]) == (True, False)
+
+    def test_it_can_prune(self, results):
+        assert [entry["name"] for entry in results["pruned"]["pruned"]] == ["d"]
+
+    def test_a_refusal_elsewhere_names_the_account(self, results, stage):
+        assert results["elsewhere"]["reason"] == "Forbidden"
+        assert f"system:serviceaccount:{stage.ns}:deployer" in results["elsewhere"]["msg"]
 
 
 @pytest.mark.pods

@@ -10,6 +10,7 @@ from tests.integration.modules.helm.helpers import write_chart
 from tests.support.named_tasks import play_named, sandbox
 from tests.support.objects import config_map, pod
 from tests.support.playbook import FAILS, task
+from tests.support.stage import both_paths
 
 pytestmark = pytest.mark.xdist_group("versions")
 
@@ -20,38 +21,64 @@ TEMPLATE_VARIABLES = "ansible_managed template_path template_fullpath template_h
 
 
 @pytest.mark.pods
-@pytest.mark.both_paths(always=True)
-def test_apply_exec_copy_and_token(play, kube, ns, tmp_path):
-    kube("create", "serviceaccount", "bot")
-    (tmp_path / "pod.j2").write_text("{{ the_pod | to_nice_yaml }}\nomitted: {{ omit }}\n")
-    clusters = kube("config", "view", "--raw", "--output=jsonpath={.clusters}")
-    (tmp_path / "token.kubeconfig").write_text(
-        f"clusters: {clusters}\nusers: [{{name: u, user: {{token: wrong}}}}]\n"
-        "contexts: [{name: c, context: {cluster: test, user: u}}]\ncurrent-context: c\n"
-    )
-    token = kube("create", "token", "bot").strip()
-    target = {"namespace": ns, "pod": "p"}
-    apply = task("k8s", definition=config_map("c"), namespace=ns, apply=True, server_side_apply={"field_manager": "m"})
-    review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
-    applied, again, _, _, ran, _, identity, looked_up = play(
-        apply,
-        apply,
-        task("k8s", template="pod.j2", namespace=ns, wait=True),
-        task("k8s_cp", **target, content="héllo", remote_path="/tmp/f"),
-        task("k8s_exec", **target, command="cat /tmp/f"),
-        task("k8s_cp", **target, state="from_pod", remote_path="/tmp/f", local_path=tmp_path / "back"),
-        task("k8s", definition=review, kubeconfig="token.kubeconfig", api_key=token),
-        task("ansible.builtin.debug", msg="{{ lookup('kubernetes.core.k8s', kind='ns', resource_name=ns).kind }}"),
-        vars={"the_pod": pod("p"), "ns": ns},
-        args=["-vvv"],
-    )
-    assert (applied["changed"], again["changed"]) == (True, False)
-    assert looked_up["msg"] == "Namespace"
-    assert ran["stdout_lines"] == ["héllo"]
-    assert (tmp_path / "back").read_text("utf-8") == "héllo"
-    assert identity["result"]["status"]["userInfo"]["username"] == f"system:serviceaccount:{ns}:bot"
-    assert token not in play.output
-    assert "__omit_place_holder__" not in play.output
+@both_paths(always=True)
+class TestMainJob:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def token(cls, stage):
+        stage.kube("create", "serviceaccount", "bot")
+        return stage.kube("create", "token", "bot").strip()
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage, token):
+        ns, here = stage.ns, stage.directory
+        (here / "pod.j2").write_text("{{ the_pod | to_nice_yaml }}\nomitted: {{ omit }}\n")
+        clusters = stage.kube("config", "view", "--raw", "--output=jsonpath={.clusters}")
+        (here / "token.kubeconfig").write_text(
+            f"clusters: {clusters}\nusers: [{{name: u, user: {{token: wrong}}}}]\n"
+            "contexts: [{name: c, context: {cluster: test, user: u}}]\ncurrent-context: c\n"
+        )
+        target = {"namespace": ns, "pod": "p"}
+        apply = task(
+            "k8s", definition=config_map("c"), namespace=ns, apply=True, server_side_apply={"field_manager": "m"}
+        )
+        review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
+        lookup = "{{ lookup('kubernetes.core.k8s', kind='ns', resource_name=ns).kind }}"
+        tasks = {
+            "applied": apply,
+            "again": apply,
+            "template": task("k8s", template="pod.j2", namespace=ns, wait=True),
+            "copy in": task("k8s_cp", **target, content="héllo", remote_path="/tmp/f"),
+            "exec": task("k8s_exec", **target, command="cat /tmp/f"),
+            "copy out": task("k8s_cp", **target, state="from_pod", remote_path="/tmp/f", local_path=here / "back"),
+            "identity": task("k8s", definition=review, kubeconfig="token.kubeconfig", api_key=token),
+            "lookup": task("ansible.builtin.debug", msg=lookup),
+        }
+        return stage.run(tasks, vars={"the_pod": pod("p"), "ns": ns}, args=["-vvv"])
+
+    def test_only_the_first_apply_is_a_change(self, results):
+        assert (results["applied"]["changed"], results["again"]["changed"]) == (True, False)
+
+    def test_the_lookup_finds_an_object(self, results):
+        assert results["lookup"]["msg"] == "Namespace"
+
+    def test_a_command_reads_what_was_copied_in(self, results):
+        assert results["exec"]["stdout_lines"] == ["héllo"]
+
+    def test_a_file_is_copied_out(self, results, stage):
+        assert (stage.directory / "back").read_text("utf-8") == "héllo"
+
+    def test_api_key_replaces_the_kubeconfigs_token(self, results, stage):
+        assert (
+            results["identity"]["result"]["status"]["userInfo"]["username"] == f"system:serviceaccount:{stage.ns}:bot"
+        )
+
+    def test_the_token_is_not_printed(self, results, stage, token):
+        assert token not in stage.play.output
+
+    def test_omit_in_a_template_leaves_no_placeholder(self, results, stage):
+        assert "__omit_place_holder__" not in stage.play.output
 
 
 def masking_tasks(ns, kubeconfig):

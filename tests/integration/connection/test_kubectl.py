@@ -40,12 +40,12 @@ class Connection(Base):
 '''
 
 
-@pytest.fixture
-def in_pod(kube):
-    start(kube, pod("p", *(container(name, env=[{"name": "WHO", "value": name}]) for name in "ab")))
+@pytest.fixture(scope="class")
+def in_pod(stage):
+    start(stage.kube, pod("p", *(container(name, env=[{"name": "WHO", "value": name}]) for name in "ab")))
 
     def build(step, connection="kubernetes.core.kubectl", **options):
-        options = {"namespace": kube.namespace, "pod": "p", **options}
+        options = {"namespace": stage.ns, "pod": "p", **options}
         variables = {f"ansible_kubectl_{name}": value for name, value in options.items()}
         step = {"ansible.builtin.raw": step} if isinstance(step, str) else step
         return step | {"vars": {"ansible_connection": connection, **variables}}
@@ -53,60 +53,105 @@ def in_pod(kube):
     return build
 
 
-@pytest.fixture
-def spy(play, tmp_path):
+@pytest.fixture(scope="class")
+def spy(stage):
     """Put kubectl, also under the name oc, behind a script that notes its arguments and MARK."""
-    real, notes = shutil.which("kubectl", path=play.environment["PATH"]), tmp_path / "notes"
-    (tmp_path / "bin").mkdir()
+    environment, scripts, notes = stage.play.environment, stage.directory / "bin", stage.directory / "notes"
+    real = shutil.which("kubectl", path=environment["PATH"])
+    scripts.mkdir()
     for name in ("kubectl", "oc"):
-        (tmp_path / "bin" / name).write_text(f'#!/bin/sh\necho "$MARK" {name} "$@" >>{notes}\nexec {real} "$@"\n')
-        (tmp_path / "bin" / name).chmod(0o755)
-    play.environment["PATH"] = f"{tmp_path}/bin:{play.environment['PATH']}"
+        (scripts / name).write_text(f'#!/bin/sh\necho "$MARK" {name} "$@" >>{notes}\nexec {real} "$@"\n')
+        (scripts / name).chmod(0o755)
+    environment["PATH"] = f"{scripts}:{environment['PATH']}"
     return notes
 
 
-def test_commands(play, in_pod, spy, ns, cluster):
-    by_address = in_pod("echo $WHO", pod="")
-    by_address["vars"]["ansible_host"] = "p"
-    chosen, default, failing, mapped, listed, dashed = play(
-        in_pod("echo $WHO$MARK", container="b", local_env_vars={"MARK": 1}, validate_certs=True, extra_args="-v  '0'"),
-        by_address,
-        in_pod("echo err >&2; exit 3", container="a") | FAILS,
-        in_pod("echo $WHO", kubeconfig=admin_config(cluster)),
-        in_pod("echo $WHO", kubeconfig=f"/nonexistent:{cluster.kubeconfig}"),
-        in_pod("true", pod="--help") | FAILS,
+class TestCommands:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage, in_pod, spy, cluster):
+        by_address = in_pod("echo $WHO", pod="")
+        by_address["vars"]["ansible_host"] = "p"
+        options = {"local_env_vars": {"MARK": 1}, "validate_certs": True, "extra_args": "-v  '0'"}
+        return stage.run(
+            {
+                "chosen container": in_pod("echo $WHO$MARK", container="b", **options),
+                "by address": by_address,
+                "failing": in_pod("echo err >&2; exit 3", container="a") | FAILS,
+                "kubeconfig as a mapping": in_pod("echo $WHO", kubeconfig=admin_config(cluster)),
+                "list of kubeconfigs": in_pod("echo $WHO", kubeconfig=f"/nonexistent:{cluster.kubeconfig}"),
+                "dashed": in_pod("true", pod="--help") | FAILS,
+            }
+        )
+
+    def test_the_chosen_container_runs_it_without_the_local_variables(self, results):
+        assert results["chosen container"]["stdout"] == "b\n"
+
+    @pytest.mark.parametrize("name", ["by address", "kubeconfig as a mapping", "list of kubeconfigs"])
+    def test_the_first_container_is_reached(self, results, name):
+        assert results[name]["stdout"] == "a\n"
+
+    def test_a_failure_keeps_its_status_and_error_output(self, results):
+        assert (results["failing"]["rc"], results["failing"]["stderr"].splitlines()[0]) == (3, "err")
+
+    def test_a_pods_name_is_never_a_flag(self, results):
+        assert "invalid name" in results["dashed"]["msg"]
+
+    def test_kubectl_gets_the_options(self, results, stage, spy):
+        assert spy.read_text().splitlines()[0] == (
+            f"1 kubectl -n {stage.ns} --insecure-skip-tls-verify=false -v 0 exec -i p -c b -- /bin/sh -c echo $WHO$MARK"
+        )
+
+
+class TestPutAndFetch:
+    DATA = random.Random(0).randbytes(1_000_001)
+    ODD = "it's a $file"
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage, in_pod):
+        here = stage.directory
+        (here / "action_plugins").mkdir()
+        (here / "action_plugins/transfer.py").write_text(TRANSFER)
+        for name, content in {"data": cls.DATA, "empty": b"", cls.ODD: b"bystander", "kept": b"old"}.items():
+            (here / name).write_bytes(content)
+
+        def transfer(method, src, dest):
+            return in_pod({"transfer": {"method": f"{method}_file", "src": str(src), "dest": str(dest)}})
+
+        return stage.run(
+            {
+                "put": transfer("put", here / "data", f"tmp/{cls.ODD}"),
+                "put empty": transfer("put", here / "empty", "/tmp/empty"),
+                "fetch": transfer("fetch", f"/tmp/{cls.ODD}", here / "back"),
+                "unsent": transfer("put", here / "none", "/tmp/none") | FAILS,
+                "unwritten": transfer("put", here / "data", "/none/data") | FAILS,
+                "unread": transfer("fetch", "/none", here / "kept") | FAILS,
+            }
+        )
+
+    def test_a_file_comes_back_whole(self, results, stage):
+        assert (stage.directory / "back").read_bytes() == self.DATA
+
+    def test_a_local_file_with_the_remote_name_is_left_alone(self, results, stage):
+        assert (stage.directory / self.ODD).read_bytes() == b"bystander"
+
+    def test_a_failed_fetch_keeps_the_old_file(self, results, stage):
+        assert (stage.directory / "kept").read_bytes() == b"old"
+
+    def test_an_empty_file_arrives(self, results, stage):
+        assert shell(stage.kube, "wc -c </tmp/empty") == "0\n"
+
+    @pytest.mark.parametrize(
+        ("name", "text"),
+        [
+            ("unsent", "file or module does not exist: {}/none"),
+            ("unwritten", "failed to transfer file {}/data to /none/data:"),
+            ("unread", "failed to fetch file /none to {}/kept:"),
+        ],
     )
-    assert [result["stdout"] for result in (chosen, default, mapped, listed)] == ["b\n", "a\n", "a\n", "a\n"]
-    assert (failing["rc"], failing["stderr"].splitlines()[0]) == (3, "err")
-    assert "invalid name" in dashed["msg"]
-    assert spy.read_text().splitlines()[0] == (
-        f"1 kubectl -n {ns} --insecure-skip-tls-verify=false -v 0 exec -i p -c b -- /bin/sh -c echo $WHO$MARK"
-    )
-
-
-def test_put_and_fetch(play, in_pod, kube, tmp_path):
-    (tmp_path / "action_plugins").mkdir()
-    (tmp_path / "action_plugins/transfer.py").write_text(TRANSFER)
-    data, odd = random.Random(0).randbytes(1_000_001), "it's a $file"
-    for name, content in {"data": data, "empty": b"", odd: b"bystander", "kept": b"old"}.items():
-        (tmp_path / name).write_bytes(content)
-
-    def transfer(method, src, dest):
-        return in_pod({"transfer": {"method": f"{method}_file", "src": str(src), "dest": str(dest)}})
-
-    *_, unsent, unwritten, unread = play(
-        transfer("put", tmp_path / "data", f"tmp/{odd}"),
-        transfer("put", tmp_path / "empty", "/tmp/empty"),
-        transfer("fetch", f"/tmp/{odd}", tmp_path / "back"),
-        transfer("put", tmp_path / "none", "/tmp/none") | FAILS,
-        transfer("put", tmp_path / "data", "/none/data") | FAILS,
-        transfer("fetch", "/none", tmp_path / "kept") | FAILS,
-    )
-    assert [(tmp_path / name).read_bytes() for name in ("back", odd, "kept")] == [data, b"bystander", b"old"]
-    assert shell(kube, "wc -c </tmp/empty") == "0\n"
-    assert f"file or module does not exist: {tmp_path}/none" in unsent["msg"]
-    assert f"failed to transfer file {tmp_path}/data to /none/data:" in unwritten["msg"]
-    assert f"failed to fetch file /none to {tmp_path}/kept:" in unread["msg"]
+    def test_a_failure_names_the_file(self, results, stage, name, text):
+        assert text.format(stage.directory) in results[name]["msg"]
 
 
 def test_a_module_runs_whatever_the_remote_user(play, kube, in_pod):
@@ -124,32 +169,55 @@ def test_a_module_runs_whatever_the_remote_user(play, kube, in_pod):
     assert shell(kube, "cat /tmp/copied", name="python") == "é"
 
 
-def test_a_token_is_used_and_stays_private(play, in_pod, kube, cluster, spy, tmp_path):
-    allowed, powerless = token_of(kube, "allowed", "get,create pods,pods/exec"), token_of(kube, "powerless")
-    powerful = saved(tmp_path / "powerful", config_with_user(cluster, token=allowed))
-    weak = saved(tmp_path / "weak", config_with_user(cluster, token=powerless))
-    acting = saved(tmp_path / "acting", config_with_user(cluster, **{"as": "nobody"}))
-    (tmp_path / "connection_plugins").mkdir()
-    (tmp_path / "connection_plugins/oc.py").write_text(SUBCLASS)
-    subclassed = in_pod("echo $WHO", connection="oc")
-    subclassed["vars"] |= {"ansible_oc_kubeconfig": weak, "ansible_oc_token": "{{ lookup('env', 'ALLOWED') }}"}
-    bare = {"host": server_of(cluster), "ca_cert": str(cluster.directory / "ca.crt"), "kubeconfig": "/dev/null"}
-    *accepted, replaced, through_extra, impersonating, missing = play(
-        subclassed,
-        in_pod("echo $WHO", token=allowed, kubeconfig=weak),
-        in_pod("echo $WHO", token=allowed, kubeconfig=config_with_user(cluster, token=powerless)),
-        in_pod("echo $WHO", token=allowed, **bare),
-        in_pod("true", token=powerless, local_env_vars={"KUBECONFIG": powerful}) | FAILS,
-        in_pod("true", token=powerless, extra_args=f"--kubeconfig {powerful}") | FAILS,
-        in_pod("true", token=allowed, kubeconfig=acting) | FAILS,
-        in_pod("true", token=allowed, kubeconfig="/nonexistent") | FAILS,
-        args=["-vvvv"],
-        env={"ALLOWED": allowed},
-    )
-    assert [result["stdout"] for result in accepted] == ["b\n", "a\n", "a\n", "a\n"]
-    assert all(":powerless" in result["stderr"] for result in (replaced, through_extra))
-    assert "cannot impersonate" in impersonating["stderr"]
-    assert "/nonexistent does not exist" in missing["msg"]
-    assert spy.read_text().startswith(" oc -n ")
-    left = [path.read_text() for top in ("home", "tmp") for path in (tmp_path / top).rglob("*.json")]
-    assert not [text for text in (play.output, spy.read_text(), *left) if allowed in text or powerless in text]
+class TestToken:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def tokens(cls, stage):
+        return token_of(stage.kube, "allowed", "get,create pods,pods/exec"), token_of(stage.kube, "powerless")
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage, in_pod, cluster, spy, tokens):
+        allowed, powerless = tokens
+        here = stage.directory
+        powerful = saved(here / "powerful", config_with_user(cluster, token=allowed))
+        weak = saved(here / "weak", config_with_user(cluster, token=powerless))
+        acting = saved(here / "acting", config_with_user(cluster, **{"as": "nobody"}))
+        (here / "connection_plugins").mkdir()
+        (here / "connection_plugins/oc.py").write_text(SUBCLASS)
+        subclassed = in_pod("echo $WHO", connection="oc")
+        subclassed["vars"] |= {"ansible_oc_kubeconfig": weak, "ansible_oc_token": "{{ lookup('env', 'ALLOWED') }}"}
+        bare = {"host": server_of(cluster), "ca_cert": str(cluster.directory / "ca.crt"), "kubeconfig": "/dev/null"}
+        tasks = {
+            "subclass": subclassed,
+            "over a file": in_pod("echo $WHO", token=allowed, kubeconfig=weak),
+            "over a mapping": in_pod("echo $WHO", token=allowed, kubeconfig=config_with_user(cluster, token=powerless)),
+            "alone": in_pod("echo $WHO", token=allowed, **bare),
+            "over the variable": in_pod("true", token=powerless, local_env_vars={"KUBECONFIG": powerful}) | FAILS,
+            "over extra_args": in_pod("true", token=powerless, extra_args=f"--kubeconfig {powerful}") | FAILS,
+            "impersonating": in_pod("true", token=allowed, kubeconfig=acting) | FAILS,
+            "missing kubeconfig": in_pod("true", token=allowed, kubeconfig="/nonexistent") | FAILS,
+        }
+        return stage.run(tasks, args=["-vvvv"], env={"ALLOWED": allowed})
+
+    @pytest.mark.parametrize("name", ["over a file", "over a mapping", "alone"])
+    def test_a_token_with_rights_is_used(self, results, name):
+        assert results[name]["stdout"] == "a\n"
+
+    @pytest.mark.parametrize("name", ["over the variable", "over extra_args"])
+    def test_a_token_without_rights_is_used_too(self, results, name):
+        assert ":powerless" in results[name]["stderr"]
+
+    def test_a_subclass_uses_it_with_its_own_program(self, results, spy):
+        assert results["subclass"]["stdout"] == "b\n"
+        assert spy.read_text().startswith(" oc -n ")
+
+    def test_the_kubeconfigs_impersonation_stays(self, results):
+        assert "cannot impersonate" in results["impersonating"]["stderr"]
+
+    def test_a_missing_kubeconfig_is_named(self, results):
+        assert "/nonexistent does not exist" in results["missing kubeconfig"]["msg"]
+
+    def test_it_reaches_no_log_argument_or_leftover_file(self, results, stage, spy, tokens):
+        left = [path.read_text() for top in ("home", "tmp") for path in (stage.directory / top).rglob("*.json")]
+        assert not [text for text in (stage.play.output, spy.read_text(), *left) if any(one in text for one in tokens)]

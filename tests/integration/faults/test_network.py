@@ -13,8 +13,7 @@ from tests.support.faultproxy import Rule
 from tests.support.kubectl import Kubectl, eventually
 from tests.support.objects import config_map, deployment
 from tests.support.playbook import FAILS, task, warnings_of
-
-pytestmark = pytest.mark.both_paths
+from tests.support.stage import both_paths
 
 
 @pytest.fixture
@@ -23,10 +22,15 @@ def through(proxy, ns):
     return lambda module, **options: task(module, kubeconfig=proxy.kubeconfig, **{"namespace": ns, **options})
 
 
+def proxied(stage, module, **options):
+    return task(module, kubeconfig=stage.proxy.kubeconfig, **{"namespace": stage.ns, **options})
+
+
 def sent(proxy, method, path=""):
     return [fate for verb, target, fate in proxy.log if verb == method and path in target]
 
 
+@pytest.mark.both_paths
 def test_reads_are_retried(play, kube, proxy, through):
     rules = {
         "busy-twice": Rule(429, times=2, retry_after=0),
@@ -44,27 +48,40 @@ def test_reads_are_retried(play, kube, proxy, through):
     assert [len(sent(proxy, "GET", name)) for name in rules] == [3, 6, 2, 3, 3]
 
 
-def test_retries_are_bounded(play, proxy, through):
-    proxy.rules += [
-        Rule(429, path="/busy$", retry_after=0),
-        Rule(503, path="/down$"),
-        Rule(500, path="/broken$"),
-        Rule("cut", path="/secrets", size=400),
-    ]
-    *refused, cut = play(
-        *(through("k8s", kind="ConfigMap", name=name) | FAILS for name in ("busy", "down", "broken")),
-        through("k8s_info", kind="Secret", namespace=None) | FAILS,
-    )
-    assert [result["reason"] for result in refused] == [
-        "Too Many Requests",
-        "Service Unavailable",
-        "Internal Server Error",
-    ]
-    assert all(result["msg"].startswith("Failed to retrieve requested object: injected (") for result in refused)
-    assert [len(sent(proxy, "GET", name)) for name in ("busy", "down", "broken")] == [11, 5, 1]
-    assert "Connection broken" in cut["msg"]
+@both_paths()
+class TestReadThatKeepsFailing:
+    REASONS = {"busy": "Too Many Requests", "down": "Service Unavailable", "broken": "Internal Server Error"}
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        stage.proxy.rules += [
+            Rule(429, path="/busy$", retry_after=0),
+            Rule(503, path="/down$"),
+            Rule(500, path="/broken$"),
+            Rule("cut", path="/secrets", size=400),
+        ]
+        return stage.run(
+            {
+                **{name: proxied(stage, "k8s", kind="ConfigMap", name=name) | FAILS for name in cls.REASONS},
+                "cut": proxied(stage, "k8s_info", kind="Secret", namespace=None) | FAILS,
+            }
+        )
+
+    @pytest.mark.parametrize("name", REASONS)
+    def test_the_failure_is_the_servers(self, results, name):
+        assert results[name]["reason"] == self.REASONS[name]
+        assert results[name]["msg"].startswith("Failed to retrieve requested object: injected (")
+
+    @pytest.mark.parametrize(("name", "attempts"), [("busy", 11), ("down", 5), ("broken", 1)])
+    def test_retries_are_bounded(self, results, stage, name, attempts):
+        assert len(sent(stage.proxy, "GET", name)) == attempts
+
+    def test_an_answer_that_is_cut_says_so(self, results):
+        assert "Connection broken" in results["cut"]["msg"]
 
 
+@pytest.mark.both_paths
 @pytest.mark.parametrize(
     "fault",
     [Rule(429, retry_after=0), Rule(503, retry_after=0), Rule("reset_before"), Rule("reset_after")],
@@ -100,6 +117,7 @@ def test_each_write_survives_one_fault(play, kube, proxy, through, fault):
     assert all(rule.times == 0 for rule in proxy.rules)
 
 
+@pytest.mark.both_paths
 def test_busy_server_causes_no_merge_patch(play, kube, proxy, through):
     two = deployment("d", {"name": "app", "image": "a"}, {"name": "sidecar", "image": "a"}, replicas=0)
     kube.create(two)
@@ -108,30 +126,42 @@ def test_busy_server_causes_no_merge_patch(play, kube, proxy, through):
     assert [c["image"] for c in kube.get("deployment", "d")["spec"]["template"]["spec"]["containers"]] == ["b", "a"]
 
 
-def test_write_that_is_not_idempotent_is_resent_only_after_429(play, kube, proxy, through):
-    kube.create(config_map("c", finalizers=["example.test/first"]))
-    for method in ("POST", "PATCH"):
-        proxy.rules += [Rule(fault, method=method, times=1, retry_after=0) for fault in (429, "reset_after", 503)]
-    generate = through("k8s", kind="ConfigMap", generate_name="g-") | FAILS
-    append = (
-        through(
-            "k8s_json_patch",
-            kind="cm",
-            name="c",
-            patch=[{"op": "add", "path": "/metadata/finalizers/-", "value": "example.test/x"}],
+@both_paths()
+class TestWriteThatIsNotIdempotent:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        stage.kube.create(config_map("c", finalizers=["example.test/first"]))
+        for method in ("POST", "PATCH"):
+            stage.proxy.rules += [
+                Rule(fault, method=method, times=1, retry_after=0) for fault in (429, "reset_after", 503)
+            ]
+        generate = proxied(stage, "k8s", kind="ConfigMap", generate_name="g-") | FAILS
+        patch = [{"op": "add", "path": "/metadata/finalizers/-", "value": "example.test/x"}]
+        append = proxied(stage, "k8s_json_patch", kind="cm", name="c", patch=patch) | FAILS
+        yield stage.run(
+            {"create lost": generate, "create refused": generate, "patch lost": append, "patch refused": append}
         )
-        | FAILS
-    )
-    lost, refused, *_ = play(generate, generate, append, append)
-    finalizers = kube.get("configmap", "c")["metadata"]["finalizers"]
-    kube("patch", "configmap", "c", "--type=merge", "--patch", '{"metadata": {"finalizers": null}}')
-    assert sent(proxy, "POST") == sent(proxy, "PATCH") == [429, "reset_after", 503]
-    assert "may have carried it out" in lost["msg"]
-    assert refused["reason"] == "Service Unavailable"
-    assert len([name for name in kube.names("configmaps") if name.startswith("g-")]) == 1
-    assert len(finalizers) == 2
+        stage.kube("patch", "configmap", "c", "--type=merge", "--patch", '{"metadata": {"finalizers": null}}')
+
+    @pytest.mark.parametrize("method", ["POST", "PATCH"])
+    def test_it_is_resent_only_after_429(self, results, stage, method):
+        assert sent(stage.proxy, method) == [429, "reset_after", 503]
+
+    def test_a_lost_answer_is_reported_as_uncertain(self, results):
+        assert "may have carried it out" in results["create lost"]["msg"]
+
+    def test_a_refusal_keeps_its_reason(self, results):
+        assert results["create refused"]["reason"] == "Service Unavailable"
+
+    def test_one_object_is_generated(self, results, stage):
+        assert len([name for name in stage.kube.names("configmaps") if name.startswith("g-")]) == 1
+
+    def test_one_entry_is_appended(self, results, stage):
+        assert len(stage.kube.get("configmap", "c")["metadata"]["finalizers"]) == 2
 
 
+@pytest.mark.both_paths
 def test_resent_delete_spares_a_successor(play, kube, proxy, through):
     kube.create(config_map("c"))
     proxy.rules += [Rule("reset_after", method="DELETE", times=1), Rule("delay", method="DELETE", seconds=4)]
@@ -143,6 +173,7 @@ def test_resent_delete_spares_a_successor(play, kube, proxy, through):
     assert kube.get("configmap", "c")["data"] == successor["data"]
 
 
+@pytest.mark.both_paths
 def test_silent_server(play, proxy, through):
     proxy.rules.append(Rule("hang"))
     info = through("k8s_info", kind="Pod") | FAILS
@@ -155,12 +186,14 @@ def test_silent_server(play, proxy, through):
     assert len(proxy.log) == 2
 
 
+@pytest.mark.both_paths
 @pytest.mark.slow
 def test_silent_server_is_given_up_by_default(play, proxy, through):
     proxy.rules.append(Rule("hang"))
     assert "timeout=70" in play.one(through("k8s_info", kind="Pod") | FAILS)["msg"]
 
 
+@pytest.mark.both_paths
 def test_wait_timeout_holds_when_the_server_goes_silent(play, proxy, through):
     proxy.rules.append(Rule("hang", method="GET", path="configmaps", skip=3))
     waiting = through("k8s", definition=config_map("c"), wait=True, wait_fields=[{"path": "never"}], wait_timeout=3)
@@ -170,6 +203,7 @@ def test_wait_timeout_holds_when_the_server_goes_silent(play, proxy, through):
     assert result["duration"] <= 8
 
 
+@pytest.mark.both_paths
 def test_waits_ride_out_faults(play, kube, proxy, through):
     """Each wait meets resets at its first look, then a 503, a broken watch and an expired one."""
     kube.create(config_map("ripe"), config_map("going", finalizers=["example.test/hold"]))
@@ -196,6 +230,7 @@ def test_waits_ride_out_faults(play, kube, proxy, through):
     assert all(rule.times == 0 for rule in proxy.rules)
 
 
+@pytest.mark.both_paths
 @pytest.mark.slow
 def test_wait_survives_a_restart_of_the_server(play, tmp_path):
     with clusters.running(node=False) as own:
@@ -216,6 +251,7 @@ def test_wait_survives_a_restart_of_the_server(play, tmp_path):
     assert result["duration"] >= 1
 
 
+@pytest.mark.both_paths
 def test_list_survives_an_expired_continue_token(play, kube, proxy, ns, through):
     proxy.rules.append(Rule(410, path="continue=", times=1))
     listing = through("k8s_info", kind="ConfigMap", label_selectors=["many"], metadata_only=True)
@@ -226,6 +262,7 @@ def test_list_survives_an_expired_continue_token(play, kube, proxy, ns, through)
     assert sent(proxy, "GET", "continue=") == [410, "forwarded"]
 
 
+@pytest.mark.both_paths
 def test_invalid_selector_fails(play, through):
     label, field = play(
         through("k8s_info", kind="ConfigMap", label_selectors=["a in b"]) | FAILS,
@@ -235,6 +272,7 @@ def test_invalid_selector_fails(play, through):
     assert field["msg"].startswith('Exception \'"data.x" is not a')
 
 
+@pytest.mark.both_paths
 def test_discovery_that_is_partly_down(play, proxy, through):
     proxy.rules += [
         Rule(503, path="^/api/v1$", times=1),
@@ -252,18 +290,32 @@ def test_discovery_that_is_partly_down(play, proxy, through):
     assert info["msg"] == absent["msg"] == "Failed to discover apps/v1.Deployment: injected (503 ServiceUnavailable)"
 
 
-def test_discovery_that_is_forbidden(play, proxy, through):
-    proxy.rules += [Rule(403, path="^/api/v1$")]
-    refused, described = play(
-        through("k8s_info", kind="Pod") | FAILS, task("k8s_cluster_info", kubeconfig=proxy.kubeconfig)
-    )
-    assert refused["msg"].startswith("Failed to discover v1.Pod: ")
-    assert refused["reason"] == "Forbidden"
-    assert "apps/v1" in described["apis"]
-    assert "v1" not in described["apis"]
-    assert "v1 is left out" in warnings_of(described)
+@both_paths()
+class TestDiscoveryThatIsForbidden:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        stage.proxy.rules += [Rule(403, path="^/api/v1$")]
+        return stage.run(
+            {
+                "refused": proxied(stage, "k8s_info", kind="Pod") | FAILS,
+                "described": task("k8s_cluster_info", kubeconfig=stage.proxy.kubeconfig),
+            }
+        )
+
+    def test_a_task_that_needs_the_group_fails(self, results):
+        assert results["refused"]["msg"].startswith("Failed to discover v1.Pod: ")
+        assert results["refused"]["reason"] == "Forbidden"
+
+    def test_the_description_has_the_other_groups(self, results):
+        assert "apps/v1" in results["described"]["apis"]
+
+    def test_the_description_leaves_the_group_out_with_a_warning(self, results):
+        assert "v1" not in results["described"]["apis"]
+        assert "v1 is left out" in warnings_of(results["described"])
 
 
+@pytest.mark.both_paths
 def test_broken_aggregated_api(play, kube, ns, group):
     """Its version is one that no other test's search covers."""
     target = {"service": {"name": "none", "namespace": ns}, "insecureSkipTLSVerify": True}

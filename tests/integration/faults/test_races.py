@@ -19,15 +19,26 @@ ALL_KEYS = {f"h{number}" for number in range(10)}
 
 
 @pytest.mark.both_paths
-def test_create_patch_and_delete(ten_forks, kube, proxy, ns):
-    common = {"namespace": ns, "kubeconfig": proxy.kubeconfig}
-    proxy.rules += [Rule("delay", method=method, seconds=2, times=10) for method in ("POST", "DELETE")]
-    assert ten_forks(task("k8s", definition=OWN_KEY, **common)) == 10
+def test_forks_that_create_one_object_lose_no_key(ten_forks, kube, proxy, ns):
+    proxy.rules.append(Rule("delay", method="POST", seconds=2, times=10))
+    assert ten_forks(task("k8s", definition=OWN_KEY, namespace=ns, kubeconfig=proxy.kubeconfig)) == 10
     assert set(kube.get("configmap", "c")["data"]) == ALL_KEYS
+
+
+@pytest.mark.both_paths
+def test_forks_that_patch_one_object_lose_no_value(ten_forks, kube, proxy, ns):
+    kube.create(config_map("c", dict.fromkeys(ALL_KEYS, "old")))
     proxy.rules.append(Rule("delay", method="PATCH", seconds=1, times=10))
-    assert ten_forks(task("k8s", definition=OWN_KEY.replace("'x'", "'y'"), **common)) == 10
-    assert kube.get("configmap", "c")["data"] == dict.fromkeys(ALL_KEYS, "y")
-    assert ten_forks(task("k8s", kind="ConfigMap", name="c", state="absent", **common)) == 1
+    assert ten_forks(task("k8s", definition=OWN_KEY, namespace=ns, kubeconfig=proxy.kubeconfig)) == 10
+    assert kube.get("configmap", "c")["data"] == dict.fromkeys(ALL_KEYS, "x")
+
+
+@pytest.mark.both_paths
+def test_of_forks_that_delete_one_object_one_reports_a_change(ten_forks, kube, proxy, ns):
+    kube.create(config_map("c"))
+    proxy.rules.append(Rule("delay", method="DELETE", seconds=2, times=10))
+    delete = task("k8s", kind="ConfigMap", name="c", state="absent", namespace=ns, kubeconfig=proxy.kubeconfig)
+    assert ten_forks(delete) == 1
 
 
 def test_same_change_is_reported_once(ten_forks, kube, proxy, ns):

@@ -1,3 +1,4 @@
+import functools
 import json
 import subprocess
 
@@ -10,25 +11,27 @@ from tests.support.pods import config_with_user, saved, server_of, start, token_
 pytestmark = pytest.mark.pods
 
 
+def write_source(directory, ns, tail="", **options):
+    path = directory / "inventory/pods.yml"
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(yaml.safe_dump({"plugin": "kubernetes.core.pods", "namespaces": [ns], **options}) + tail)
+    return path
+
+
+def list_inventory(play, path, *arguments):
+    environment = {**play.environment, "ANSIBLE_INVENTORY_UNPARSED_FAILED": "true"}
+    argv = ["ansible-inventory", "--list", "-i", path, *arguments]
+    return subprocess.run(argv, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+
+
 @pytest.fixture
 def source(tmp_path, ns):
-    def write(tail="", **options):
-        path = tmp_path / "inventory/pods.yml"
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(yaml.safe_dump({"plugin": "kubernetes.core.pods", "namespaces": [ns], **options}) + tail)
-        return path
-
-    return write
+    return functools.partial(write_source, tmp_path, ns)
 
 
 @pytest.fixture
 def listing(play):
-    def run(path, *arguments):
-        environment = {**play.environment, "ANSIBLE_INVENTORY_UNPARSED_FAILED": "true"}
-        argv = ["ansible-inventory", "--list", "-i", path, *arguments]
-        return subprocess.run(argv, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-
-    return run
+    return functools.partial(list_inventory, play)
 
 
 def hosts_in(done, group="pods"):
@@ -36,33 +39,61 @@ def hosts_in(done, group="pods"):
     return sorted(host.partition("_")[2] for host in json.loads(done.stdout).get(group, {}).get("hosts", []))
 
 
-def test_hosts_groups_and_variables(play, kube, ns, source, listing, tmp_path):
-    who = [container(name, env=[{"name": "WHO", "value": name}]) for name in ("proxy", "app")]
-    web = pod("web", *who, labels={"app": "web"})
-    trap = f"{{{{ lookup('pipe', 'touch {tmp_path}/ran') }}}}"
-    web["metadata"]["annotations"] = {"kubectl.kubernetes.io/default-container": "app", "trap": trap}
-    kube.create(pod("pending", labels={"app": "web"}, nodeSelector={"no": "where"}))
-    start(kube, web, pod("db", labels={"app": "db"}), pod("plain"))
-    path = source(
-        label_selectors=["app"],
-        keyed_groups=[{"key": "pod_labels.app", "prefix": "app"}],
-        groups={"ready": "pod_ready"},
-        compose={"note": "pod_annotations.trap"},
+class TestHostsGroupsAndVariables:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def trap(cls, stage):
+        return f"{{{{ lookup('pipe', 'touch {stage.directory}/ran') }}}}"
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def seen(cls, stage, trap):
+        who = [container(name, env=[{"name": "WHO", "value": name}]) for name in ("proxy", "app")]
+        web = pod("web", *who, labels={"app": "web"})
+        web["metadata"]["annotations"] = {"kubectl.kubernetes.io/default-container": "app", "trap": trap}
+        stage.kube.create(pod("pending", labels={"app": "web"}, nodeSelector={"no": "where"}))
+        start(stage.kube, web, pod("db", labels={"app": "db"}), pod("plain"))
+        path = write_source(
+            stage.directory,
+            stage.ns,
+            label_selectors=["app"],
+            keyed_groups=[{"key": "pod_labels.app", "prefix": "app"}],
+            groups={"ready": "pod_ready"},
+            compose={"note": "pod_annotations.trap"},
+        )
+        steps = [
+            {"ansible.builtin.raw": "echo $WHO", "register": "who"},
+            {"ansible.builtin.debug": {"msg": "in {{ who.stdout | trim }} {{ note }} {{ pod_annotations.trap }}"}},
+        ]
+        play = stage.play
+        assert play.run(play.write({"hosts": "app_web", "tasks": steps}), "-i", path).returncode == 0, play.output
+        return {"listing": list_inventory(play, path), "output": play.output}
+
+    @pytest.mark.parametrize(("name", "hosts"), [("pods", ["db", "web"]), ("app_db", ["db"]), ("ready", ["db", "web"])])
+    def test_groups_hold_the_selected_running_pods(self, seen, name, hosts):
+        assert hosts_in(seen["listing"], name) == hosts
+
+    def test_a_task_runs_in_the_default_container(self, seen):
+        assert "in app " in seen["output"]
+
+    def test_an_annotation_is_never_a_template(self, seen, stage, trap):
+        assert f"in app {trap} {trap}" in seen["output"]
+        assert not (stage.directory / "ran").exists()
+
+    def test_container_selects_the_pods_that_have_it(self, seen, stage):
+        path = write_source(stage.directory, stage.ns, container="proxy")
+        assert hosts_in(list_inventory(stage.play, path)) == ["web"]
+
+    @pytest.mark.parametrize(
+        ("options", "text"),
+        [
+            ({"selector": "a"}, "unknown options for kubernetes.core.pods: selector"),
+            ({"label_selectors": ["a b"]}, "Failed to list pods"),
+        ],
     )
-    done = listing(path)
-    assert [hosts_in(done, group) for group in ("pods", "app_db", "ready")] == [["db", "web"], ["db"], ["db", "web"]]
-    steps = [
-        {"ansible.builtin.raw": "echo $WHO", "register": "who"},
-        {"ansible.builtin.debug": {"msg": "in {{ who.stdout | trim }} {{ note }} {{ pod_annotations.trap }}"}},
-    ]
-    assert play.run(play.write({"hosts": "app_web", "tasks": steps}), "-i", path).returncode == 0, play.output
-    assert f"in app {trap} {trap}" in play.output
-    assert not (tmp_path / "ran").exists()
-    assert hosts_in(listing(source(container="proxy"))) == ["web"]
-    assert "unknown options for kubernetes.core.pods: selector" in " ".join(
-        listing(source(selector="a")).stderr.split()
-    )
-    assert "Failed to list pods" in " ".join(listing(source(label_selectors=["a b"])).stderr.split())
+    def test_a_bad_source_names_its_cause(self, stage, options, text):
+        done = list_inventory(stage.play, write_source(stage.directory, stage.ns, **options))
+        assert text in " ".join(done.stderr.split())
 
 
 def test_cache(kube, source, listing, proxy, tmp_path):

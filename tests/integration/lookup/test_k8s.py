@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support.objects import config_map
 from tests.support.playbook import FAILS, task
 
@@ -8,26 +10,49 @@ def show(expression):
     return task("ansible.builtin.debug", msg="{{ " + expression.replace("K8S", "'kubernetes.core.k8s'") + " }}")
 
 
-def test_lookup(play, kube, ns, tmp_path):
-    kube.create(config_map("a", labels={"set": "x"}), config_map("b", labels={"set": "x"}))
-    (tmp_path / "b.yml").write_text(json.dumps(config_map("b", namespace=ns)))
-    one, several, none, from_file, overruled, version, groups, ignored, unknown, kindless = play(
-        show("lookup(K8S, kind='cm', namespace=ns, resource_name='a', validate_certs='false', ca_cert='/dev/null')"),
-        show("lookup(K8S, kind='ConfigMap', namespace=ns, label_selector='set=x')"),
-        show("query(K8S, kind='ConfigMap', namespace=ns, resource_name='none')"),
-        show("lookup(K8S, src='b.yml', resource_name='a')"),
-        show("lookup(K8S, src='b.yml', resource_definition={'metadata': {'name': 'a'}})"),
-        show("lookup(K8S, cluster_info='version')"),
-        show("lookup(K8S, cluster_info='api_groups')"),
-        show("query(K8S, kind='Nope', errors='ignore')"),
-        show("lookup(K8S, kind='Nope')") | FAILS,
-        show("lookup(K8S)") | FAILS,
-        vars={"ns": ns},
+class TestLookup:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def found(cls, stage):
+        stage.kube.create(config_map("a", labels={"set": "x"}), config_map("b", labels={"set": "x"}))
+        (stage.directory / "b.yml").write_text(json.dumps(config_map("b", namespace=stage.ns)))
+        tasks = {
+            "by name": show(
+                "lookup(K8S, kind='cm', namespace=ns, resource_name='a', validate_certs='false', ca_cert='/dev/null')"
+            ),
+            "by selector": show("lookup(K8S, kind='ConfigMap', namespace=ns, label_selector='set=x')"),
+            "missing": show("query(K8S, kind='ConfigMap', namespace=ns, resource_name='none')"),
+            "src over a name": show("lookup(K8S, src='b.yml', resource_name='a')"),
+            "definition over src": show("lookup(K8S, src='b.yml', resource_definition={'metadata': {'name': 'a'}})"),
+            "version": show("lookup(K8S, cluster_info='version')"),
+            "groups": show("lookup(K8S, cluster_info='api_groups')"),
+            "ignored error": show("query(K8S, kind='Nope', errors='ignore')"),
+            "unknown kind": show("lookup(K8S, kind='Nope')") | FAILS,
+            "no kind": show("lookup(K8S)") | FAILS,
+        }
+        return {name: result["msg"] for name, result in stage.run(tasks, vars={"ns": stage.ns}).items()}
+
+    @pytest.mark.parametrize(
+        ("case", "name"), [("by name", "a"), ("src over a name", "b"), ("definition over src", "a")]
     )
-    assert [result["msg"]["metadata"]["name"] for result in (one, from_file, overruled)] == ["a", "b", "a"]
-    assert [found["metadata"]["name"] for found in several["msg"]] == ["a", "b"]
-    assert none["msg"] == ignored["msg"] == []
-    assert version["msg"]["kubernetes"]["minor"] == "34"
-    assert {"", "apps"} <= set(groups["msg"])
-    assert "Failed to find exact match for v1.Nope" in unknown["msg"]
-    assert "Error: no Kind specified." in kindless["msg"]
+    def test_which_object_is_meant(self, found, case, name):
+        assert found[case]["metadata"]["name"] == name
+
+    def test_a_selector_gives_a_list(self, found):
+        assert [one["metadata"]["name"] for one in found["by selector"]] == ["a", "b"]
+
+    @pytest.mark.parametrize("case", ["missing", "ignored error"])
+    def test_what_gives_an_empty_list(self, found, case):
+        assert found[case] == []
+
+    def test_the_servers_version(self, found):
+        assert found["version"]["kubernetes"]["minor"] == "34"
+
+    def test_the_api_groups(self, found):
+        assert {"", "apps"} <= set(found["groups"])
+
+    def test_an_unknown_kind_is_named(self, found):
+        assert "Failed to find exact match for v1.Nope" in found["unknown kind"]
+
+    def test_a_kind_is_required(self, found):
+        assert "Error: no Kind specified." in found["no kind"]

@@ -15,31 +15,48 @@ def built(result):
     return text
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def kustomize():
     return programs.kustomize() / "kustomize"
 
 
-def test_both_programs(play, tmp_path, kustomize):
-    (tmp_path / "-base").mkdir()
-    (tmp_path / "-base/kustomization.yaml").write_text("configMapGenerator: [{name: c, literals: [a=é]}]", "utf-8")
-    (tmp_path / "kustomize-v5").symlink_to(kustomize)
-    expected = subprocess.check_output([kustomize, "build", tmp_path / "-base"], encoding="utf-8")
-    *results, empty, missing, other, malformed = play(
-        lookup("dir='-base'"),
-        lookup(f"dir='-base', opt_dirs='{kustomize.parent}'"),
-        lookup("dir='-base', binary_path='./kustomize-v5'"),
-        lookup("dir='home'") | FAILS,
-        lookup("binary_path='/nonexistent/kubectl'") | FAILS,
-        lookup("binary_path='/bin/true'") | FAILS,
-        lookup("environment='A=1 B'") | FAILS,
+class TestBothPrograms:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage, kustomize):
+        base = stage.directory / "-base"
+        base.mkdir()
+        (base / "kustomization.yaml").write_text("configMapGenerator: [{name: c, literals: [a=é]}]", "utf-8")
+        (stage.directory / "kustomize-v5").symlink_to(kustomize)
+        return stage.run(
+            {
+                "kubectl": lookup("dir='-base'"),
+                "opt_dirs": lookup(f"dir='-base', opt_dirs='{kustomize.parent}'"),
+                "binary_path": lookup("dir='-base', binary_path='./kustomize-v5'"),
+                "no kustomization": lookup("dir='home'") | FAILS,
+                "missing program": lookup("binary_path='/nonexistent/kubectl'") | FAILS,
+                "other program": lookup("binary_path='/bin/true'") | FAILS,
+                "malformed environment": lookup("environment='A=1 B'") | FAILS,
+            }
+        )
+
+    @pytest.mark.parametrize("name", ["kubectl", "opt_dirs", "binary_path"])
+    def test_the_output_is_that_of_kustomize(self, results, stage, kustomize, name):
+        expected = subprocess.check_output([kustomize, "build", stage.directory / "-base"], encoding="utf-8")
+        assert built(results[name]) == expected
+
+    @pytest.mark.parametrize(
+        ("name", "text"),
+        [
+            ("no kustomization", "kustomize command failed. exit code: 1, error: "),
+            ("no kustomization", "unable to find one of 'kustomization.yaml'"),
+            ("missing program", "No such file or directory: '/nonexistent/kubectl'"),
+            ("other program", "unexpected tool provided as parameter /bin/true, expected one of kustomize, kubectl."),
+            ("malformed environment", "environment should be dict or string"),
+        ],
     )
-    assert [built(result) for result in results] == [expected] * 3
-    assert "kustomize command failed. exit code: 1, error: " in empty["msg"]
-    assert "unable to find one of 'kustomization.yaml'" in empty["msg"]
-    assert "No such file or directory: '/nonexistent/kubectl'" in missing["msg"]
-    assert "unexpected tool provided as parameter /bin/true, expected one of kustomize, kubectl." in other["msg"]
-    assert "environment should be dict or string" in malformed["msg"]
+    def test_a_failure_names_its_cause(self, results, name, text):
+        assert text in results[name]["msg"]
 
 
 def test_helm_and_environment(play, tmp_path, kustomize):

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.objects import config_map, container, deployment, service
 from tests.support.playbook import FAILS, command, task
+from tests.support.stage import both_paths
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
@@ -97,28 +98,46 @@ def test_ports_keep_their_protocols_and_node_ports(play, kube, ns):
     )
 
 
-@pytest.mark.both_paths
-def test_server_side(play, kube, ns):
-    text = "😀 \u0085 \u2028 é"
+@both_paths()
+class TestServerSide:
+    TEXT = "😀 \u0085 \u2028 é"
 
-    def apply(value, **options):
-        return task(
-            "k8s", definition=config_map("c", {"a": value}), namespace=ns, apply=True, server_side_apply=options
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        def apply(value, **options):
+            definition = config_map("c", {"a": value})
+            return task("k8s", definition=definition, namespace=stage.ns, apply=True, server_side_apply=options)
+
+        return stage.run(
+            {
+                "created": apply(cls.TEXT, field_manager="one & two"),
+                "again": apply(cls.TEXT, field_manager="one & two"),
+                "conflict": apply("2", field_manager="other") | FAILS,
+                "forced": apply("2", field_manager="other", force_conflicts=True),
+            }
         )
 
-    created, again, conflict, forced = play(
-        apply(text, field_manager="one & two"),
-        apply(text, field_manager="one & two"),
-        apply("2", field_manager="other") | FAILS,
-        apply("2", field_manager="other", force_conflicts=True),
-    )
-    assert [entry["manager"] for entry in created["result"]["metadata"]["managedFields"]] == ["one & two"]
-    assert created["result"]["data"] == {"a": text}
-    assert "annotations" not in created["result"]["metadata"]
-    assert not again["changed"]
-    assert conflict["reason"] == "Conflict"
-    assert forced["changed"]
-    assert kube.get("configmap", "c")["data"] == {"a": "2"}
+    def test_the_managers_name_stays_text(self, results):
+        assert [entry["manager"] for entry in results["created"]["result"]["metadata"]["managedFields"]] == [
+            "one & two"
+        ]
+
+    def test_unusual_characters_arrive_whole(self, results):
+        assert results["created"]["result"]["data"] == {"a": self.TEXT}
+
+    def test_no_annotation_is_written(self, results):
+        assert "annotations" not in results["created"]["result"]["metadata"]
+
+    def test_a_second_apply_is_no_change(self, results):
+        assert not results["again"]["changed"]
+
+    def test_another_manager_gets_a_conflict(self, results):
+        assert results["conflict"]["reason"] == "Conflict"
+
+    def test_force_conflicts_takes_the_field(self, results, stage):
+        assert results["forced"]["changed"]
+        assert stage.kube.get("configmap", "c")["data"] == {"a": "2"}
 
 
 def test_unchanged_documents_cost_one_request_each(play, proxy, ns):

@@ -46,44 +46,61 @@ class TestByName:
         assert set(stage.kube.names("configmaps")) - {"kube-root-ca.crt"} == {"bystander"}
 
 
-def test_live_labels_decide(play, kube, ns):
-    kube.create(config_map("keep", labels={"tier": "db"}), config_map("go", labels={"tier": "web"}))
-    kept, gone = play(
-        absent(definition=config_map("keep", labels={"tier": "web"}), namespace=ns, label_selectors=["tier=web"]),
-        absent(definition=config_map("go"), namespace=ns, label_selectors=["tier=web"]),
-    )
-    assert not kept["changed"]
-    assert kube.get("configmap", "keep")
-    assert gone["changed"]
-    assert not kube.get("configmap", "go")
-
-
-def test_by_selector_and_all(play, kube, ns):
-    kube.create(
-        *(
-            {**service(name), "metadata": {"name": name, "labels": {"set": name[0]}}}
-            for name in ("a1", "a2", "b1", "c1")
+class TestBySelector:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        ns = stage.ns
+        stage.kube.create(
+            config_map("keep", labels={"tier": "db"}),
+            config_map("go", labels={"tier": "web"}),
+            *(
+                {**service(name), "metadata": {"name": name, "labels": {"set": name[0]}}}
+                for name in ("a1", "a2", "b1", "c1")
+            ),
         )
-    )
-    selected, no_namespace, no_kind, narrowed, everything = play(
-        absent(kind="Service", namespace=ns, label_selectors=["set=a"], wait=True),
-        absent(kind="Service", delete_all=True),
-        absent(delete_all=True) | FAILS,
-        absent(kind="Service", namespace=ns, delete_all=True, label_selectors=["set=b"]),
-        absent(kind="Service", namespace=ns, delete_all=True),
-    )
-    assert [answer["metadata"]["name"] for answer in selected["result"]] == ["a1", "a2"]
-    assert not no_namespace["changed"]
-    assert "without a namespace" in warnings_of(no_namespace)
-    assert no_kind["msg"] == "'kind' option is required to specify the resource type."
-    assert [result["result"]["metadata"]["name"] for result in (narrowed, everything)] == ["b1", "c1"]
-    assert kube.names("services") == []
+        web = {"namespace": ns, "label_selectors": ["tier=web"]}
+        return stage.run(
+            {
+                "only the document matches": absent(definition=config_map("keep", labels={"tier": "web"}), **web),
+                "only the live object matches": absent(definition=config_map("go"), **web),
+                "selected": absent(kind="Service", namespace=ns, label_selectors=["set=a"], wait=True),
+                "no namespace": absent(kind="Service", delete_all=True),
+                "no kind": absent(delete_all=True) | FAILS,
+                "narrowed": absent(kind="Service", namespace=ns, delete_all=True, label_selectors=["set=b"]),
+                "everything": absent(kind="Service", namespace=ns, delete_all=True),
+                "not served": absent(api_version="nope.test/v1", kind="Gone", name="x"),
+            }
+        )
 
+    def test_the_documents_labels_select_nothing(self, results, stage):
+        assert not results["only the document matches"]["changed"]
+        assert stage.kube.get("configmap", "keep")
 
-def test_kind_that_is_not_served(play):
-    result = play.one(absent(api_version="nope.test/v1", kind="Gone", name="x"))
-    assert not result["changed"]
-    assert "no such kind" in warnings_of(result)
+    def test_the_live_labels_select(self, results, stage):
+        assert results["only the live object matches"]["changed"]
+        assert not stage.kube.get("configmap", "go")
+
+    def test_several_matches_give_a_list(self, results):
+        assert [answer["metadata"]["name"] for answer in results["selected"]["result"]] == ["a1", "a2"]
+
+    def test_delete_all_without_a_namespace_only_warns(self, results):
+        assert not results["no namespace"]["changed"]
+        assert "without a namespace" in warnings_of(results["no namespace"])
+
+    def test_delete_all_needs_a_kind(self, results):
+        assert results["no kind"]["msg"] == "'kind' option is required to specify the resource type."
+
+    def test_a_selector_narrows_delete_all(self, results):
+        assert results["narrowed"]["result"]["metadata"]["name"] == "b1"
+
+    def test_delete_all_takes_the_rest(self, results, stage):
+        assert results["everything"]["result"]["metadata"]["name"] == "c1"
+        assert stage.kube.names("services") == []
+
+    def test_a_kind_that_is_not_served_only_warns(self, results):
+        assert not results["not served"]["changed"]
+        assert "no such kind" in warnings_of(results["not served"])
 
 
 def test_timeout_names_the_finalizer(play, kube, ns):

@@ -20,12 +20,12 @@ def cluster():
         yield own
 
 
-@pytest.fixture(autouse=True)
-def empty_node_afterwards(kube):
+@pytest.fixture(scope="class", autouse=True)
+def empty_node_afterwards(stage):
     yield
-    kube("uncordon", "node-1")
-    kube("delete", "deployments,daemonsets", "--all")
-    kube("delete", "pods", "--all", "--force", "--grace-period=0")
+    stage.kube("uncordon", "node-1")
+    stage.kube("delete", "deployments,daemonsets", "--all")
+    stage.kube("delete", "pods", "--all", "--force", "--grace-period=0")
 
 
 def drain(selectors=None, strict=False, **delete_options):
@@ -45,101 +45,183 @@ def cordoned(kube):
     return kube.get("node", "node-1")["spec"].get("unschedulable")
 
 
-def test_cordon_and_uncordon(play, kube):
-    def state(name):
-        return task("k8s_drain", name="node-1", state=name)
+class TestCordon:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        def state(name):
+            return task("k8s_drain", name="node-1", state=name)
 
-    *results, missing = play(
-        state("cordon") | CHECK,
-        state("cordon"),
-        state("cordon"),
-        state("uncordon"),
-        state("uncordon"),
-        task("k8s_drain", name="none") | FAILS,
+        return stage.run(
+            {
+                "predicted": state("cordon") | CHECK,
+                "cordon": state("cordon"),
+                "cordon again": state("cordon"),
+                "uncordon": state("uncordon"),
+                "uncordon again": state("uncordon"),
+                "missing node": task("k8s_drain", name="none") | FAILS,
+                "blank selector": drain([""]) | FAILS,
+            }
+        )
+
+    @pytest.mark.parametrize(
+        ("name", "changed", "text"),
+        [
+            ("predicted", True, "node node-1 marked unschedulable."),
+            ("cordon", True, "node node-1 marked unschedulable."),
+            ("cordon again", False, "node node-1 already marked unschedulable."),
+            ("uncordon", True, "node node-1 marked schedulable."),
+            ("uncordon again", False, "node node-1 already marked schedulable."),
+        ],
     )
-    assert [(result["changed"], result["result"]) for result in results] == [
-        (True, "node node-1 marked unschedulable."),
-        (True, "node node-1 marked unschedulable."),
-        (False, "node node-1 already marked unschedulable."),
-        (True, "node node-1 marked schedulable."),
-        (False, "node node-1 already marked schedulable."),
-    ]
-    assert missing["msg"] == "Node none not found."
-    assert cordoned(kube) is None
+    def test_the_result_says_what_was_done(self, results, name, changed, text):
+        assert (results[name]["changed"], results[name]["result"]) == (changed, text)
+
+    def test_a_missing_node_is_named(self, results):
+        assert results["missing node"]["msg"] == "Node none not found."
+
+    def test_blank_selectors_are_refused(self, results):
+        assert results["blank selector"]["msg"].startswith("pod_selectors is empty")
+
+    def test_uncordon_removes_the_field(self, results, stage):
+        assert cordoned(stage.kube) is None
 
 
-def test_refusals_touch_nothing(play, kube, ns):
-    kube.create(pod("bare"), pod("scratch", labels={"only": "scratch"}, **SCRATCH), workload("DaemonSet", "ds"))
-    running(kube, 3)
-    daemon = next(name for name in kube.names("pods") if name.startswith("ds-"))
-    everything = {"force": True, "delete_emptydir_data": True, "ignore_daemonsets": True, "wait_timeout": 0}
-    refused, ownerless, predicted = play(
-        drain() | FAILS, drain(["only=scratch"], delete_emptydir_data=True) | FAILS, drain(**everything) | CHECK
-    )
-    assert refused["msg"] == (
-        "Pod deletion errors: cannot delete Pods not managed by ReplicationController, ReplicaSet, Job, DaemonSet or "
-        f"StatefulSet (use option force set to yes): {ns}/bare. cannot delete Pods with local storage: {ns}/scratch. "
-        f"cannot delete DaemonSet-managed Pods (use option ignore_daemonset set to yes): {ns}/{daemon}."
-    )
-    assert f"(use option force set to yes): {ns}/scratch." in ownerless["msg"]
-    assert predicted["result"].endswith("Would have deleted 2 Pod(s) from node if not in check mode.")
-    assert len(on_node(kube)) == 3
-    assert not cordoned(kube)
-    assert play.one(drain(**everything))["result"] == "node node-1 marked unschedulable. 2 Pod(s) deleted from node."
-    assert on_node(kube) == [daemon]
-    assert cordoned(kube)
+class TestPodsThatNeedAnOption:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def daemon(cls, stage):
+        stage.kube.create(
+            pod("bare"), pod("scratch", labels={"only": "scratch"}, **SCRATCH), workload("DaemonSet", "ds")
+        )
+        running(stage.kube, 3)
+        return next(name for name in stage.kube.names("pods") if name.startswith("ds-"))
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage, daemon):
+        everything = {"force": True, "delete_emptydir_data": True, "ignore_daemonsets": True, "wait_timeout": 0}
+        return stage.run(
+            {
+                "refused": drain() | FAILS,
+                "ownerless": drain(["only=scratch"], delete_emptydir_data=True) | FAILS,
+                "predicted": drain(**everything) | CHECK,
+                "pods so far": stage.kubectl("get", "pods", "--field-selector=spec.nodeName=node-1", "--output=name"),
+                "cordoned so far": stage.kubectl("get", "node/node-1", "--output=jsonpath={.spec.unschedulable}"),
+                "drained": drain(**everything),
+            }
+        )
+
+    def test_the_refusal_names_each_pod(self, results, stage, daemon):
+        ns = stage.ns
+        assert results["refused"]["msg"] == (
+            "Pod deletion errors: cannot delete Pods not managed by ReplicationController, ReplicaSet, Job, "
+            f"DaemonSet or StatefulSet (use option force set to yes): {ns}/bare. "
+            f"cannot delete Pods with local storage: {ns}/scratch. "
+            f"cannot delete DaemonSet-managed Pods (use option ignore_daemonset set to yes): {ns}/{daemon}."
+        )
+
+    def test_a_pod_with_local_storage_and_no_owner_also_needs_force(self, results, stage):
+        assert f"(use option force set to yes): {stage.ns}/scratch." in results["ownerless"]["msg"]
+
+    def test_check_mode_counts_the_pods(self, results):
+        assert results["predicted"]["result"].endswith("Would have deleted 2 Pod(s) from node if not in check mode.")
+
+    def test_refusals_and_check_mode_touch_nothing(self, results):
+        assert len(results["pods so far"]["stdout_lines"]) == 3
+        assert results["cordoned so far"]["stdout"] == ""
+
+    def test_the_result_counts_the_pods(self, results):
+        assert results["drained"]["result"] == "node node-1 marked unschedulable. 2 Pod(s) deleted from node."
+
+    def test_only_the_daemon_stays(self, results, stage, daemon):
+        assert on_node(stage.kube) == [daemon]
+
+    def test_the_node_is_cordoned(self, results, stage):
+        assert cordoned(stage.kube)
 
 
-def test_pod_that_outlasts_the_timeout(play, kube, ns):
-    kube.create(pod("stubborn", container(script="trap '' TERM; sleep 1000"), terminationGracePeriodSeconds=200))
-    running(kube, 1)
-    lenient, strict, at_once = play(
-        drain(force=True, wait_timeout=1),
-        drain(strict=True, force=True, wait_timeout=1) | FAILS,
-        drain(strict=True, force=True, terminate_grace_period=0, disable_eviction=True, wait_timeout=30),
-    )
-    assert "timeout reached while pods were still running." in lenient["warnings"]
-    assert f"{ns}/stubborn" in warnings_of(lenient)
-    assert f"{ns}/stubborn" in strict["msg"]
-    assert strict["changed"]
-    assert at_once["changed"]
-    assert on_node(kube) == []
+class TestPodThatOutlastsTheTimeout:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        stage.kube.create(
+            pod("stubborn", container(script="trap '' TERM; sleep 1000"), terminationGracePeriodSeconds=200)
+        )
+        running(stage.kube, 1)
+        return stage.run(
+            {
+                "lenient": drain(force=True, wait_timeout=1),
+                "strict": drain(strict=True, force=True, wait_timeout=1) | FAILS,
+                "at once": drain(
+                    strict=True, force=True, terminate_grace_period=0, disable_eviction=True, wait_timeout=30
+                ),
+            }
+        )
+
+    def test_by_default_warnings_name_it(self, results, stage):
+        assert "timeout reached while pods were still running." in results["lenient"]["warnings"]
+        assert f"{stage.ns}/stubborn" in warnings_of(results["lenient"])
+
+    def test_with_wait_strict_the_failure_names_it(self, results, stage):
+        assert f"{stage.ns}/stubborn" in results["strict"]["msg"]
+
+    def test_the_failure_is_a_change(self, results):
+        assert results["strict"]["changed"]
+
+    def test_without_a_grace_period_it_goes(self, results, stage):
+        assert results["at once"]["changed"]
+        assert on_node(stage.kube) == []
 
 
-@pytest.mark.parametrize("wait_timeout", [100, 0], ids=["limited", "without limit"])
-def test_disruption_budget(play, kube, wait_timeout):
-    spec = {"minAvailable": 2, "selector": {"matchLabels": {"app": "web"}}}
-    budget = {"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": "web"}, "spec": spec}
-    kube.create(deployment("web", replicas=3), budget)
-    running(kube, 3)
-    eventually(lambda: kube.get("pdb", "web")["status"]["disruptionsAllowed"] == 1)
-    refused = play.one(drain() | FAILS)
-    assert refused["msg"].startswith("Failed to delete pod ")
-    assert "disruption budget" in refused["msg"]
-    assert refused["changed"]
-    assert "already removed" in refused["msg"]
-    assert cordoned(kube)
-    threading.Timer(4, kube, ["delete", "pdb", "web"]).start()
-    assert play.one(drain(strict=True, wait_timeout=wait_timeout))["changed"]
-    assert on_node(kube) == []
+class TestDisruptionBudget:
+    WAIT_TIMEOUT = 100
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        kube = stage.kube
+        spec = {"minAvailable": 2, "selector": {"matchLabels": {"app": "web"}}}
+        budget = {"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": "web"}, "spec": spec}
+        kube.create(deployment("web", replicas=3), budget)
+        running(kube, 3)
+        eventually(lambda: kube.get("pdb", "web")["status"]["disruptionsAllowed"] == 1)
+        seen = {"refused": stage.play.one(drain() | FAILS), "cordoned after the refusal": cordoned(kube)}
+        threading.Timer(4, kube, ["delete", "pdb", "web"]).start()
+        return {**seen, "waited": stage.play.one(drain(strict=True, wait_timeout=cls.WAIT_TIMEOUT))}
+
+    def test_the_refusal_names_the_budget(self, results):
+        assert results["refused"]["msg"].startswith("Failed to delete pod ")
+        assert "disruption budget" in results["refused"]["msg"]
+
+    def test_the_refusal_reports_the_work_done(self, results):
+        assert results["refused"]["changed"]
+        assert "already removed" in results["refused"]["msg"]
+
+    def test_the_node_stays_cordoned(self, results):
+        assert results["cordoned after the refusal"]
+
+    def test_a_drain_that_waits_ends_when_the_budget_goes(self, results, stage):
+        assert results["waited"]["changed"]
+        assert on_node(stage.kube) == []
 
 
-def test_pod_in_a_namespace_that_is_being_deleted(play, kube, ns):
-    kube.create(pod("p", container(script="trap '' TERM; sleep 1000"), terminationGracePeriodSeconds=200))
-    running(kube, 1)
-    kube("delete", "namespace", ns, "--wait=false")
-    assert play.one(drain(force=True))["result"].endswith("1 Pod(s) deleted from node.")
+class TestDisruptionBudgetWithoutTimeLimit(TestDisruptionBudget):
+    WAIT_TIMEOUT = 0
 
 
-def test_an_owner_that_is_no_controller_does_not_count(play, kube, ns):
-    kube.create(config_map("owner"))
-    uid = kube.get("configmap", "owner")["metadata"]["uid"]
+def test_pod_in_a_namespace_that_is_being_deleted(stage):
+    stage.kube.create(pod("p", container(script="trap '' TERM; sleep 1000"), terminationGracePeriodSeconds=200))
+    running(stage.kube, 1)
+    stage.kube("delete", "namespace", stage.ns, "--wait=false")
+    assert stage.play.one(drain(force=True))["result"].endswith("1 Pod(s) deleted from node.")
+
+
+def test_an_owner_that_is_no_controller_does_not_count(stage):
+    stage.kube.create(config_map("owner"))
+    uid = stage.kube.get("configmap", "owner")["metadata"]["uid"]
     owned = pod("p")
     owned["metadata"]["ownerReferences"] = [{"apiVersion": "v1", "kind": "ConfigMap", "name": "owner", "uid": uid}]
-    kube.create(owned)
-    running(kube, 1)
-    assert f"(use option force set to yes): {ns}/p." in play.one(drain() | FAILS)["msg"]
-
-
-def test_blank_selectors_are_refused(play):
-    assert play.one(drain([""]) | FAILS)["msg"].startswith("pod_selectors is empty")
+    stage.kube.create(owned)
+    running(stage.kube, 1)
+    assert f"(use option force set to yes): {stage.ns}/p." in stage.play.one(drain() | FAILS)["msg"]

@@ -1,5 +1,7 @@
 import base64
 
+import pytest
+
 from tests.support.objects import config_map, job, secret, service, workload
 from tests.support.playbook import CHECK, FAILS, task
 
@@ -18,25 +20,45 @@ def suspended(script):
     return definition
 
 
-def test_immutable_change_recreates(play, kube, ns):
-    kube.create({**secret("s", a="old"), "immutable": True}, suspended("true"), config_map("c"))
-    before = {name: uid(kube, name) for name in ("secret/s", "job/j", "configmap/c")}
-    new = {**secret("s", a="new"), "immutable": True}
-    predicted, recreated, again, new_job, mutable = play(
-        recreating(ns, new) | CHECK,
-        recreating(ns, new),
-        recreating(ns, new),
-        recreating(ns, suspended("false"), apply=True),
-        recreating(ns, config_map("c", {"a": "2"})),
-    )
-    assert [result["method"] for result in (predicted, recreated, new_job)] == ["recreate"] * 3
-    assert predicted["changed"]
-    assert recreated["changed"]
-    assert not again["changed"]
-    assert mutable["method"] == "update"
-    assert base64.b64decode(kube.get("secret", "s")["data"]["a"]) == b"new"
-    assert [uid(kube, name) == old for name, old in before.items()] == [False, False, True]
-    assert kube.get("job", "j")["spec"]["template"]["spec"]["containers"][0]["command"][-1] == "false"
+class TestRecreating:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def uids_before(cls, stage):
+        stage.kube.create({**secret("s", a="old"), "immutable": True}, suspended("true"), config_map("c"))
+        return {name: uid(stage.kube, name) for name in ("secret/s", "job/j", "configmap/c")}
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage, uids_before):
+        new = {**secret("s", a="new"), "immutable": True}
+        return stage.run(
+            {
+                "predicted": recreating(stage.ns, new) | CHECK,
+                "secret": recreating(stage.ns, new),
+                "again": recreating(stage.ns, new),
+                "job": recreating(stage.ns, suspended("false"), apply=True),
+                "mutable": recreating(stage.ns, config_map("c", {"a": "2"})),
+            }
+        )
+
+    @pytest.mark.parametrize("name", ["predicted", "secret", "job"])
+    def test_an_immutable_change_is_reported_as_recreate(self, results, name):
+        assert (results[name]["changed"], results[name]["method"]) == (True, "recreate")
+
+    def test_a_second_run_is_no_change(self, results):
+        assert not results["again"]["changed"]
+
+    def test_a_mutable_object_is_updated_in_place(self, results, stage, uids_before):
+        assert results["mutable"]["method"] == "update"
+        assert uid(stage.kube, "configmap/c") == uids_before["configmap/c"]
+
+    def test_the_secret_is_a_new_one(self, results, stage, uids_before):
+        assert uid(stage.kube, "secret/s") != uids_before["secret/s"]
+        assert base64.b64decode(stage.kube.get("secret", "s")["data"]["a"]) == b"new"
+
+    def test_the_job_is_a_new_one(self, results, stage, uids_before):
+        assert uid(stage.kube, "job/j") != uids_before["job/j"]
+        assert stage.kube.get("job", "j")["spec"]["template"]["spec"]["containers"][0]["command"][-1] == "false"
 
 
 def test_in_doubt_nothing_is_deleted(play, kube, ns):

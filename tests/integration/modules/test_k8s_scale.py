@@ -9,60 +9,107 @@ def replicas(kube, *names):
 
 
 @pytest.mark.pods
-def test_scaling_waits(play, kube, ns):
-    kube.create(deployment("d", replicas=0), workload("ReplicaSet", "rs", replicas=0))
-    target = {"kind": "Deployment", "name": "d", "namespace": ns, "replicas": 2, "wait_timeout": 100}
-    predicted, scaled, again, plain_set = play(
-        task("k8s_scale", **target) | CHECK,
-        task("k8s_scale", **target) | DIFF,
-        task("k8s_scale", **target) | DIFF,
-        task("k8s_scale", **{**target, "kind": "rs", "name": "rs"}),
-    )
-    assert predicted["changed"]
-    assert (predicted["result"]["spec"]["replicas"], predicted["duration"]) == (2, 0)
-    assert scaled["result"]["status"]["availableReplicas"] == plain_set["result"]["status"]["readyReplicas"] == 2
-    assert scaled["diff"]["before"]["spec"] == {"replicas": 0}
-    assert (again["changed"], again["diff"], again["duration"]) == (False, {}, 0)
+class TestScaling:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        stage.kube.create(deployment("d", replicas=0), workload("ReplicaSet", "rs", replicas=0))
+        target = {"kind": "Deployment", "name": "d", "namespace": stage.ns, "replicas": 2, "wait_timeout": 100}
+        return stage.run(
+            {
+                "predicted": task("k8s_scale", **target) | CHECK,
+                "scaled": task("k8s_scale", **target) | DIFF,
+                "again": task("k8s_scale", **target) | DIFF,
+                "replica set": task("k8s_scale", **{**target, "kind": "rs", "name": "rs"}),
+            }
+        )
+
+    def test_check_mode_predicts_without_waiting(self, results):
+        predicted = results["predicted"]
+        assert (predicted["changed"], predicted["result"]["spec"]["replicas"], predicted["duration"]) == (True, 2, 0)
+
+    @pytest.mark.parametrize(("name", "count"), [("scaled", "availableReplicas"), ("replica set", "readyReplicas")])
+    def test_it_waits_for_the_pods(self, results, name, count):
+        assert results[name]["result"]["status"][count] == 2
+
+    def test_the_diff_shows_the_old_count(self, results):
+        assert results["scaled"]["diff"]["before"]["spec"] == {"replicas": 0}
+
+    def test_the_same_count_is_no_change(self, results):
+        assert (results["again"]["changed"], results["again"]["diff"], results["again"]["duration"]) == (False, {}, 0)
 
 
-def test_preconditions_and_errors(play, kube, ns):
-    kube.create(deployment("d", replicas=0, paused=True), deployment("e", replicas=0, paused=True))
-    target = {"kind": "Deployment", "name": "d", "namespace": ns, "replicas": 1, "wait": False}
-    both = [deployment("d"), deployment("e")]
-    count, version, missing, uncounted, unknown, first_only, timed_out = play(
-        task("k8s_scale", **target, current_replicas=5),
-        task("k8s_scale", **target, resource_version=0),
-        task("k8s_scale", **{**target, "name": "none"}) | FAILS,
-        task("k8s_scale", kind="Namespace", name=ns, replicas=1) | FAILS,
-        task("k8s_scale", kind="Nope", name="x", replicas=1) | FAILS,
-        task("k8s_scale", definition=both, namespace=ns, replicas=1, wait=False),
-        task("k8s_scale", **{**target, "replicas": 2, "wait": True}, wait_timeout=0) | FAILS,
-    )
-    subject = f"for object kind=Deployment name=d namespace={ns}."
-    assert count["warnings"] == [f"current replicas 5 does not match with actual 0 {subject}"]
-    assert count["result"] == {}
-    assert not version["changed"]
-    assert "expected resource version 0 does not match" in warnings_of(version)
-    assert missing["msg"].startswith("Failed to retrieve requested object: ")
-    assert uncounted["msg"].startswith("Failed to retrieve the available count for object kind=Namespace")
-    assert unknown["msg"].startswith("Failed to find exact match")
-    assert "only the first of the 2 definitions" in warnings_of(first_only)
-    assert timed_out["msg"].startswith("Resource scaling timed out")
-    assert timed_out["changed"]
-    assert replicas(kube, "deployment/d", "deployment/e") == [2, 0]
+class TestPreconditionsAndErrors:
+    MESSAGES = {
+        "missing": "Failed to retrieve requested object: ",
+        "without replicas": "Failed to retrieve the available count for object kind=Namespace",
+        "unknown kind": "Failed to find exact match",
+        "timed out": "Resource scaling timed out",
+    }
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        stage.kube.create(deployment("d", replicas=0, paused=True), deployment("e", replicas=0, paused=True))
+        target = {"kind": "Deployment", "name": "d", "namespace": stage.ns, "replicas": 1, "wait": False}
+        both = [deployment("d"), deployment("e")]
+        return stage.run(
+            {
+                "other count": task("k8s_scale", **target, current_replicas=5),
+                "other version": task("k8s_scale", **target, resource_version=0),
+                "missing": task("k8s_scale", **{**target, "name": "none"}) | FAILS,
+                "without replicas": task("k8s_scale", kind="Namespace", name=stage.ns, replicas=1) | FAILS,
+                "unknown kind": task("k8s_scale", kind="Nope", name="x", replicas=1) | FAILS,
+                "two definitions": task("k8s_scale", definition=both, namespace=stage.ns, replicas=1, wait=False),
+                "timed out": task("k8s_scale", **{**target, "replicas": 2, "wait": True}, wait_timeout=0) | FAILS,
+            }
+        )
+
+    def test_another_count_only_warns(self, results, stage):
+        subject = f"for object kind=Deployment name=d namespace={stage.ns}."
+        assert results["other count"]["warnings"] == [f"current replicas 5 does not match with actual 0 {subject}"]
+        assert results["other count"]["result"] == {}
+
+    def test_another_version_only_warns(self, results):
+        assert not results["other version"]["changed"]
+        assert "expected resource version 0 does not match" in warnings_of(results["other version"])
+
+    @pytest.mark.parametrize("name", MESSAGES)
+    def test_a_failure_names_its_cause(self, results, name):
+        assert results[name]["msg"].startswith(self.MESSAGES[name])
+
+    def test_a_second_definition_is_left_alone_with_a_warning(self, results, stage):
+        assert "only the first of the 2 definitions" in warnings_of(results["two definitions"])
+        assert replicas(stage.kube, "deployment/e") == [0]
+
+    def test_a_timeout_reports_the_change_it_made(self, results, stage):
+        assert results["timed out"]["changed"]
+        assert replicas(stage.kube, "deployment/d") == [2]
 
 
-def test_several_targets_jobs_and_custom_kinds(play, kube, ns, group):
-    kube.create(crd(group, scale={"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas"}))
-    kube("wait", "--for=condition=Established", f"crd/widgets.{group}")
-    jobs = [{**job(name, "true"), "spec": {**job(name, "true")["spec"], "suspend": True}} for name in ("j", "k")]
-    kube.create(*jobs, custom(group, "a", spec={}), custom(group, "b", spec={"replicas": 1}))
-    parallel, widgets = play(
-        task("k8s_scale", kind="jobs", namespace=ns, replicas=3),
-        task("k8s_scale", kind="Widget", api_version=f"{group}/v1", namespace=ns, replicas=4, continue_on_error=True),
-    )
-    assert parallel["changed"]
-    assert [entry["result"]["spec"]["parallelism"] for entry in parallel["results"]] == [3, 3]
-    assert widgets["changed"]
-    assert "name=a" in widgets["errors"][0]["error"]
-    assert replicas(kube, f"widgets.{group}/b") == [4]
+class TestSeveralTargets:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        group = stage.group
+        stage.define(crd(group, scale={"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas"}))
+        jobs = [{**job(name, "true"), "spec": {**job(name, "true")["spec"], "suspend": True}} for name in ("j", "k")]
+        stage.kube.create(*jobs, custom(group, "a", spec={}), custom(group, "b", spec={"replicas": 1}))
+        widgets = {"kind": "Widget", "api_version": f"{group}/v1", "namespace": stage.ns}
+        return stage.run(
+            {
+                "jobs": task("k8s_scale", kind="jobs", namespace=stage.ns, replicas=3),
+                "widgets": task("k8s_scale", **widgets, replicas=4, continue_on_error=True),
+            }
+        )
+
+    def test_jobs_get_a_new_parallelism(self, results):
+        assert results["jobs"]["changed"]
+        assert [entry["result"]["spec"]["parallelism"] for entry in results["jobs"]["results"]] == [3, 3]
+
+    def test_an_error_names_its_object(self, results):
+        assert "name=a" in results["widgets"]["errors"][0]["error"]
+
+    def test_the_custom_resource_after_the_error_is_scaled(self, results, stage):
+        assert results["widgets"]["changed"]
+        assert replicas(stage.kube, f"widgets.{stage.group}/b") == [4]

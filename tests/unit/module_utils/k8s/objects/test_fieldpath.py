@@ -31,9 +31,9 @@ def test_unreadable_path(path):
         FieldPath(path)
 
 
-def test_values_compare_as_text():
-    assert equal(3, "3")
-    assert equal("True", True)
-    assert equal(True, "true")
-    assert not equal(1, True)
-    assert not equal("up", "Up")
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [(3, "3", True), ("True", True, True), (True, "true", True), (1, True, False), ("up", "Up", False)],
+)
+def test_values_compare_as_text(one, other, same):
+    assert equal(one, other) == same

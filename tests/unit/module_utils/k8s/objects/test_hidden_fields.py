@@ -25,10 +25,19 @@ def test_examples(given_object, hidden, expected):
 
 
 @given(mappings, paths)
-def test_order_does_not_matter_and_the_input_stays(data, hidden):
+def test_order_does_not_matter(data, hidden):
+    assert hide_fields(data, hidden) == hide_fields(data, hidden[::-1])
+
+
+@given(mappings, paths)
+def test_the_input_stays(data, hidden):
     untouched = copy.deepcopy(data)
-    remains = hide_fields(data, hidden)
-    assert remains == hide_fields(data, hidden[::-1])
+    hide_fields(data, hidden)
     assert data == untouched
+
+
+@given(mappings, paths)
+def test_only_the_named_keys_go(data, hidden):
+    remains = hide_fields(data, hidden)
     assert not set(remains) & set(hidden)
     assert all(remains[key] == data[key] for key in data if not any(path[0] == key for path in hidden))
