@@ -6,11 +6,11 @@ import pytest
 import yaml
 from ansible.release import __version__ as core_version
 
+from devel import programs
 from tests.integration.modules.helm.helpers import write_chart
-from tests.support.named_tasks import play_named, sandbox
 from tests.support.objects import config_map, pod
 from tests.support.playbook import FAILS, task
-from tests.support.stage import both_paths
+from tests.support.stage import both_paths, open_stage
 
 pytestmark = pytest.mark.xdist_group("versions")
 
@@ -99,7 +99,7 @@ def masking_tasks(ns, kubeconfig):
 @pytest.fixture(scope="module")
 def results(cluster, tmp_path_factory):
     """The results by name. That of a masking task begins with its path."""
-    with sandbox(cluster, tmp_path_factory) as box:
+    with open_stage(cluster, tmp_path_factory.mktemp("stage"), tools=[programs.helm("4")]) as box:
         write_chart(box.directory / "chart")
         lines = "".join(f"  {name}: '{{{{ {name} }}}}'\n" for name in TEMPLATE_VARIABLES.split())
         (box.directory / "c.j2").write_text("kind: ConfigMap\nmetadata: {name: rendered}\ndata:\n" + lines)
@@ -117,7 +117,7 @@ def results(cluster, tmp_path_factory):
         tasks["template lookup"] = task("k8s", definition="{{ lookup('template', 'c.j2') }}", namespace=box.ns)
         tasks["own variable"] = tasks["template"] | {"vars": {"template_path": "mine"}}
         secrets = {"K8S_AUTH_PASSWORD": "admin", "HTTP_PROXY": "http://me:proxy@proxy.invalid"}
-        return play_named(box.play, tasks, env=secrets)
+        return box.run(tasks, env=secrets)
 
 
 @pytest.mark.parametrize("path", PATHS)

@@ -48,10 +48,11 @@ def both_paths(always=False):
 
 
 @contextlib.contextmanager
-def open_stage(cluster, directory, fast_path=True):
+def open_stage(cluster, directory, fast_path=True, tools=()):
+    """`tools` are directories for the PATH, such as helm's."""
     for name in ("home", "tmp"):
         (directory / name).mkdir()
-    environment = workspace.isolated_environment(directory / "home", cluster.kubeconfig, programs.kubernetes())
+    environment = workspace.isolated_environment(directory / "home", cluster.kubeconfig, programs.kubernetes(), *tools)
     environment.update(TMPDIR=str(directory / "tmp"), KUBERNETES_CORE_FAST_PATH=str(fast_path))
     kube = Kubectl(environment, f"t-{uuid.uuid4().hex[:10]}")
     kube("create", "namespace", kube.namespace)

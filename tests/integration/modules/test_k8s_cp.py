@@ -8,7 +8,6 @@ import pytest
 
 from tests.support.faultproxy import Rule
 from tests.support.kubectl import eventually
-from tests.support.named_tasks import play_named
 from tests.support.objects import config_map, container, pod
 from tests.support.playbook import CHECK, FAILS, task, warnings_of
 from tests.support.pods import IDLE, can_end_input, digest, execs, shell, start, with_host_tools
@@ -74,7 +73,7 @@ def test_where_things_land(play, kube, to_pod, from_pod, tree, tmp_path):
         "file back": from_pod("-n", "dash"),
         "file into a directory": from_pod("/made/here", "inside"),
     }
-    results = play_named(play, tasks)
+    results = play.named(tasks)
     del results["through a missing directory"]
     assert results["directory"]["result"] == f"{tree} successfully copied into remote Pod into /a"
     assert results["content"]["result"] == "Content successfully copied into -n on remote Pod"
@@ -225,7 +224,7 @@ def test_check_mode_and_refusals(play, kube, to_pod, from_pod, tree, tmp_path):
         "empty directory again": from_pod("/void/", "void"),
         "unwritable": to_pod(tree, "/proc/new", copy_timeout=60) | FAILS,
     }
-    results = play_named(play, {**copies, **{message: step | FAILS for message, step in refusals.items()}})
+    results = play.named({**copies, **{message: step | FAILS for message, step in refusals.items()}})
     assert [name for name in copies if not results[name]["changed"]] == ["empty directory again"]
     assert (shell(kube, "ls /tmp"), (tmp_path / "new").exists(), (tmp_path / "void").is_dir()) == ("", False, True)
     assert "No file found from directory '/void' into remote Pod." in warnings_of(results["empty directory"])

@@ -6,13 +6,14 @@ from collections import namedtuple
 
 import pytest
 
+from devel import programs
 from devel.ssh import mitogen_environment
 from devel.workspace import CHECKOUT
 from tests.integration.modules.helm.helpers import write_chart, write_plugin
-from tests.support.named_tasks import sandbox
 from tests.support.objects import config_map, container, deployment, pod, secret
 from tests.support.playbook import CHECK, DIFF, FAILS, task
 from tests.support.pods import IDLE, start
+from tests.support.stage import open_stage
 
 pytestmark = [pytest.mark.pods, pytest.mark.xdist_group("equal-paths")]
 
@@ -134,7 +135,7 @@ def run(request, cluster, tmp_path_factory, unavailable):
         unavailable(f"needs running pods: {cluster.why_no_pods}")
 
     def on(path):
-        with sandbox(cluster, tmp_path_factory) as box:
+        with open_stage(cluster, tmp_path_factory.mktemp("stage"), tools=[programs.helm("4")]) as box:
             write_chart(box.directory / "chart")
             write_plugin(box.directory / "plugin", "hello", "1.0.0")
             start(box.kube, pod("p", container(script=f"httpd -p 8080 -h /etc; echo started; {IDLE}")))

@@ -12,12 +12,13 @@ import sys
 import pytest
 import yaml
 
+from devel import programs
 from devel.ssh import mitogen_environment
 from tests.integration.modules.helm.helpers import config_map, write_chart
 from tests.support.kubectl import eventually
-from tests.support.named_tasks import sandbox
 from tests.support.playbook import FAILS, task
 from tests.support.pods import shell, start, with_host_tools
+from tests.support.stage import open_stage
 
 pytestmark = [pytest.mark.pods, pytest.mark.xdist_group("interruptions")]
 
@@ -100,7 +101,7 @@ class Jobs:
 def box(cluster, tmp_path_factory, unavailable):
     if cluster.why_no_pods:
         unavailable(f"needs running pods: {cluster.why_no_pods}")
-    with sandbox(cluster, tmp_path_factory) as box:
+    with open_stage(cluster, tmp_path_factory.mktemp("stage"), tools=[programs.helm("4")]) as box:
         write_chart(box.directory / "chart", {"templates/main.yaml": AWAITED, "templates/hook.yaml": HOOK})
         start(box.kube, with_host_tools("p", "test"))
         script = 'PATH=/bin; mkdir /d; echo data >/d/first; printf %s "$1" >/tools/cat; chmod +x /tools/cat'
