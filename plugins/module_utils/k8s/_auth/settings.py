@@ -69,7 +69,7 @@ def resolve_settings(*sources: Mapping[str, Any], warn: Warn, store: RunStore | 
     options = given_options(*sources)
     _check_library(options, warn)
     try:
-        return _settings(options, _context(options), store or RunStore.from_environment(), warn)
+        return settings_in_context(options, _context(options), store or RunStore.from_environment(), warn)
     except (CoreException, ValueError) as error:
         raise CoreException(f"Could not create API client: {error}") from error
 
@@ -171,7 +171,7 @@ def _kubeconfig(given: object, context: str | None) -> Kubeconfig:
     return kubeconfig
 
 
-def _settings(options: Object, context: Context, store: RunStore | None, warn: Warn) -> Settings:
+def settings_in_context(options: Object, context: Context, store: RunStore | None, warn: Warn) -> Settings:
     cluster, user = context.cluster, context.user
     host = _address(options["host"] or cluster.values["server"])
     certificate = _client_pem(options["client_cert"], user, "client-certificate")

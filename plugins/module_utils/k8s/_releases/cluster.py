@@ -20,7 +20,7 @@ from ..._libraries import require
 from ..._module import Module
 from ..._run_store import RunStore
 from .._auth.options import CONNECTION_OPTIONS
-from .._auth.settings import Settings, _settings
+from .._auth.settings import Settings, settings_in_context
 from .._client.api import Api
 
 # What helm takes for true in a variable.
@@ -58,7 +58,7 @@ def helms_settings(environment: Mapping[str, str]) -> Settings:
     if not cluster.values.get("proxy-url"):
         options["proxy"] = proxies.get("https" if uses_tls else "http")
         options["no_proxy"] = f"{proxies.get('no', '')},{_LOOPBACK}" if options["proxy"] else "*"
-    return _settings(options, Context(cluster, user), RunStore.from_environment(), lambda warning: None)
+    return settings_in_context(options, Context(cluster, user), RunStore.from_environment(), lambda warning: None)
 
 
 def _context(environment: Mapping[str, str]) -> Context:
