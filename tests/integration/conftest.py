@@ -9,7 +9,7 @@ from tests.support.stage import open_stage
 def pytest_collection_modifyitems(items):
     # Spread over several workers, the tests would repeat the run in each.
     for item in items:
-        if "stage" in item.fixturenames and not item.get_closest_marker("xdist_group"):
+        if item.cls and "stage" in item.fixturenames and not item.get_closest_marker("xdist_group"):
             item.add_marker(pytest.mark.xdist_group(f"{item.path.stem}-{item.cls.__name__}"))
 
 

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from tests.support.playbook import CHECK, DIFF, FAILS, task
+from tests.support.stage import both_paths
 
 
 @pytest.fixture
@@ -55,38 +56,47 @@ def test_objects_are_kubectls(play, kube, ns, files, cluster):
         assert stored(kube, arguments[0], results[name]["name"]) == by_kubectl(kube, *arguments)
 
 
-@pytest.mark.both_paths(always=True)
-def test_update_shows_keys_and_never_values(play, kube, ns, files, environment, tmp_path):
-    (tmp_path / "password").write_text("vault")
-    (files / "vaulted.txt").write_text("marked-file")
-    vault = ["--vault-password-file", tmp_path / "password"]
-    subprocess.run(
-        ["ansible-vault", "encrypt", *vault, files / "vaulted.txt"],
-        env=environment,
-        check=True,
-        stdin=subprocess.DEVNULL,
-    )
-    target = {"kind": "Secret", "name": "s", "namespace": ns}
-    second = task("k8s_config", **target, literals={"a": "marked-two"}, files=["vaulted.txt"])
-    _, _, predicted, updated = play(
-        task("k8s_config", **target, literals={"a": "marked-one", "dropped": "s"}),
-        task("k8s", **target, definition={"metadata": {"labels": {"theirs": "1"}}}) | {"no_log": True},
-        second | CHECK,
-        second | DIFF,
-        args=[*vault, "-vvv"],
-    )
-    assert predicted["changed"]
-    assert updated["data_keys"] == ["a", "vaulted.txt"]
-    assert updated["name"] == "s"
-    assert updated["diff"]["before"]["data"] == {"a": "******** (before)", "dropped": "********"}
-    assert "marked-" not in play.output
-    assert "bWFya2Vk" not in play.output
-    live = kube.get("secret", "s")
-    assert {key: base64.b64decode(value) for key, value in live["data"].items()} == {
-        "a": b"marked-two",
-        "vaulted.txt": b"marked-file",
-    }
-    assert live["metadata"]["labels"] == {"theirs": "1"}
+@both_paths(always=True)
+class TestUpdatingASecret:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        password, vaulted = stage.directory / "password", stage.directory / "files/vaulted.txt"
+        password.write_text("vault")
+        vaulted.parent.mkdir()
+        vaulted.write_text("marked-file")
+        vault = ["--vault-password-file", password]
+        encrypt = ["ansible-vault", "encrypt", *vault, vaulted]
+        subprocess.run(encrypt, env=stage.play.environment, check=True, stdin=subprocess.DEVNULL)
+        target = {"kind": "Secret", "name": "s", "namespace": stage.ns}
+        update = task("k8s_config", **target, literals={"a": "marked-two"}, files=["vaulted.txt"])
+        tasks = {
+            "created": task("k8s_config", **target, literals={"a": "marked-one", "dropped": "s"}),
+            "labelled": task("k8s", **target, definition={"metadata": {"labels": {"theirs": "1"}}}) | {"no_log": True},
+            "predicted": update | CHECK,
+            "updated": update | DIFF,
+        }
+        return stage.run(tasks, args=[*vault, "-vvv"])
+
+    def test_check_mode_predicts_the_change(self, results):
+        assert results["predicted"]["changed"]
+
+    def test_the_result_has_the_name_and_the_keys(self, results):
+        assert (results["updated"]["name"], results["updated"]["data_keys"]) == ("s", ["a", "vaulted.txt"])
+
+    def test_the_diff_masks_the_values(self, results):
+        assert results["updated"]["diff"]["before"]["data"] == {"a": "******** (before)", "dropped": "********"}
+
+    @pytest.mark.parametrize("value", ["marked-", "bWFya2Vk"], ids=["plain", "base64"])
+    def test_no_value_is_printed(self, results, stage, value):
+        assert value not in stage.play.output
+
+    def test_exactly_the_new_values_are_stored(self, results, stage):
+        data = {key: base64.b64decode(value) for key, value in stage.kube.get("secret", "s")["data"].items()}
+        assert data == {"a": b"marked-two", "vaulted.txt": b"marked-file"}
+
+    def test_another_writers_label_stays(self, results, stage):
+        assert stage.kube.get("secret", "s")["metadata"]["labels"] == {"theirs": "1"}
 
 
 def test_bad_sources(play, kube, ns, files):

@@ -21,23 +21,21 @@ PODS = {
 }
 
 
-@pytest.fixture
-def to_pod(ns):
-    def build(local, remote, **arguments):
+def builders(ns):
+    """Return the builders of tasks that copy to the pod `p` and from it."""
+
+    def to_pod(local, remote, **arguments):
         source = {"local_path": str(local)} if local else {}
         return task("k8s_cp", **{"namespace": ns, "pod": "p", "remote_path": remote, **source, **arguments})
 
-    return build
+    def from_pod(remote, local, **arguments):
+        return to_pod(local, remote, state="from_pod", **arguments)
+
+    return to_pod, from_pod
 
 
-@pytest.fixture
-def from_pod(to_pod):
-    return lambda remote, local, **arguments: to_pod(local, remote, state="from_pod", **arguments)
-
-
-@pytest.fixture
-def tree(tmp_path):
-    root = tmp_path / "tree"
+def write_tree(directory):
+    root = directory / "tree"
     (root / "sub/empty").mkdir(parents=True)
     for name in ODD_NAMES:
         (root / name).write_text(name)
@@ -46,43 +44,81 @@ def tree(tmp_path):
     return root
 
 
+@pytest.fixture
+def to_pod(ns):
+    return builders(ns)[0]
+
+
+@pytest.fixture
+def from_pod(ns):
+    return builders(ns)[1]
+
+
+@pytest.fixture
+def tree(tmp_path):
+    return write_tree(tmp_path)
+
+
 def content_of(root):
     """Map each path to its file's digest, or to None for a directory."""
     assert not [path for path in root.rglob("*") if path.is_symlink()]
     return {str(p.relative_to(root)): digest(p.read_bytes()) if p.is_file() else None for p in root.rglob("*")}
 
 
-def test_where_things_land(play, kube, to_pod, from_pod, tree, tmp_path):
-    start(kube, pod("p"))
-    shell(kube, "mkdir /a /b; chmod 1777 /b")
-    (tmp_path / "files").mkdir()
-    (tmp_path / "files/searched").write_text("found")
-    for name in ("inside", "contents"):
-        (tmp_path / name).mkdir()
-    tasks = {
-        "directory": to_pod(tree, "/a"),
-        "its content": to_pod(f"{tree}/", "/b"),
-        "through a missing directory": to_pod("tree", "new/../a/../made/here") | FAILS,
-        "with parents": to_pod("searched", "/a/../made/here"),
-        "to the root": to_pod("searched", "/"),
-        "content": to_pod(None, "-n", content="é\n"),
-        "empty content": to_pod(None, "/empty", content=""),
-        "directory back": from_pod("/a/tree", "inside"),
-        "its content back": from_pod("/a/tree/", "contents"),
-        "back with parents": from_pod("/b", "deep/created"),
-        "file back": from_pod("-n", "dash"),
-        "file into a directory": from_pod("/made/here", "inside"),
-    }
-    results = play.named(tasks)
-    del results["through a missing directory"]
-    assert results["directory"]["result"] == f"{tree} successfully copied into remote Pod into /a"
-    assert results["content"]["result"] == "Content successfully copied into -n on remote Pod"
-    assert results["file back"]["result"] == "-n successfully copied locally into dash"
-    assert [name for name, result in results.items() if not result["changed"] or warnings_of(result)] == []
-    for copy in ("inside/tree", "contents", "deep/created"):
-        assert content_of(tmp_path / copy) == content_of(tree)
-    assert [(tmp_path / name).read_text() for name in ("dash", "inside/here")] == ["é\n", "found"]
-    assert shell(kube, "cat /searched; stat -c ' %a %s' /empty; stat -c %a /b") == "found 600 0\n1777\n"
+class TestWhereThingsLand:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        (to_pod, from_pod), tree = builders(stage.ns), write_tree(stage.directory)
+        start(stage.kube, pod("p"))
+        shell(stage.kube, "mkdir /a /b; chmod 1777 /b")
+        for name in ("files", "inside", "contents"):
+            (stage.directory / name).mkdir()
+        (stage.directory / "files/searched").write_text("found")
+        return stage.run(
+            {
+                "directory": to_pod(tree, "/a"),
+                "its content": to_pod(f"{tree}/", "/b"),
+                "through a missing directory": to_pod("tree", "new/../a/../made/here") | FAILS,
+                "with parents": to_pod("searched", "/a/../made/here"),
+                "to the root": to_pod("searched", "/"),
+                "content": to_pod(None, "-n", content="é\n"),
+                "empty content": to_pod(None, "/empty", content=""),
+                "directory back": from_pod("/a/tree", "inside"),
+                "its content back": from_pod("/a/tree/", "contents"),
+                "back with parents": from_pod("/b", "deep/created"),
+                "file back": from_pod("-n", "dash"),
+                "file into a directory": from_pod("/made/here", "inside"),
+            }
+        )
+
+    def test_the_result_names_both_places(self, results, stage):
+        assert [results[name]["result"] for name in ("directory", "content", "file back")] == [
+            f"{stage.directory / 'tree'} successfully copied into remote Pod into /a",
+            "Content successfully copied into -n on remote Pod",
+            "-n successfully copied locally into dash",
+        ]
+
+    def test_each_copy_is_a_change_without_a_warning(self, results):
+        copies = {name: result for name, result in results.items() if name != "through a missing directory"}
+        assert [name for name, result in copies.items() if not result["changed"] or warnings_of(result)] == []
+
+    @pytest.mark.parametrize("copy", ["inside/tree", "contents", "deep/created"])
+    def test_a_directory_comes_back_whole(self, results, stage, copy):
+        assert content_of(stage.directory / copy) == content_of(stage.directory / "tree")
+
+    @pytest.mark.parametrize(("copy", "text"), [("dash", "é\n"), ("inside/here", "found")])
+    def test_a_file_comes_back(self, results, stage, copy, text):
+        assert (stage.directory / copy).read_text() == text
+
+    def test_a_file_can_go_into_the_root(self, results, stage):
+        assert shell(stage.kube, "cat /searched") == "found"
+
+    def test_empty_content_makes_a_private_empty_file(self, results, stage):
+        assert shell(stage.kube, "stat -c '%a %s' /empty") == "600 0\n"
+
+    def test_an_existing_directory_keeps_its_mode(self, results, stage):
+        assert shell(stage.kube, "stat -c %a /b") == "1777\n"
 
 
 @pytest.mark.parametrize("image", PODS)
@@ -123,33 +159,54 @@ def test_files_that_state_a_wrong_size(play, kube, from_pod, tmp_path, image):
     assert (tmp_path / "sys/time").read_text() == shell(kube, "/bin/cat /sys/module/printk/parameters/time")
 
 
-def test_mounted_config_map_and_sparse_containers(play, kube, from_pod, to_pod, tree, tmp_path):
-    kube.create(config_map("settings", {"a": "1", "b": "2"}))
-    items = [{"key": "a", "path": "a"}, {"key": "b", "path": "deep/b"}]
-    full, bare = pod("p"), with_host_tools("bare", "cat")
-    for one in (full, bare):
-        one["spec"].setdefault("volumes", []).append({"name": "c", "configMap": {"name": "settings", "items": items}})
-        one["spec"]["containers"][0].setdefault("volumeMounts", []).append({"name": "c", "mountPath": "/c"})
-    start(kube, full, bare, with_host_tools("no-shell", "cat", shell=None))
-    make = 'mkdir -p /t/empty; cd /t; for name; do printf %s "$name" >"./$name"; done; ln -s . loop; mkfifo pipe'
-    shell(kube, make, *ODD_NAMES, name="bare")
-    *_, listed, refused = play(
-        from_pod("/c", "full"),
-        from_pod("/c", "bare", pod="bare"),
-        from_pod("/c/a", "key"),
-        from_pod("/etc/passwd", "passwd", pod="no-shell"),
-        from_pod("/t", "listed", pod="bare"),
-        to_pod(tree, "/u", pod="bare") | FAILS,
-    )
-    keys = {"a": digest(b"1"), "deep": None, "deep/b": digest(b"2")}
-    assert content_of(tmp_path / "full") == keys
-    assert content_of(tmp_path / "bare") == keys
-    assert (tmp_path / "key").read_text() == "1"
-    assert (tmp_path / "passwd").read_text().startswith("root:")
-    assert content_of(tmp_path / "listed") == {"empty": None, **{name: digest(name.encode()) for name in ODD_NAMES}}
-    assert "'loop', 'pipe'" in warnings_of(listed)
-    assert ("tar: not found" if can_end_input(kube) else "needs /bin/sh and head") in refused["msg"]
-    assert not refused["changed"]
+class TestMountedConfigMapsAndSparseContainers:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        kube, (to_pod, from_pod) = stage.kube, builders(stage.ns)
+        kube.create(config_map("settings", {"a": "1", "b": "2"}))
+        items = [{"key": "a", "path": "a"}, {"key": "b", "path": "deep/b"}]
+        full, bare = pod("p"), with_host_tools("bare", "cat")
+        for one in (full, bare):
+            one["spec"].setdefault("volumes", []).append(
+                {"name": "c", "configMap": {"name": "settings", "items": items}}
+            )
+            one["spec"]["containers"][0].setdefault("volumeMounts", []).append({"name": "c", "mountPath": "/c"})
+        start(kube, full, bare, with_host_tools("no-shell", "cat", shell=None))
+        make = 'mkdir -p /t/empty; cd /t; for name; do printf %s "$name" >"./$name"; done; ln -s . loop; mkfifo pipe'
+        shell(kube, make, *ODD_NAMES, name="bare")
+        return stage.run(
+            {
+                "full": from_pod("/c", "full"),
+                "bare": from_pod("/c", "bare", pod="bare"),
+                "key": from_pod("/c/a", "key"),
+                "passwd": from_pod("/etc/passwd", "passwd", pod="no-shell"),
+                "listed": from_pod("/t", "listed", pod="bare"),
+                "refused": to_pod(write_tree(stage.directory), "/u", pod="bare") | FAILS,
+            }
+        )
+
+    @pytest.mark.parametrize("copy", ["full", "bare"])
+    def test_each_key_of_a_config_map_arrives_once(self, results, stage, copy):
+        assert content_of(stage.directory / copy) == {"a": digest(b"1"), "deep": None, "deep/b": digest(b"2")}
+
+    def test_a_single_key_arrives_as_a_file(self, results, stage):
+        assert (stage.directory / "key").read_text() == "1"
+
+    def test_a_file_can_be_read_without_a_shell(self, results, stage):
+        assert (stage.directory / "passwd").read_text().startswith("root:")
+
+    def test_a_directory_can_be_read_without_tar(self, results, stage):
+        files = {name: digest(name.encode()) for name in ODD_NAMES}
+        assert content_of(stage.directory / "listed") == {"empty": None, **files}
+
+    def test_a_warning_names_what_was_left_out(self, results):
+        assert "'loop', 'pipe'" in warnings_of(results["listed"])
+
+    def test_a_directory_cannot_be_written_without_tar(self, results, stage):
+        cause = "tar: not found" if can_end_input(stage.kube) else "needs /bin/sh and head"
+        assert cause in results["refused"]["msg"]
+        assert not results["refused"]["changed"]
 
 
 def test_a_server_that_cannot_end_the_input(play, kube, to_pod, tree, proxy):

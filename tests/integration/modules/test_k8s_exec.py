@@ -26,12 +26,13 @@ from tests.support.pods import (
     token_of,
     with_host_tools,
 )
+from tests.support.stage import both_paths
 
 pytestmark = pytest.mark.pods
 
 
-@pytest.fixture
-def run(kube):
+def start_target(kube):
+    """Start a pod with two containers, and return a builder of tasks that run a script in it."""
     who = [container(name, env=[{"name": "WHO", "value": name}]) for name in ("proxy", "app")]
     both = pod("p", *who)
     both["metadata"]["annotations"] = {"kubectl.kubernetes.io/default-container": "app"}
@@ -44,45 +45,92 @@ def run(kube):
     return build
 
 
-@pytest.mark.both_paths
-def test_output_and_exit_code(play, run, kube):
-    split, first, named, failing, overruled, words, checked = play(
-        run(command=r"""printf '%s|' a\ b "c d" $HOME"""),
-        run("echo $WHO"),
-        run("echo $WHO", container="app"),
-        run("echo out; echo err >&2; exit 3") | FAILS,
-        run("exit 3") | {"failed_when": False},
-        run(argv=["printf", "%s|", "", "-n", "a&command=b #?", "é\n", 7]),
-        run("touch /tmp/ran") | CHECK,
-    )
-    assert (split["stdout"], split["rc"], split["return_code"], split["changed"]) == ("a b|c d|$HOME|", 0, 0, True)
-    assert (first["stdout"], named["stdout_lines"]) == ("proxy\n", ["app"])
-    assert "Set 'container: app' to run it there" in warnings_of(first)
-    assert not warnings_of(named)
-    assert (failing["rc"], failing["stdout"], failing["stderr_lines"]) == (3, "out\n", ["err"])
-    assert (overruled["rc"], overruled["failed"]) == (3, False)
-    assert words["stdout"] == "|-n|a&command=b #?|é\n|7|"
-    assert (checked["rc"], checked["stdout"], checked["stderr"]) == (0, "", "")
-    assert shell(kube, "ls /tmp", container="proxy") == ""
-    assert "'return_code' return value is deprecated" in " ".join(play.output.split())
+@pytest.fixture
+def run(kube):
+    return start_target(kube)
 
 
-@pytest.mark.both_paths
-def test_text_binary_and_input(play, run):
-    wide, lossy, exact, fed, empty, ignored = play(
-        run("yes € | head -n 400000 | tr -d '\\n'"),
-        run(r"printf 'caf\351\0'"),
-        run(r"printf 'caf\351\0'", stdout_encoding="base64"),
-        run(command="cat", stdin="é\nno line break"),
-        run(command="wc -c", stdin=""),
-        run("sleep 0.5; exit 4", stdin="{{ 'x' * 3000000 }}", timeout=60) | FAILS,
-    )
-    assert wide["stdout"] == "€" * 400_000
-    assert "base64" not in warnings_of(wide)
-    assert lossy["stdout"] == "caf\ufffd\0"
-    assert "base64" in warnings_of(lossy)
-    assert decoded(exact) == b"caf\xe9\0"
-    assert (fed["stdout"], empty["stdout"], ignored["rc"]) == ("é\nno line break", "0\n", 4)
+@both_paths()
+class TestOutputAndExitCode:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        run = start_target(stage.kube)
+        return stage.run(
+            {
+                "split": run(command=r"""printf '%s|' a\ b "c d" $HOME"""),
+                "first": run("echo $WHO"),
+                "named": run("echo $WHO", container="app"),
+                "failing": run("echo out; echo err >&2; exit 3") | FAILS,
+                "overruled": run("exit 3") | {"failed_when": False},
+                "words": run(argv=["printf", "%s|", "", "-n", "a&command=b #?", "é\n", 7]),
+                "checked": run("touch /tmp/ran") | CHECK,
+            }
+        )
+
+    def test_a_command_is_split_into_words_without_a_shell(self, results):
+        assert results["split"]["stdout"] == "a b|c d|$HOME|"
+
+    def test_success_is_a_change_with_exit_code_0(self, results):
+        assert [results["split"][key] for key in ("rc", "return_code", "changed")] == [0, 0, True]
+
+    def test_the_first_container_is_used_with_a_warning(self, results):
+        assert results["first"]["stdout"] == "proxy\n"
+        assert "Set 'container: app' to run it there" in warnings_of(results["first"])
+
+    def test_a_named_container_is_used_without_a_warning(self, results):
+        assert (results["named"]["stdout_lines"], warnings_of(results["named"])) == (["app"], "")
+
+    def test_a_failure_has_the_exit_code_and_both_streams(self, results):
+        assert [results["failing"][key] for key in ("rc", "stdout", "stderr_lines")] == [3, "out\n", ["err"]]
+
+    def test_failed_when_overrules_the_exit_code(self, results):
+        assert (results["overruled"]["rc"], results["overruled"]["failed"]) == (3, False)
+
+    def test_argv_arrives_unchanged(self, results):
+        assert results["words"]["stdout"] == "|-n|a&command=b #?|é\n|7|"
+
+    def test_check_mode_runs_nothing(self, results, stage):
+        assert [results["checked"][key] for key in ("rc", "stdout", "stderr")] == [0, "", ""]
+        assert shell(stage.kube, "ls /tmp", container="proxy") == ""
+
+    def test_return_code_is_deprecated(self, results, stage):
+        assert "'return_code' return value is deprecated" in " ".join(stage.play.output.split())
+
+
+@both_paths()
+class TestTextBinaryAndInput:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        run = start_target(stage.kube)
+        return stage.run(
+            {
+                "wide": run("yes € | head -n 400000 | tr -d '\\n'"),
+                "lossy": run(r"printf 'caf\351\0'"),
+                "exact": run(r"printf 'caf\351\0'", stdout_encoding="base64"),
+                "fed": run(command="cat", stdin="é\nno line break"),
+                "empty": run(command="wc -c", stdin=""),
+                "unread": run("sleep 0.5; exit 4", stdin="{{ 'x' * 3000000 }}", timeout=60) | FAILS,
+            }
+        )
+
+    def test_a_character_may_span_two_messages(self, results):
+        assert results["wide"]["stdout"] == "€" * 400_000
+        assert "base64" not in warnings_of(results["wide"])
+
+    def test_other_bytes_are_replaced_with_a_warning(self, results):
+        assert results["lossy"]["stdout"] == "caf\ufffd\0"
+        assert "base64" in warnings_of(results["lossy"])
+
+    def test_base64_keeps_every_byte(self, results):
+        assert decoded(results["exact"]) == b"caf\xe9\0"
+
+    def test_input_arrives_and_ends(self, results):
+        assert (results["fed"]["stdout"], results["empty"]["stdout"]) == ("é\nno line break", "0\n")
+
+    def test_unread_input_does_not_hide_the_exit_code(self, results):
+        assert results["unread"]["rc"] == 4
 
 
 def test_input_arrives_whole(play, run, kube):
@@ -110,32 +158,56 @@ def test_input_that_nothing_can_end_is_refused(play, kube, run, proxy):
     assert "ran" not in shell(kube, "/bin/ls /", name="no-head").split()
 
 
-@pytest.mark.both_paths
-def test_failures_name_their_cause(play, run):
-    started = time.monotonic()
-    program, fed, absent, stranger, endless, quote, empty, name, negative = play(
-        run(command="nosuchcmd") | FAILS,
-        run(command="nosuchcmd", stdin="x") | FAILS,
-        run(command="true", pod="nopod") | FAILS,
-        run(command="true", container="other") | FAILS,
-        run("echo begun; sleep 1000", timeout=2) | FAILS,
-        run(command="echo 'open") | FAILS,
-        run(command=" ") | FAILS,
-        run(command="true", pod="../p") | FAILS,
-        run(command="true", timeout=-1) | FAILS,
-    )
-    assert time.monotonic() - started < 100
-    assert (program["rc"], "executable file not found" in program["msg"]) == (255, True)
-    assert (fed["rc"], "nosuchcmd: not found" in fed["stderr"]) == (127, True)
-    assert absent["msg"].startswith('Failed to execute on pod nopod due to : pods "nopod" not found')
-    assert "container other is not valid" in stranger["msg"]
-    assert (absent["changed"], endless["changed"]) == (False, True)
-    assert (endless["stdout"], endless["rc"]) == ("begun\n", 255)
-    assert "timed out after 2s" in endless["msg"]
-    assert "No closing quotation" in quote["msg"]
-    assert "empty" in empty["msg"]
-    assert "invalid name" in name["msg"]
-    assert "positive" in negative["msg"]
+@both_paths()
+class TestFailures:
+    CAUSES = {
+        "program": "executable file not found",
+        "stranger": "container other is not valid",
+        "endless": "timed out after 2s",
+        "quote": "No closing quotation",
+        "empty": "empty",
+        "name": "invalid name",
+        "negative": "positive",
+    }
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        run = start_target(stage.kube)
+        failing = {
+            "program": run(command="nosuchcmd"),
+            "fed": run(command="nosuchcmd", stdin="x"),
+            "absent": run(command="true", pod="nopod"),
+            "stranger": run(command="true", container="other"),
+            "endless": run("echo begun; sleep 1000", timeout=2),
+            "quote": run(command="echo 'open"),
+            "empty": run(command=" "),
+            "name": run(command="true", pod="../p"),
+            "negative": run(command="true", timeout=-1),
+        }
+        started = time.monotonic()
+        ran = stage.run({name: step | FAILS for name, step in failing.items()})
+        return {**ran, "seconds": time.monotonic() - started}
+
+    @pytest.mark.parametrize("name", CAUSES)
+    def test_the_message_names_the_cause(self, results, name):
+        assert self.CAUSES[name] in results[name]["msg"]
+
+    def test_a_missing_program_has_exit_code_255(self, results):
+        assert results["program"]["rc"] == 255
+
+    def test_with_input_the_shell_reports_a_missing_program(self, results):
+        assert (results["fed"]["rc"], "nosuchcmd: not found" in results["fed"]["stderr"]) == (127, True)
+
+    def test_a_missing_pod_is_no_change(self, results):
+        assert results["absent"]["msg"].startswith('Failed to execute on pod nopod due to : pods "nopod" not found')
+        assert not results["absent"]["changed"]
+
+    def test_a_timeout_is_a_change_and_keeps_the_output(self, results):
+        assert [results["endless"][key] for key in ("changed", "stdout", "rc")] == [True, "begun\n", 255]
+
+    def test_no_failure_waits_for_the_command(self, results):
+        assert results["seconds"] < 100
 
 
 @pytest.mark.both_paths

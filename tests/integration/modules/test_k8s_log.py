@@ -4,6 +4,7 @@ from tests.support.kubectl import eventually
 from tests.support.objects import config_map, container, deployment, pod, service
 from tests.support.playbook import CHECK, FAILS, task
 from tests.support.pods import IDLE, start
+from tests.support.stage import both_paths
 
 pytestmark = pytest.mark.pods
 
@@ -17,41 +18,76 @@ def log(ns):
     return lambda **arguments: task("k8s_log", **{"namespace": ns, **arguments})
 
 
-@pytest.mark.both_paths
-def test_logs_of_pods(play, kube, log, ns):
-    containers = saying("proxy", r"P\n"), saying("app", r"A\n")
-    marked = pod("marked", *containers, initContainers=[container("init", "echo I")])
-    marked["metadata"]["annotations"] = {"kubectl.kubernetes.io/default-container": "app"}
-    start(kube, pod("one", saying("app", r"1\n2\ncaf\351\n"), labels={"in": ns}), marked, pod("two", *containers))
-    last = "caf\ufffd\n"
-    logs = {
-        "whole": (log(name="one") | CHECK, f"1\n2\n{last}"),
-        "tail": (log(name="one", kind="po", tail_lines=2, since_seconds=3600), f"2\n{last}"),
-        "no lines": (log(name="one", tail_lines=0), ""),
-        "any namespace": (log(label_selectors=[f"in={ns}"], namespace=None, tail_lines=1), last),
-        "annotated container": (log(name="marked"), "A\n"),
-        "init container": (log(name="marked", container="init"), "I\n"),
-        "all containers": (log(name="marked", all_containers=True), "A\nP\n"),
+@both_paths()
+class TestLogsOfPods:
+    LAST = "caf\ufffd\n"
+    LOGS = {
+        "whole": f"1\n2\n{LAST}",
+        "tail": f"2\n{LAST}",
+        "no lines": "",
+        "any namespace": LAST,
+        "annotated container": "A\n",
+        "init container": "I\n",
+        "all containers": "A\nP\n",
     }
-    failures = {
-        "undecided": log(name="two") | FAILS,
-        "absent": log(name="nopod") | FAILS,
-        "stranger": log(name="one", container="other") | FAILS,
-        "earlier": log(name="one", previous=True) | FAILS,
-        "nowhere": log(name="one", namespace=None) | FAILS,
+    MESSAGES = {
+        "undecided": "Unable to retrieve log from Pod due to: a container name must be specified",
+        "stranger": "Unable to retrieve log from Pod due to: container other is not valid for pod one",
     }
-    results = play.named({**{name: step for name, (step, _) in logs.items()}, **failures})
-    messages = {name: results[name]["msg"] for name in failures}
-    assert {name: results[name]["log"] for name in logs} == {name: text for name, (_, text) in logs.items()}
-    assert results["whole"]["log_lines"] == ["1", "2", "caf\ufffd", ""]
-    assert not any(result["changed"] for result in results.values())
-    assert messages["undecided"].startswith(
-        "Unable to retrieve log from Pod due to: a container name must be specified"
-    )
-    assert messages["absent"] == f"Pod {ns}/nopod not found."
-    assert messages["stranger"] == "Unable to retrieve log from Pod due to: container other is not valid for pod one"
-    assert "previous terminated container" in messages["earlier"]
-    assert "set namespace" in messages["nowhere"]
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        containers = saying("proxy", r"P\n"), saying("app", r"A\n")
+        marked = pod("marked", *containers, initContainers=[container("init", "echo I")])
+        marked["metadata"]["annotations"] = {"kubectl.kubernetes.io/default-container": "app"}
+        one = pod("one", saying("app", r"1\n2\ncaf\351\n"), labels={"in": stage.ns})
+        start(stage.kube, one, marked, pod("two", *containers))
+
+        def log(**arguments):
+            return task("k8s_log", **{"namespace": stage.ns, **arguments})
+
+        return stage.run(
+            {
+                "whole": log(name="one") | CHECK,
+                "tail": log(name="one", kind="po", tail_lines=2, since_seconds=3600),
+                "no lines": log(name="one", tail_lines=0),
+                "any namespace": log(label_selectors=[f"in={stage.ns}"], namespace=None, tail_lines=1),
+                "annotated container": log(name="marked"),
+                "init container": log(name="marked", container="init"),
+                "all containers": log(name="marked", all_containers=True),
+                "undecided": log(name="two") | FAILS,
+                "absent": log(name="nopod") | FAILS,
+                "stranger": log(name="one", container="other") | FAILS,
+                "earlier": log(name="one", previous=True) | FAILS,
+                "nowhere": log(name="one", namespace=None) | FAILS,
+            }
+        )
+
+    @pytest.mark.parametrize("name", LOGS)
+    def test_the_options_choose_the_text(self, results, name):
+        assert results[name]["log"] == self.LOGS[name]
+
+    def test_the_lines_end_with_an_empty_one(self, results):
+        assert results["whole"]["log_lines"] == ["1", "2", "caf\ufffd", ""]
+
+    def test_reading_is_no_change(self, results):
+        assert [name for name, result in results.items() if result["changed"]] == []
+
+    def test_a_choice_of_containers_is_refused(self, results):
+        assert results["undecided"]["msg"].startswith(self.MESSAGES["undecided"])
+
+    def test_an_unknown_container_is_named(self, results):
+        assert results["stranger"]["msg"] == self.MESSAGES["stranger"]
+
+    def test_a_missing_pod_is_named(self, results, stage):
+        assert results["absent"]["msg"] == f"Pod {stage.ns}/nopod not found."
+
+    def test_a_container_that_never_restarted_has_no_previous_log(self, results):
+        assert "previous terminated container" in results["earlier"]["msg"]
+
+    def test_a_name_needs_a_namespace(self, results):
+        assert "set namespace" in results["nowhere"]["msg"]
 
 
 class TestLogsOfOwners:

@@ -23,54 +23,105 @@ def image(live):
     return live["spec"]["template"]["spec"]["containers"][0]["image"]
 
 
-@pytest.mark.parametrize("kind", ["Deployment", "DaemonSet", "StatefulSet"])
-def test_rollback_is_kubectls(play, kube, ns, kind):
-    for name in ("ours", "theirs"):
-        with_history(kube, kind, name, (1, 2, 3))
-    kube("rollout", "undo", kind, "theirs", "--to-revision=1")
-    target = {"kind": kind, "name": "ours", "namespace": ns}
-    info, predicted, back, forth, chosen, gone = play(
-        task("k8s_rollout_info", **target),
-        task("k8s_rollback", **target) | CHECK | DIFF,
-        task("k8s_rollback", **target),
-        task("k8s_rollback", **target),
-        task("k8s_rollback", **target, to_revision=1),
-        task("k8s_rollback", **target, to_revision=99) | FAILS,
-    )
-    assert [
-        (entry["revision"], entry["images"], entry["change_cause"], entry["current"]) for entry in info["history"]
-    ] == [(number, [f"localhost/app:{number}"], f"to {number}", number == 3) for number in (1, 2, 3)]
-    assert info["status"]["revision"] == 3
-    assert not info["changed"]
-    entries = [result["rollback_info"][0] for result in (predicted, back, forth, chosen)]
-    assert [image(entry["resources"])[-1] for entry in entries] == ["3", "2", "3", "1"]
-    assert all(entry["changed"] and entry["method"] == "patch" and entry["body"] for entry in entries)
-    assert image(predicted["diff"][0]["after"]) == "localhost/app:2"
-    assert "has no revision 99" in gone["msg"]
-    ours, theirs = kube.get(kind, "ours"), kube.get(kind, "theirs")
-    assert ours["spec"]["template"]["spec"] == theirs["spec"]["template"]["spec"]
-    assert set(ours["metadata"]["annotations"]) == set(theirs["metadata"]["annotations"])
-    for key in ("team", "kubernetes.io/change-cause"):
-        assert ours["metadata"]["annotations"][key] == theirs["metadata"]["annotations"][key]
+class TestRollback:
+    ROLLBACKS = ("predicted", "back", "forth", "chosen")
+
+    @pytest.fixture(scope="class", params=["Deployment", "DaemonSet", "StatefulSet"])
+    @classmethod
+    def kind(cls, request):
+        return request.param
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage, kind):
+        # Each kind has names of its own, since a workload's selector is its name.
+        ours, theirs = f"ours-{kind.lower()}", f"theirs-{kind.lower()}"
+        for name in (ours, theirs):
+            with_history(stage.kube, kind, name, (1, 2, 3))
+        stage.kube("rollout", "undo", kind, theirs, "--to-revision=1")
+        target = {"kind": kind, "name": ours, "namespace": stage.ns}
+        ran = stage.run(
+            {
+                "info": task("k8s_rollout_info", **target),
+                "predicted": task("k8s_rollback", **target) | CHECK | DIFF,
+                "back": task("k8s_rollback", **target),
+                "forth": task("k8s_rollback", **target),
+                "chosen": task("k8s_rollback", **target, to_revision=1),
+                "gone": task("k8s_rollback", **target, to_revision=99) | FAILS,
+            }
+        )
+        return {**ran, "ours": stage.kube.get(kind, ours), "theirs": stage.kube.get(kind, theirs)}
+
+    def test_the_history_lists_each_revision(self, results):
+        fields = ("revision", "images", "change_cause", "current")
+        assert [tuple(entry[field] for field in fields) for entry in results["info"]["history"]] == [
+            (number, [f"localhost/app:{number}"], f"to {number}", number == 3) for number in (1, 2, 3)
+        ]
+
+    def test_reading_gives_the_revision_and_is_no_change(self, results):
+        assert (results["info"]["status"]["revision"], results["info"]["changed"]) == (3, False)
+
+    def test_each_rollback_reaches_its_revision(self, results):
+        images = [image(results[name]["rollback_info"][0]["resources"]) for name in self.ROLLBACKS]
+        assert images == [f"localhost/app:{number}" for number in (3, 2, 3, 1)]
+
+    def test_each_rollback_reports_its_patch(self, results):
+        entries = [results[name]["rollback_info"][0] for name in self.ROLLBACKS]
+        assert [(entry["changed"], entry["method"], bool(entry["body"])) for entry in entries] == [
+            (True, "patch", True)
+        ] * 4
+
+    def test_check_mode_shows_the_earlier_template(self, results):
+        assert image(results["predicted"]["diff"][0]["after"]) == "localhost/app:2"
+
+    def test_a_missing_revision_is_named(self, results):
+        assert "has no revision 99" in results["gone"]["msg"]
+
+    def test_the_template_is_the_one_that_kubectl_restores(self, results):
+        assert results["ours"]["spec"]["template"]["spec"] == results["theirs"]["spec"]["template"]["spec"]
+
+    def test_the_annotations_are_those_that_kubectl_restores(self, results):
+        ours, theirs = (results[name]["metadata"]["annotations"] for name in ("ours", "theirs"))
+        assert set(ours) == set(theirs)
+        for key in ("team", "kubernetes.io/change-cause"):
+            assert ours[key] == theirs[key]
 
 
-def test_nothing_to_roll_back(play, kube, ns):
-    with_history(kube, "Deployment", "neighbour", (1, 2))
-    with_history(kube, "Deployment", "new", (7,))
-    first, current, missing, wrong_kind, by_field = play(
-        task("k8s_rollback", kind="Deployment", name="new", namespace=ns),
-        task("k8s_rollback", kind="Deployment", name="new", namespace=ns, to_revision=1),
-        task("k8s_rollback", kind="Deployment", name="mistyped", namespace=ns),
-        task("k8s_rollback", kind="Namespace", name=ns) | FAILS,
-        task("k8s_rollback", kind="deploy", namespace=ns, field_selectors=["metadata.name=neighbour"]),
-    )
-    assert first["rollback_info"] == current["rollback_info"] == [{"changed": False}]
-    assert first["warnings"] == ["No rollout history found for resource Deployment/new"]
-    assert missing["rollback_info"] == []
-    assert "found no Deployment mistyped" in warnings_of(missing)
-    assert wrong_kind["msg"] == "Cannot perform rollback on resource of kind Namespace"
-    assert by_field["changed"]
-    assert image(kube.get("deployment", "new")) == "localhost/app:7"
+class TestNothingToRollBack:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        with_history(stage.kube, "Deployment", "neighbour", (1, 2))
+        with_history(stage.kube, "Deployment", "new", (7,))
+        rollback = {"kind": "Deployment", "namespace": stage.ns}
+        return stage.run(
+            {
+                "first": task("k8s_rollback", **rollback, name="new"),
+                "current": task("k8s_rollback", **rollback, name="new", to_revision=1),
+                "missing": task("k8s_rollback", **rollback, name="mistyped"),
+                "wrong kind": task("k8s_rollback", kind="Namespace", name=stage.ns) | FAILS,
+                "by field": task(
+                    "k8s_rollback", kind="deploy", namespace=stage.ns, field_selectors=["metadata.name=neighbour"]
+                ),
+            }
+        )
+
+    def test_the_only_revision_is_no_change(self, results):
+        assert results["first"]["rollback_info"] == results["current"]["rollback_info"] == [{"changed": False}]
+
+    def test_a_workload_without_history_gives_a_warning(self, results):
+        assert results["first"]["warnings"] == ["No rollout history found for resource Deployment/new"]
+
+    def test_a_missing_workload_gives_a_warning(self, results):
+        assert results["missing"]["rollback_info"] == []
+        assert "found no Deployment mistyped" in warnings_of(results["missing"])
+
+    def test_a_kind_without_revisions_is_refused(self, results):
+        assert results["wrong kind"]["msg"] == "Cannot perform rollback on resource of kind Namespace"
+
+    def test_a_selector_changes_only_its_match(self, results, stage):
+        assert results["by field"]["changed"]
+        assert image(stage.kube.get("deployment", "new")) == "localhost/app:7"
 
 
 @pytest.mark.pods
@@ -93,34 +144,48 @@ def test_restart_replaces_the_pods(play, kube, ns):
     assert all(RESTARTED_AT in pod["metadata"]["annotations"] for pod in pods)
 
 
-def test_pause_resume_and_restart_are_kubectls(play, kube, ns):
-    kube.create(
-        deployment("ours", replicas=0), deployment("theirs", replicas=0), workload("StatefulSet", "db", replicas=0)
-    )
-    kube("rollout", "restart", "deployment/theirs")
-    kube("rollout", "pause", "deployment/theirs")
+class TestPauseResumeAndRestart:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        stage.kube.create(
+            deployment("ours", replicas=0), deployment("theirs", replicas=0), workload("StatefulSet", "db", replicas=0)
+        )
+        stage.kube("rollout", "restart", "deployment/theirs")
+        stage.kube("rollout", "pause", "deployment/theirs")
 
-    def rollout(state, **options):
-        return task("k8s_rollout", **{"name": "ours", "namespace": ns, "state": state, **options})
+        def rollout(state, **options):
+            return task("k8s_rollout", **{"name": "ours", "namespace": stage.ns, "state": state, **options})
 
-    first, second, paused, again, refused, wrong_kind, resumed = play(
-        rollout("restarted"),
-        rollout("restarted"),
-        rollout("paused", wait=True),
-        rollout("paused"),
-        rollout("restarted") | FAILS,
-        rollout("paused", kind="sts", name="db") | FAILS,
-        rollout("resumed", wait=True) | DIFF,
-    )
-    assert [result["changed"] for result in (first, second, paused, again, resumed)] == [True, True, True, False, True]
-    theirs = kube.get("deployment", "theirs")["spec"]
-    assert paused["result"]["spec"]["paused"] == theirs["paused"]
-    assert "paused" not in resumed["result"]["spec"]
-    assert set(paused["result"]["spec"]["template"]["metadata"]["annotations"]) == set(
-        theirs["template"]["metadata"]["annotations"]
-    )
-    assert "is paused" in refused["msg"]
-    assert "Only a Deployment" in wrong_kind["msg"]
+        return stage.run(
+            {
+                "restarted": rollout("restarted"),
+                "restarted again": rollout("restarted"),
+                "paused": rollout("paused", wait=True),
+                "paused again": rollout("paused"),
+                "refused": rollout("restarted") | FAILS,
+                "wrong kind": rollout("paused", kind="sts", name="db") | FAILS,
+                "resumed": rollout("resumed", wait=True) | DIFF,
+            }
+        )
+
+    def test_a_second_restart_is_a_change_but_a_second_pause_is_not(self, results):
+        changed = [name for name, result in results.items() if result["changed"]]
+        assert changed == ["restarted", "restarted again", "paused", "resumed"]
+
+    def test_the_fields_are_those_that_kubectl_sets(self, results, stage):
+        ours, theirs = results["paused"]["result"]["spec"], stage.kube.get("deployment", "theirs")["spec"]
+        assert ours["paused"] == theirs["paused"]
+        assert set(ours["template"]["metadata"]["annotations"]) == set(theirs["template"]["metadata"]["annotations"])
+
+    def test_resuming_removes_the_field(self, results):
+        assert "paused" not in results["resumed"]["result"]["spec"]
+
+    def test_a_paused_deployment_is_not_restarted(self, results):
+        assert "is paused" in results["refused"]["msg"]
+
+    def test_only_a_deployment_can_be_paused(self, results):
+        assert "Only a Deployment" in results["wrong kind"]["msg"]
 
 
 class TestSelectors:

@@ -9,7 +9,7 @@ import pytest
 from tests.support.faultproxy import Rule
 from tests.support.kubectl import eventually
 from tests.support.objects import config_map, container, crd, custom, deployment, job, pod, workload
-from tests.support.playbook import FAILS, task, warnings_of
+from tests.support.playbook import FAILS, entries, task, warnings_of
 
 UNPULLABLE = container(image="localhost/absent:1", imagePullPolicy="Never")
 
@@ -38,29 +38,49 @@ def widgets(kube, group):
 
 
 @pytest.mark.pods
-def test_workloads_are_awaited_by_watching(play, ns):
-    documents = [pod("p"), deployment("d", replicas=2), workload("DaemonSet", "ds"), workload("StatefulSet", "sts")]
-    updated = deployment(
-        "d",
-        container(env=[{"name": "V", "value": "2"}]),
-        replicas=2,
-        strategy={"type": "Recreate", "rollingUpdate": None},
+class TestWorkloads:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        documents = [pod("p"), deployment("d", replicas=2), workload("DaemonSet", "ds"), workload("StatefulSet", "sts")]
+        strategy = {"type": "Recreate", "rollingUpdate": None}
+        updated = deployment("d", container(env=[{"name": "V", "value": "2"}]), replicas=2, strategy=strategy)
+        wait = {"namespace": stage.ns, "wait": True, "wait_sleep": 100}
+        tasks = {
+            "created": task("k8s", definition=[*documents, job("j", "true")], **wait),
+            "updated": task("k8s", definition=updated, **wait),
+        }
+        return stage.run(tasks, args=["-v"])
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def statuses(cls, results):
+        return {entry["result"]["kind"]: entry["result"]["status"] for entry in entries(results["created"])}
+
+    def test_a_pod_is_awaited(self, statuses):
+        assert statuses["Pod"]["containerStatuses"][0]["ready"]
+
+    @pytest.mark.parametrize(
+        ("kind", "field", "count"),
+        [
+            ("Deployment", "availableReplicas", 2),
+            ("DaemonSet", "numberReady", 1),
+            ("StatefulSet", "readyReplicas", 1),
+            ("Job", "succeeded", 1),
+        ],
     )
-    first, second = play(
-        task("k8s", definition=[*documents, job("j", "true")], namespace=ns, wait=True, wait_sleep=100),
-        task("k8s", definition=updated, namespace=ns, wait=True, wait_sleep=100),
-        args=["-v"],
-    )
-    entries = first["result"]["results"]
-    statuses = {entry["result"]["kind"]: entry["result"]["status"] for entry in entries}
-    assert statuses["Pod"]["containerStatuses"][0]["ready"]
-    assert statuses["Deployment"]["availableReplicas"] == 2
-    assert statuses["DaemonSet"]["numberReady"] == 1
-    assert statuses["StatefulSet"]["readyReplicas"] == 1
-    assert statuses["Job"]["succeeded"] == 1
-    assert max(entry["duration"] for entry in entries) < 100
-    assert second["result"]["status"]["updatedReplicas"] == second["result"]["status"]["availableReplicas"] == 2
-    assert f"Deployment {ns}/d: 0 of 2 ready" in play.output
+    def test_a_workload_is_awaited(self, statuses, kind, field, count):
+        assert statuses[kind][field] == count
+
+    def test_a_watch_ends_the_wait_before_the_next_poll(self, results):
+        assert max(entry["duration"] for entry in entries(results["created"])) < 100
+
+    def test_an_update_waits_for_the_new_pods(self, results):
+        status = results["updated"]["result"]["status"]
+        assert status["updatedReplicas"] == status["availableReplicas"] == 2
+
+    def test_progress_is_printed(self, results, stage):
+        assert f"Deployment {stage.ns}/d: 0 of 2 ready" in stage.play.output
 
 
 @pytest.mark.pods
@@ -80,27 +100,46 @@ def test_failed_job(play, ns):
 
 
 @pytest.mark.pods
-def test_failed_rollout_says_why(play, ns):
-    broken = deployment("web", UNPULLABLE, progressDeadlineSeconds=4)
-    strict, lenient, info, went_on = play(
-        task("k8s", definition=broken, namespace=ns, wait=True, wait_strict=True, wait_timeout=100) | FAILS,
-        task("k8s", definition=broken, namespace=ns, wait=True, wait_timeout=1) | FAILS,
-        task("k8s_info", kind="Deployment", name="web", namespace=ns, wait=True, wait_timeout=1) | FAILS,
-        task("k8s", definition=pod("p", UNPULLABLE), namespace=ns, wait=True, wait_timeout=0, continue_on_error=True),
-    )
-    assert "ProgressDeadlineExceeded" in strict["msg"]
-    assert strict["duration"] < 60
-    assert strict["changed"]
-    assert lenient["msg"].startswith('"Deployment" "web": Timed out waiting on resource: 0 of 1 ready')
-    assert lenient["result"]["kind"] == "Deployment"
-    assert lenient["method"] == "update"
-    assert info["msg"].startswith("Failed to gather information about Deployment(s) even after waiting for ")
-    assert f"{ns}/web" in info["msg"]
-    for result in (lenient, info):
-        assert "container app: ErrImageNeverPull" in result["msg"]
-        assert "Event " in result["msg"]
-    assert went_on["changed"]
-    assert went_on["error"]["method"] == "create"
+class TestFailedRollout:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        broken = deployment("web", UNPULLABLE, progressDeadlineSeconds=4)
+        wait = {"namespace": stage.ns, "wait": True}
+        return stage.run(
+            {
+                "strict": task("k8s", definition=broken, **wait, wait_strict=True, wait_timeout=100) | FAILS,
+                "lenient": task("k8s", definition=broken, **wait, wait_timeout=1) | FAILS,
+                "info": task("k8s_info", kind="Deployment", name="web", **wait, wait_timeout=1) | FAILS,
+                "went on": task("k8s", definition=pod("p", UNPULLABLE), **wait, wait_timeout=0, continue_on_error=True),
+            }
+        )
+
+    def test_a_strict_wait_ends_at_the_progress_deadline(self, results):
+        assert "ProgressDeadlineExceeded" in results["strict"]["msg"]
+        assert results["strict"]["duration"] < 60
+
+    def test_the_failure_reports_the_change(self, results):
+        assert results["strict"]["changed"]
+
+    def test_a_timeout_of_k8s_gives_the_count(self, results):
+        assert results["lenient"]["msg"].startswith('"Deployment" "web": Timed out waiting on resource: 0 of 1 ready')
+
+    def test_a_timeout_of_k8s_returns_the_object(self, results):
+        assert (results["lenient"]["result"]["kind"], results["lenient"]["method"]) == ("Deployment", "update")
+
+    def test_a_timeout_of_k8s_info_names_the_object(self, results, stage):
+        message = results["info"]["msg"]
+        assert message.startswith("Failed to gather information about Deployment(s) even after waiting for ")
+        assert f"{stage.ns}/web" in message
+
+    @pytest.mark.parametrize("name", ["lenient", "info"])
+    @pytest.mark.parametrize("cause", ["container app: ErrImageNeverPull", "Event "])
+    def test_a_timeout_gives_the_pods_reason_and_events(self, results, name, cause):
+        assert cause in results[name]["msg"]
+
+    def test_continue_on_error_reports_the_change_and_the_error(self, results):
+        assert (results["went on"]["changed"], results["went on"]["error"]["method"]) == (True, "create")
 
 
 @pytest.mark.pods
