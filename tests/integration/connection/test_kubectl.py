@@ -154,7 +154,8 @@ class TestPutAndFetch:
         assert text.format(stage.directory) in results[name]["msg"]
 
 
-def test_a_module_runs_whatever_the_remote_user(play, kube, in_pod):
+def test_a_module_runs_whatever_the_remote_user(stage, in_pod):
+    play, kube = stage.play, stage.kube
     # The container borrows this machine's Python.
     directories = sorted({"/usr", sys.base_prefix})
     mounts = [{"name": f"v{n}", "mountPath": path, "readOnly": True} for n, path in enumerate(directories)]
