@@ -64,3 +64,19 @@ class RunStore:
     def _path(self, key: object) -> str:
         digest = hashlib.sha256(json.dumps(key, default=str).encode()).hexdigest()
         return os.path.join(self.directory, f"kubernetes.core-{digest}")
+
+
+class ProcessStore:
+    """Takes the place of the run's store on a remote host. Mitogen runs all of a host's tasks in one process."""
+
+    def __init__(self) -> None:
+        self._values: dict[str, Any] = {}
+
+    def get(self, key: object) -> Any:
+        return self._values.get(repr(key))
+
+    def put(self, key: object, value: object) -> None:
+        self._values[repr(key)] = value
+
+    def forget(self, key: object) -> None:
+        self._values.pop(repr(key), None)

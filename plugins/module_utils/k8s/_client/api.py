@@ -15,6 +15,7 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ..._data import Object, dig, without_none
 from ..._errors import CoreException
 from ..._module import COLLECTION, Module, Warn
+from ..._run_store import ProcessStore
 from .._auth.settings import Settings, resolve_settings
 from .._auth.tls import Scratch
 from .discovery import Discovery, Resource, RunMemory
@@ -29,6 +30,7 @@ _PAGE_SIZE = 500
 _PAGING_GRACE_SECONDS = 3
 # The cache of an Ansible operator's proxy puts this on every list, although the list is complete.
 _NO_FURTHER_PAGE = "continue-not-supported"
+_PROCESS_STORE = ProcessStore()
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Api:
     @classmethod
     def open(cls, settings: Settings, scratch: Scratch, warn: Warn, dry_run: bool = False) -> Api:
         transport = Transport(settings, scratch)
-        memory = RunMemory(settings.store, [settings.host, settings.server_name, settings.proxy])
+        memory = RunMemory(settings.store or _PROCESS_STORE, [settings.host, settings.server_name, settings.proxy])
         # In check mode, the tasks that would install a kind have not run, so it is of no use to wait for one.
         patience = None if dry_run else transport.patience
         discovery = Discovery(lambda request: _parsed(transport.send(request, warn)), memory, patience)

@@ -24,7 +24,8 @@ from . import redirects
 from .errors import ApiError, NetworkError, RequestError
 from .patience import Patience
 from .pool import MAX_CONCURRENCY as MAX_CONCURRENCY
-from .pool import is_forwarded, new_pool, without_urllib3_warnings
+from .pool import is_forwarded, without_urllib3_warnings
+from .recent_pool import recent_or_new_pool
 from .request import Request, encode_body, header_value
 
 try:
@@ -245,7 +246,7 @@ class Transport:
         key = credential.certificate, server_name
         with self._lock, _as_request_error():
             if key not in self._pools:
-                self._pools[key] = new_pool(self.settings, credential, server_name, self.scratch)
+                self._pools[key] = recent_or_new_pool(self.settings, credential, server_name, self.scratch)
             return self._pools[key]
 
     def _body(self, response: Any) -> bytes:
