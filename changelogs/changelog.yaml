@@ -97,6 +97,8 @@ releases:
       minor_changes:
       - A run discovers the stable built-in API groups once, and large answers are
         requested with gzip.
+      - Under Mitogen, and in a loop on the fast path, consecutive tasks share a connection.
+      - k8s - an ``apply`` that finds nothing to write reads the next objects in parallel.
       - All k8s modules - the new option ``retry_timeout`` retries while a cluster,
         a webhook or a kind is not available yet.
       - All modules that give a diff - new option ``diff_format``, and the variable

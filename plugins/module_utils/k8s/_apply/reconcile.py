@@ -17,6 +17,7 @@ from .._objects.documents import origin_of
 from .._objects.ordering import CRD, built_in_kind
 from .additions import Additions
 from .options import TaskOptions
+from .read_ahead import ReadAhead
 from .results import FilteredOut
 from .upsert import predict, upsert, warn_of_missing, write_subresource
 
@@ -35,6 +36,7 @@ class Reconciler:
         self._api = api
         self._options = options
         self.additions = Additions(api, options.write_wait.timeout)
+        self.read_ahead = ReadAhead(api, options)
 
     def write(self, definition: Object, warn: Warn) -> Iterator[Change | FilteredOut]:
         """Yield each change as it is made. Only a deletion by selector makes more than one."""
@@ -92,7 +94,7 @@ class Reconciler:
     def _create_or_update(self, api: Api, ref: Ref, document: Object) -> Change | None:
         if self._options.subresource:
             return write_subresource(api, ref.sub(self._options.subresource), document, self._options)
-        change = upsert(api, ref, document, self._options, self.additions)
+        change = upsert(api, ref, document, self._options, self.additions, self.read_ahead)
         if change is None:
             return None
         self.additions.note(change)

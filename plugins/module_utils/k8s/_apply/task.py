@@ -49,6 +49,10 @@ class _Document:
     def is_written(self) -> bool:
         return self.error is None and any(change.after for change in self.changes)
 
+    @property
+    def is_untouched(self) -> bool:
+        return any(change.before and change.before == change.after for change in self.changes)
+
 
 def run_task(
     module: Module, api: Api, params: Mapping[str, Any], perform: Callable[[Object], Result] | None = None
@@ -136,7 +140,7 @@ class _Task:
             self._write(document)
             self._wait(document)
 
-        self._for_each(self._documents, write_and_wait)
+        self._write_each(self._documents, write_and_wait)
         self._reconciler.additions.await_kinds()
 
     def run_through(self, perform: Callable[[Object], Result]) -> None:
@@ -170,7 +174,7 @@ class _Task:
             # Namespaces are never pruned, and the record's own may be among them.
             if self._applyset and stage_of(stage[0].definition) > Stage.NAMESPACES:
                 self._applyset.announce()
-            self._for_each(stage, self._write)
+            self._write_each(stage, self._write)
             self._reconciler.additions.await_kinds()
             # What is shutting down may still need its account, its configuration or its CRD.
             if deleting:
@@ -195,7 +199,7 @@ class _Task:
         failure.fields = self._with_pruning(failure.fields)
         return failure
 
-    def _for_each(self, documents: list[_Document], step: Callable[[_Document], None]) -> None:
+    def _for_each(self, documents: Iterable[_Document], step: Callable[[_Document], None]) -> None:
         def attempt(document: _Document) -> None:
             document.started = True
             try:
@@ -206,6 +210,21 @@ class _Task:
                     raise
 
         for_each(documents, attempt, self._options.concurrency)
+
+    def _write_each(self, documents: list[_Document], write: Callable[[_Document], None]) -> None:
+        read_ahead = self._reconciler.read_ahead
+
+        def write_and_tell(document: _Document) -> None:
+            try:
+                write(document)
+            finally:
+                if document.is_untouched:
+                    read_ahead.note_unchanged()
+                else:
+                    read_ahead.discard()
+
+        for batch in read_ahead.batches(documents, [document.definition for document in documents]):
+            self._for_each(batch, write_and_tell)
 
     def _validate(self, document: _Document) -> None:
         if self._options.validate is not None:

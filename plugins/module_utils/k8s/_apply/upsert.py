@@ -15,16 +15,19 @@ from . import writes
 from .additions import Additions
 from .advice import is_about_immutable_fields, with_advice
 from .options import TaskOptions
+from .read_ahead import ReadAhead
 
 
-def upsert(api: Api, ref: Ref, document: Object, options: TaskOptions, additions: Additions) -> Change | None:
+def upsert(
+    api: Api, ref: Ref, document: Object, options: TaskOptions, additions: Additions, read_ahead: ReadAhead
+) -> Change | None:
     """Return None for a missing object that `state: patched` leaves missing."""
     if options.apply and not ref.name:
         kind = f"{ref.resource.api_version}.{ref.resource.kind}"
         raise CoreException(f"Failed to apply object: name is required to apply {kind}")
     try:
         with explained("Failed to retrieve requested object", ref):
-            live = api.get(ref) if ref.name else None
+            live = read_ahead.get(api, ref) if ref.name else None
     except ApiError as error:
         if error.status == 403 and ref.resource.kind in ("Project", "ProjectRequest") and options.state == "present":
             return _request_project(api, ref, document)

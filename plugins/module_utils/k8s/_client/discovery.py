@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from ..._data import Object, dig
 from ..._errors import CoreException
-from ..._run_store import RunStore
+from ..._run_store import ProcessStore, RunStore
 from .._objects.groups import group_of, is_custom
 from .errors import ApiError, RequestError, explained
 from .patience import Patience
@@ -81,7 +81,7 @@ class RunMemory:
     scope, and a request that went by the old one could then reach into every namespace without any 404.
     """
 
-    store: RunStore | None = None
+    store: RunStore | ProcessStore | None = None
     server: object = None
 
     def get(self, api_version: str) -> list[Object]:
@@ -125,11 +125,14 @@ class Discovery:
         """For callers to whom a missing kind is an answer, such as a deletion."""
         if not kind:
             raise KindNotFound(kind, api_version)
-        key = str(kind), str(api_version or "v1")
+        key = _key(kind, api_version)
         if key not in self._found:
             with explained(f"Failed to discover {key[1]}.{kind}"):
                 self._found[key] = self._search(*key)
         return self._found[key]
+
+    def already_found(self, kind: str | None, api_version: str | None) -> Resource | None:
+        return self._found.get(_key(kind, api_version))
 
     def forget(self, api_version: str) -> None:
         """Have later tasks ask for this group version again."""
@@ -205,6 +208,10 @@ class Discovery:
             with explained(f"Failed to discover {version}.{kind}, which may be in the unavailable {unavailable[0]}"):
                 raise unavailable[1]
         return matches
+
+
+def _key(kind: str | None, api_version: str | None) -> tuple[str, str]:
+    return str(kind), str(api_version or "v1")
 
 
 def _matching(name: str, resources: list[Resource]) -> list[Resource]:
