@@ -97,10 +97,10 @@ def cloud(bench: Bench) -> Iterator[Row]:
 
 def behind_login(bench: Bench, kubeconfig: str) -> str:
     """Return a kubeconfig whose user logs in through a stand-in for `aws eks get-token`."""
-    bench.kubectl("create", "serviceaccount", "cloud")
-    bench.kubectl("create", "clusterrolebinding", "cloud", "--clusterrole=edit", "--serviceaccount=default:cloud")
+    bench.kubectl("create", "serviceaccount", "counted")
+    bench.kubectl("create", "clusterrolebinding", "cloud", "--clusterrole=edit", "--serviceaccount=default:counted")
     version = "client.authentication.k8s.io/v1beta1"
-    status = {"token": bench.kubectl("create", "token", "cloud", "--duration=2h").strip()}
+    status = {"token": bench.kubectl("create", "token", "counted", "--duration=2h").strip()}
     answer = json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": status})
     plugin = bench.directory / "aws"
     plugin.write_text(f"#!/bin/sh\nsleep 0.5\necho '{answer}'\n")

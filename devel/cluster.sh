@@ -173,13 +173,16 @@ prepare() { # PORT
   issue_certificate server /CN=kube-apiserver "IP:127.0.0.1,IP:$NODE_IP,DNS:localhost"
   issue_certificate admin /O=system:masters/CN=admin
   write_kubeconfig kubeconfig "$1"
-  # A second administrator, each of whose requests adds a line to audit.log.
+  # Each request of this second administrator, or of the service account of that name, adds a line to audit.log.
   issue_certificate counted /O=system:masters/CN=counted
   write_kubeconfig counted.kubeconfig "$1" counted
   cat >audit.yaml <<YAML
 apiVersion: audit.k8s.io/v1
 kind: Policy
-rules: [{level: Metadata, users: [counted], omitStages: [ResponseStarted, ResponseComplete]}]
+rules:
+  - level: Metadata
+    users: [counted, "system:serviceaccount:default:counted"]
+    omitStages: [ResponseStarted, ResponseComplete]
 YAML
 }
 
