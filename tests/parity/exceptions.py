@@ -228,13 +228,6 @@ EXCEPTIONS = [
         lambda case: (_names_no_kind(case) or case.is_empty("kind")) and case.we_refuse("kind"),
     ),
     Intended(
-        "refusal-during-discovery",
-        "An error that every request meets, such as a refused identity",
-        "k8s*",
-        _MESSAGE,
-        lambda case: case.given("impersonate_groups") and case.we_refuse("Failed to discover"),
-    ),
-    Intended(
         "no-list-pseudo-kind",
         "`k8s_cluster_info`, the kind `List`",
         "k8s_cluster_info",
@@ -268,6 +261,13 @@ EXCEPTIONS = [
         "k8s_*",
         _FAILURE,
         lambda case: any(case.is_empty(name) and case.we_refuse(f"{name} is empty") for name in ("pod", "command")),
+    ),
+    Intended(
+        "null-pod-is-missing",
+        "An empty name, namespace, path or command",
+        "k8s_cp",
+        _MESSAGE,
+        lambda case: case.reference_fails("'status'") and case.we_refuse("missing required arguments: pod"),
     ),
     Intended(
         "empty-path",
