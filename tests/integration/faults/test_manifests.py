@@ -5,7 +5,6 @@ import re
 import resource
 import subprocess
 import sys
-import time
 
 import pytest
 
@@ -119,13 +118,15 @@ def test_time_and_memory_are_linear_with_prune(play, ns, tmp_path):
 
 @pytest.mark.slow
 def test_cost_is_linear_in_documents(play, ns, tmp_path):
-    def seconds(count):
+    # Elapsed time would depend on what the other tests do meanwhile.
+    def cpu_seconds(count):
         documents = (json.dumps(config_map(f"c{count}-{number}")) for number in range(count))
         (tmp_path / "many.yml").write_text("\n---\n".join(documents))
-        started = time.monotonic()
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
         assert play.run(play.write({"tasks": [task("k8s", src="many.yml", namespace=ns, apply=True)]})).returncode == 0
-        return time.monotonic() - started
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
-    assert seconds(5000) < 12 * seconds(500)
+    assert cpu_seconds(5000) < 12 * cpu_seconds(500)
     listed = play.one(task("k8s_info", kind="ConfigMap", namespace=ns))["resources"]
     assert len({found["metadata"]["name"] for found in listed} - {"kube-root-ca.crt"}) == 5500
