@@ -28,6 +28,8 @@ if [[ ${1:-} == sanity ]]; then
 from ansible_test._internal.python_requirements import get_venv_packages
 print(get_venv_packages(Python(version=""))["pip"].replace(".", "_"))')
   cp devel/get_pip.py "$home/.ansible/test/cache/get_pip_$pip_version.py"
+  # Without this file, pylint cannot follow the relative imports that leave a package of module_utils.
+  touch plugins/module_utils/__init__.py
   HOME=$home ansible-test sanity --local --python "$python_version" \
     --test validate-modules --test import --test pylint "${@:2}" plugins/
   exit

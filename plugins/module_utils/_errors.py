@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 # Every module imports this file before the larger ones.
-from . import _payload  # noqa: F401
+from . import _payload  # noqa: F401  # pylint: disable=unused-import
 
 
 class CoreException(Exception):

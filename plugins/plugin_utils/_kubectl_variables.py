@@ -64,7 +64,7 @@ def connection_variables(options: Object, source: Mapping[str, Any], settings: S
 
 def as_data(value: Any) -> Any:
     """Keep Ansible from rendering text such as a pod's annotation, which would run its author's code here."""
-    if _mark_template:
+    if _mark_template is not None:
         return value
     from ansible.utils.unsafe_proxy import wrap_var
 
@@ -97,4 +97,4 @@ def _is_vaulted(value: object) -> bool:
 
 def _expression(code: str) -> object:
     text = "{{ " + code + " }}"
-    return _mark_template(text) if _mark_template else text
+    return _mark_template(text) if _mark_template is not None else text

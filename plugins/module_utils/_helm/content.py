@@ -51,7 +51,7 @@ def _with_subcharts(files: dict[str, bytes]) -> ChartContent:
         if not path.startswith("charts/") or path.endswith(".prov"):
             own[path] = data.removeprefix(codecs.BOM_UTF8)
             continue
-        entry, _, inner_path = path.removeprefix("charts/").partition("/")
+        entry, _slash, inner_path = path.removeprefix("charts/").partition("/")
         if entry.startswith(("_", ".")):
             continue
         if inner_path:

@@ -40,8 +40,8 @@ def is_present(destination: Path, reference: str, version: str, unpacked: bool) 
 @contextlib.contextmanager
 def staging(destination: Path) -> Iterator[Path]:
     """Provide an empty directory from which a rename reaches the destination, which may not exist yet."""
-    nearest = next(path for path in (destination, *destination.absolute().parents) if path.exists())
-    with tempfile.TemporaryDirectory(prefix=".helm-pull-", dir=nearest) as directory:
+    existing = [path for path in (destination, *destination.absolute().parents) if path.exists()]
+    with tempfile.TemporaryDirectory(prefix=".helm-pull-", dir=existing[0]) as directory:
         yield Path(directory)
 
 

@@ -191,9 +191,9 @@ def _masked(content: Any, counterpart: Any, is_before: bool) -> Any:
     if not isinstance(counterpart, dict):
         counterpart = {}
     if is_before:
-        masked, _ = mask_secret(content, counterpart)
+        masked, _counterpart = mask_secret(content, counterpart)
     else:
-        _, masked = mask_secret(counterpart, content)
+        _counterpart, masked = mask_secret(counterpart, content)
     if _items(content):
         counterparts = {_name(item): item for item in _items(counterpart)}
         masked["items"] = [_masked(item, counterparts.get(_name(item)), is_before) for item in _items(content)]

@@ -151,7 +151,7 @@ def _loader(base: Any, lenient_tags: bool) -> Any:
             if not hasattr(node, "flattened"):
                 node.flattened = True
                 seen = set()
-                for key, _ in node.value:
+                for key, _value in node.value:
                     if isinstance(key, yaml.ScalarNode) and key.tag != _TAG + "merge":
                         if key.value in seen:
                             self.repeated_keys.append(limits.position(key.start_mark))
@@ -162,7 +162,7 @@ def _loader(base: Any, lenient_tags: bool) -> Any:
             if not isinstance(node, yaml.MappingNode):
                 raise _refusal("a value does not fit its tag", node)
             # In Python, the keys `true` and `1` would be one key.
-            for key, _ in node.value:
+            for key, _value in node.value:
                 if key.tag == _TAG + "bool":
                     key.value = json.dumps(self.yaml_constructors[key.tag](self, key))
                     key.tag = _TAG + "str"

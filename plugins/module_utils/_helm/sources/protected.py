@@ -101,7 +101,7 @@ def _use_repository(helm: Helm, directory: Path, chart: ChartOptions, access: Ac
     is_archive_url = not chart.chart_repo_url and name.startswith(("http://", "https://"))
     entry: Object | None = {"url": chart.chart_repo_url or name}
     if not chart.chart_repo_url and not is_archive_url:
-        repository, _, name = name.partition("/")
+        repository, _slash, name = name.partition("/")
         entry = stored_repository(helm, repository)
     if entry is None:
         raise CoreException(f"chart_ref {chart.chart_ref} is neither a path nor a chart in one of helm's repositories")

@@ -38,7 +38,7 @@ class PodClient:
 
     def fetch(self, request: HttpRequest, follow: bool, expected: list[int]) -> tuple[HttpRequest, HttpResponse]:
         """Return the last request and its response. A redirect is followed only to the same origin, on this pod."""
-        for _ in range(_MAX_REDIRECTS + 1):
+        for _redirect in range(_MAX_REDIRECTS + 1):
             response = self._send(request)
             target = self._redirect_target(request, response)
             if not follow or target is None or response.status in expected:

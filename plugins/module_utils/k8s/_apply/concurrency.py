@@ -27,7 +27,7 @@ def for_each(items: Iterable[Item], step: Callable[[Item], None], concurrency: i
                 failures.append(error)
 
     # Daemons, because a task's timeout must be able to end the worker while they wait.
-    threads = [threading.Thread(target=work, daemon=True) for _ in range(min(concurrency, len(pending)) - 1)]
+    threads = [threading.Thread(target=work, daemon=True) for _index in range(min(concurrency, len(pending)) - 1)]
     try:
         for thread in threads:
             thread.start()

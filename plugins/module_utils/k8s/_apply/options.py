@@ -10,7 +10,7 @@ from ..._data import Object, without_none
 from ..._errors import CoreException
 from ..._libraries import require
 from .._client.discovery import Resource
-from .._client.transport import MAX_CONCURRENCY
+from .._client.pool import MAX_CONCURRENCY
 from .._merging.ignore_fields import ignored_paths
 from .._objects.diff import DiffStyle
 from .._objects.fieldpath import FieldPath

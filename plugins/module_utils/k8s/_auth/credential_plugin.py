@@ -152,7 +152,7 @@ def _read_output(
                 break
             if not ready:
                 on_silence()
-            for pipe, _ in ready:
+            for pipe, _events in ready:
                 if chunk := os.read(pipe.fd, 2**16):
                     pipe.data(chunk)
                 else:

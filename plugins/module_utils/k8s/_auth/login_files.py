@@ -142,7 +142,7 @@ def _flags(arguments: Iterable[str]) -> Iterator[tuple[str, str]]:
 def _files_in(path: str) -> list[str]:
     if not os.path.isdir(path):
         return [path]
-    return sorted(os.path.join(parent, name) for parent, _, names in os.walk(path) for name in names)
+    return sorted(os.path.join(parent, name) for parent, _directories, names in os.walk(path) for name in names)
 
 
 def _digest(paths: Iterable[str]) -> str:

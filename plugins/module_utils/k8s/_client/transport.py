@@ -23,7 +23,6 @@ from .._auth.tls import Pem, Scratch
 from . import redirects
 from .errors import ApiError, NetworkError, RequestError
 from .patience import Patience
-from .pool import MAX_CONCURRENCY as MAX_CONCURRENCY
 from .pool import is_forwarded, without_urllib3_warnings
 from .recent_pool import recent_or_new_pool
 from .request import Request, encode_body, header_value
@@ -119,7 +118,7 @@ class Transport:
     def exchange(self, message: Message, deadline: float = math.inf) -> Answer:
         """Return the answer at the end of any redirects, whatever its status."""
         resent = False
-        for _ in range(redirects.LIMIT + 1):
+        for _redirect in range(redirects.LIMIT + 1):
             answer = self._send_with_retries(message, deadline, resent)
             response, resent = answer.response, answer.resent
             if response.status not in redirects.STATUSES or not response.headers.get("Location"):

@@ -138,7 +138,7 @@ class WebSocket:
         with selectors.DefaultSelector() as selector:
             selector.register(self._socket, events)
             ready = selector.select(min(self.deadline, self._next_ping) - time.monotonic())
-        if any(happened & selectors.EVENT_WRITE for _, happened in ready):
+        if any(happened & selectors.EVENT_WRITE for _key, happened in ready):
             self._send()
 
     def _send(self) -> None:

@@ -69,7 +69,7 @@ def _chart_crds(api: Api, deployment: Deployment) -> Iterator[Object]:
     if content is None:
         deployment.chart.show()
         raise CoreException(f"upgrade_crds could not read the files of the chart {deployment.options.chart_ref}")
-    if not any(path.startswith("crds/") for path, _ in content.all_files()):
+    if not any(path.startswith("crds/") for path, _bytes in content.all_files()):
         return
     copy = tempfile.mkdtemp(dir=deployment.module.tmpdir)
     _write_without_templates(content, Path(copy))

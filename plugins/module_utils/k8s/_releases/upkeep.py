@@ -129,7 +129,7 @@ class Upkeep:
             self.fields["crds"].append(target.ref.name)
             self._sides.append((content_of(trial.before), content_of(trial.after) if trial.before else target.document))
         if not self._module.check_mode:
-            for target, _ in outdated:
+            for target, _trial in outdated:
                 crds.await_established(self._api, target.ref)
 
     def handle_drift(self, release: Release | None) -> None:

@@ -67,7 +67,7 @@ class ApplySet:
         if self._is_overtaken():
             return
         leftovers = sorted(self._leftovers(applied), key=lambda leftover: stage_of(leftover[2]), reverse=True)
-        for _, stage in itertools.groupby(leftovers, key=lambda leftover: stage_of(leftover[2])):
+        for _number, stage in itertools.groupby(leftovers, key=lambda leftover: stage_of(leftover[2])):
             deleted = []
             for member, ref, live in stage:
                 if self._is_overtaken():
