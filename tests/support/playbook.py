@@ -4,8 +4,11 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
+
+from benchmarks.meter import metered
 
 FAILS = {"ignore_errors": True}
 CHECK = {"check_mode": True}
@@ -22,6 +25,12 @@ def task(module, /, **arguments):
 def command(*argv):
     """Build a task that runs a program between two others, such as kubectl playing another writer."""
     return task("ansible.builtin.command", argv=[str(word) for word in argv])
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_megabytes: float
 
 
 class Player:
@@ -58,15 +67,22 @@ class Player:
     def one(self, step, **keywords):
         return self(step, **keywords)[0]
 
+    def measure(self, *tasks):
+        """Run tasks that must succeed, and return the cost of the whole ansible-playbook process."""
+        figures = self.directory / "figures"
+        assert self.run(self.write({"tasks": tasks}), figures=figures).returncode == 0, self.output[-4000:]
+        return Cost(*map(float, figures.read_text().split()))
+
     def write(self, *plays):
         playbook = self.directory / "playbook.yml"
         plays = json.loads(json.dumps([{"hosts": "localhost", "gather_facts": False, **p} for p in plays], default=str))
         playbook.write_text(yaml.safe_dump(plays, allow_unicode=True, sort_keys=False), "utf-8")
         return playbook
 
-    def start(self, playbook, *args, env=None, **popen):
+    def start(self, playbook, *args, env=None, figures=None, **popen):
+        argv = [Path(sys.executable).with_name("ansible-playbook"), playbook, *map(str, args)]
         return subprocess.Popen(
-            [Path(sys.executable).with_name("ansible-playbook"), playbook, *map(str, args)],
+            metered(argv, figures) if figures else argv,
             cwd=self.directory,
             env={name: str(value) for name, value in {**self.environment, **(env or {})}.items() if value is not None},
             stdin=subprocess.DEVNULL,

@@ -3,12 +3,10 @@
 import json
 import re
 import resource
-import subprocess
 import sys
 
 import pytest
 
-from benchmarks.meter import metered
 from tests.support.objects import config_map, crd
 from tests.support.playbook import FAILS, task
 
@@ -106,9 +104,7 @@ def test_time_and_memory_are_linear_with_prune(play, ns, tmp_path):
         for members, run in ((count + count // 10, step), (count, checked)):
             documents = (json.dumps(config_map(f"c{count}-{number}")) for number in range(members))
             (tmp_path / "many.yml").write_text("\n---\n".join(documents))
-            argv = metered(["ansible-playbook", str(play.write({"tasks": [run]}))], tmp_path / "figures")
-            subprocess.run(argv, env=play.environment, stdin=subprocess.DEVNULL, capture_output=True, check=True)
-        seconds, _, megabytes = map(float, (tmp_path / "figures").read_text().split())
+            seconds, _, megabytes = play.measure(run)
         print(f"{count} members: {seconds:.1f} s, {megabytes:.0f} MB", file=sys.stderr)
         return seconds, megabytes
 
@@ -122,10 +118,7 @@ def test_cost_is_linear_in_documents(play, ns, tmp_path):
     def cpu_seconds(count):
         documents = (json.dumps(config_map(f"c{count}-{number}")) for number in range(count))
         (tmp_path / "many.yml").write_text("\n---\n".join(documents))
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        assert play.run(play.write({"tasks": [task("k8s", src="many.yml", namespace=ns, apply=True)]})).returncode == 0
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        return play.measure(task("k8s", src="many.yml", namespace=ns, apply=True)).cpu_seconds
 
     assert cpu_seconds(5000) < 12 * cpu_seconds(500)
     listed = play.one(task("k8s_info", kind="ConfigMap", namespace=ns))["resources"]

@@ -2,7 +2,6 @@ import os
 import random
 import stat
 import subprocess
-import sys
 
 import pytest
 
@@ -316,17 +315,14 @@ def test_a_broken_copy_fails_and_leaves_local_files_alone(play, kube, to_pod, fr
 @pytest.mark.slow
 def test_large_files_take_constant_memory(play, kube, to_pod, from_pod, tmp_path):
     start(kube, pod("p"))
-    measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); print(r.getrusage(-1)[2])"
 
     def peak_kilobytes(megabytes):
         with open(tmp_path / "big", "wb") as file:
             file.writelines(os.urandom(10**6) for _ in range(megabytes))
-        playbook = play.write({"tasks": [to_pod("big", "/d/big"), from_pod("/d/big", "one"), from_pod("/d/", "all/")]})
-        argv = [sys.executable, "-c", measure, "ansible-playbook", playbook]
-        output = subprocess.check_output(argv, env=play.environment, cwd=tmp_path, stdin=subprocess.DEVNULL)
+        cost = play.measure(to_pod("big", "/d/big"), from_pod("/d/big", "one"), from_pod("/d/", "all/"))
         for copy in ("one", "all/big"):
             subprocess.run(["cmp", "big", copy], cwd=tmp_path, check=True)
-        return int(output.split()[-1])
+        return cost.peak_megabytes * 1024
 
     assert peak_kilobytes(400) < peak_kilobytes(10) + 10_000
     for name in ("big", "one", "all/big"):

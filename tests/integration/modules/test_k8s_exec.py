@@ -1,6 +1,5 @@
 import contextlib
 import json
-import resource
 import select
 import socket
 import socketserver
@@ -317,10 +316,7 @@ def test_cost_is_linear_in_the_output(play, run):
     def seconds(size):
         step = run(f"head -c {size} /dev/zero | tr '\\0' x") | {"register": "big"}
         complete = task("ansible.builtin.assert", that=f"big.stdout | length == {size}")
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        assert play.run(play.write({"tasks": [step, complete]})).returncode == 0, play.output[-2000:]
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        return play.measure(step, complete).cpu_seconds
 
     small, large = seconds(5_000_000), seconds(50_000_000)
     print(f"5 MB: {small:.1f} s of CPU, 50 MB: {large:.1f} s", file=sys.stderr)

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.meter import metered
 from tests.support.faultproxy import Rule
 from tests.support.objects import pod
 from tests.support.playbook import CHECK, FAILS, task, warnings_of
@@ -98,11 +97,9 @@ def test_memory_does_not_grow_with_the_streams(play, kube, ns, tmp_path):
     size = 200_000_000
     dump = in_pod(ns, f"head -c {size} /dev/zero", stdout_file="big")
     restore = in_pod(ns, f"[ $(wc -c) = {size} ]", stdin_file="big")
-    playbook = [str(Path(sys.executable).with_name("ansible-playbook")), str(play.write({"tasks": [dump, restore]}))]
-    figures = tmp_path / "figures"
-    subprocess.run(metered(playbook, figures), env=play.environment, input="", capture_output=True, check=True)
+    cost = play.measure(dump, restore)
     written = (tmp_path / "big").stat().st_size
     (tmp_path / "big").unlink()
-    print("seconds, CPU seconds and peak MB:", figures.read_text(), file=sys.stderr)
+    print(cost, file=sys.stderr)
     assert written == size
-    assert float(figures.read_text().split()[2]) < 100
+    assert cost.peak_megabytes < 100
