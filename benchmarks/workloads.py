@@ -97,6 +97,7 @@ def cloud(bench: Bench) -> Iterator[Row]:
 
 def behind_login(bench: Bench, kubeconfig: str) -> str:
     """Return a kubeconfig whose user logs in through a stand-in for `aws eks get-token`."""
+    # The test cluster's audit log records the requests of the service account with this name.
     bench.kubectl("create", "serviceaccount", "counted")
     bench.kubectl("create", "clusterrolebinding", "cloud", "--clusterrole=edit", "--serviceaccount=default:counted")
     version = "client.authentication.k8s.io/v1beta1"

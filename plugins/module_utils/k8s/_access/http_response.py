@@ -78,7 +78,7 @@ class HttpResponse:
 
     def _cookies(self) -> dict[str, str]:
         pairs = [header.partition(";")[0].partition("=") for header in self.headers.get_all("Set-Cookie", [])]
-        return {name.strip(): value.strip() for name, _colon, value in pairs}
+        return {name.strip(): value.strip() for name, _equals, value in pairs}
 
     def _text(self) -> str:
         body = self.body
