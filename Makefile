@@ -9,9 +9,7 @@ PYTEST := $(PY) -m devel.cluster $(PY) -m pytest -q -n 3 --dist loadgroup
 PYTHONS = --discover $$($(PY) -m devel.pythons)
 # Commands, copies, port forwards, discovery and apply.
 DEPENDS_ON_THE_SERVER := $(addprefix tests/integration/, \
-	modules/test_k8s_exec.py modules/test_k8s_exec_files.py modules/test_k8s_cp.py connection modules/test_k8s_uri.py \
-	modules/test_k8s_cluster_info.py modules/test_k8s_info.py faults/test_unserved_kinds.py \
-	modules/test_k8s_apply.py apply)
+	pods connection cluster/test_k8s_cluster_info.py waiting/test_k8s_info.py apply sets)
 export PATH := $(VENV)/bin:$(PATH)
 
 .PHONY: demo test test-slow test-downstream test-parity test-parity-sample test-versions test-oldest-kubernetes tox

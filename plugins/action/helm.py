@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from ..module_utils._errors import CoreException
-from ..module_utils._input import yaml_io
+from ..module_utils._objects.input import yaml_io
+from ..module_utils._runtime.errors import CoreException
 from ..modules import helm
 from ..plugin_utils._action import ModuleAction
 from ..plugin_utils._controller_files import ControllerFiles

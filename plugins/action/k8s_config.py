@@ -3,7 +3,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 
-from ..module_utils.k8s._objects.config_data import directory_files, link_warning, split_source
+from ..module_utils._objects.config_data import directory_files, link_warning, split_source
 from ..modules import k8s_config
 from ..plugin_utils._action import ModuleAction
 from ..plugin_utils._controller_files import ControllerFiles

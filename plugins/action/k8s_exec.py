@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import os
 
-from ..module_utils._errors import CoreException
+from ..module_utils._runtime.errors import CoreException
 from ..modules import k8s_exec
 from ..plugin_utils._action import ModuleAction
 from ..plugin_utils._controller_files import ControllerFiles

@@ -138,11 +138,11 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.connection import ConnectionBase
 from ansible.utils.display import Display
 
-from ..module_utils._errors import CoreException
-from ..module_utils._files import write_private
-from ..module_utils._kubeconfig.files import Kubeconfig, default_paths, join_paths, split_paths
-from ..module_utils._masking.credentials import MASK, kubeconfig_secrets
-from ..module_utils.k8s._pods.staging import staged_file
+from ..module_utils._cluster.auth.kubeconfig.files import Kubeconfig, default_paths, join_paths, split_paths
+from ..module_utils._pods.copy.staging import staged_file
+from ..module_utils._runtime.errors import CoreException
+from ..module_utils._runtime.files import write_private
+from ..module_utils._runtime.masking.credentials import MASK, kubeconfig_secrets
 from ..plugin_utils._kubectl_login import login_overlay
 from ..plugin_utils._plain import as_plain_data
 

@@ -46,8 +46,8 @@ from typing import Any
 
 from ansible.errors import AnsibleFilterError
 
-from ..module_utils._data import dig
-from ..module_utils.k8s._objects.hashes import HASHED_KINDS, hashed_name
+from ..module_utils._objects.hashes import HASHED_KINDS, hashed_name
+from ..module_utils._runtime.data import dig
 from ..plugin_utils._plain import as_plain_data
 
 

@@ -51,7 +51,7 @@ from typing import Any
 from ansible.errors import AnsibleFilterError
 from jinja2 import Undefined
 
-from ..module_utils._masking.secret_objects import is_secret
+from ..module_utils._runtime.masking.secret_objects import is_secret
 from ..plugin_utils._plain import as_plain_data
 
 

@@ -84,19 +84,19 @@ from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
 from ansible.utils.display import Display
 
-from ..module_utils._data import Object, dig
-from ..module_utils._errors import CoreException
-from ..module_utils._kubeconfig.files import join_paths, split_paths
-from ..module_utils._masking.credentials import scrub
-from ..module_utils._masking.secret_objects import LAST_APPLIED
-from ..module_utils._module import Spec
-from ..module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ..module_utils.k8s._auth.settings import Settings, resolve_settings
-from ..module_utils.k8s._client.api import Api
-from ..module_utils.k8s._client.errors import explained
-from ..module_utils.k8s._client.ref import PODS
-from ..module_utils.k8s._pods.containers import annotated_container, container_names
-from ..module_utils.k8s._waiting.readiness import condition
+from ..module_utils._cluster.auth.kubeconfig.files import join_paths, split_paths
+from ..module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ..module_utils._cluster.auth.settings import Settings, resolve_settings
+from ..module_utils._cluster.client.api import Api
+from ..module_utils._cluster.client.errors import explained
+from ..module_utils._cluster.client.ref import PODS
+from ..module_utils._cluster.waiting.readiness import condition
+from ..module_utils._pods.containers import annotated_container, container_names
+from ..module_utils._runtime.data import Object, dig
+from ..module_utils._runtime.errors import CoreException
+from ..module_utils._runtime.masking.credentials import scrub
+from ..module_utils._runtime.masking.secret_objects import LAST_APPLIED
+from ..module_utils._runtime.module import Spec
 from ..plugin_utils._kubectl_variables import as_data, connection_variables, with_fixed_context
 from ..plugin_utils._plain import as_plain_data
 

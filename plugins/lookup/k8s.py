@@ -84,16 +84,16 @@ from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 from ansible.utils.display import Display
 
-from ..module_utils._data import Object, dig, without_none
-from ..module_utils._errors import CoreException
-from ..module_utils._masking.credentials import scrub
-from ..module_utils._module import Spec
-from ..module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ..module_utils.k8s._auth.settings import resolve_settings
-from ..module_utils.k8s._client.api import Api
-from ..module_utils.k8s._client.errors import explained
-from ..module_utils.k8s._objects.documents import load_definitions
-from ..module_utils.k8s._waiting.find import warn_of_missing_namespace
+from ..module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ..module_utils._cluster.auth.settings import resolve_settings
+from ..module_utils._cluster.client.api import Api
+from ..module_utils._cluster.client.errors import explained
+from ..module_utils._cluster.waiting.find import warn_of_missing_namespace
+from ..module_utils._objects.documents import load_definitions
+from ..module_utils._runtime.data import Object, dig, without_none
+from ..module_utils._runtime.errors import CoreException
+from ..module_utils._runtime.masking.credentials import scrub
+from ..module_utils._runtime.module import Spec
 from ..plugin_utils._plain import as_plain_data
 from ..plugin_utils._store import run_store
 

@@ -65,8 +65,8 @@ from ansible.module_utils.common.process import get_bin_path
 from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.lookup import LookupBase
 
-from ..module_utils._errors import CoreException
-from ..module_utils._process import run_program
+from ..module_utils._runtime.errors import CoreException
+from ..module_utils._runtime.process import run_program
 
 _SUBCOMMANDS = {"kustomize": "build", "kubectl": "kustomize"}
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ._module import Options
+from ._runtime.module import Options
 
 AUTH_ARG_SPEC: Options = {
     "kubeconfig": {"type": "raw"},

@@ -6,9 +6,9 @@ import functools
 from collections.abc import Callable
 from typing import TypeVar
 
-from ._errors import CoreException
-from ._helm.binary import Helm
-from ._module import MaskingModule
+from ._helm.cli.binary import Helm
+from ._runtime.errors import CoreException
+from ._runtime.module import MaskingModule
 
 __all__ = ["AnsibleHelmModule"]
 

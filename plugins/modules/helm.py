@@ -441,54 +441,60 @@ import dataclasses
 import os
 from concurrent.futures import ThreadPoolExecutor
 
-from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._helm import diff_plugin
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import Call, Helm
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.changes import needs_upgrade
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart import SOURCE_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import (
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart.protected import (
+    ACCESS_OPTIONS,
+    AccessOptions,
+    download,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart.source import SOURCE_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart.values import VALUES_OPTIONS, chart_secrets
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli import diff_plugin
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import Call, Helm
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command import (
     operands_last,
     read_options,
     refuse_empty,
     spaced,
     switch,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.connection import (
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import (
     CONNECTION_EXCLUSIVE,
     CONNECTION_OPTIONS,
     connect,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.deployment import (
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.plugins import parse_table
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.changes import needs_upgrade
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.deployment import (
     MINIMUM_VERSIONS,
     Deployment,
     ReleaseOptions,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.manifests import Diff
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.plugins import parse_table
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.release import (
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.failed_wait import (
+    DEFAULT_TIMEOUT,
+    explained_removal,
+    explained_wait,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.manifests import Diff
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.stored import (
     RELEASE_OPTIONS,
     Release,
     has_deployed_revision,
     read_release,
     status_of,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.sources.protected import (
-    ACCESS_OPTIONS,
-    AccessOptions,
-    download,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.values import VALUES_OPTIONS, chart_secrets
-from ansible_collections.kubernetes.core.plugins.module_utils._module import COLLECTION, Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import DIFF_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._releases.failed_wait import (
-    DEFAULT_TIMEOUT,
-    explained_removal,
-    explained_wait,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._releases.upkeep import (
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.upkeep import (
     UPKEEP_OPTIONS,
     Upkeep,
     UpkeepOptions,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import (
+    COLLECTION,
+    Module,
+    Result,
+    Spec,
+    execute,
 )
 
 SPEC = Spec(

@@ -156,24 +156,28 @@ import json
 import re
 from dataclasses import dataclass, replace
 
-from ansible_collections.kubernetes.core.plugins.module_utils._data import Object
-from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import Helm
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import read_options, refuse_empty, switch
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.connection import (
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import Helm
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command import (
+    read_options,
+    refuse_empty,
+    switch,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import (
     CONNECTION_EXCLUSIVE,
     CONNECTION_OPTIONS,
     connect,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.manifests import documents
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.release import (
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.manifests import documents
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.stored import (
     NO_LIMIT,
     parse_json,
     read_history,
     read_release,
     status_of,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 SPEC = Spec(
     {

@@ -97,9 +97,8 @@ rc:
 import re
 from dataclasses import dataclass, replace
 
-from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import FAILURE, Call, Helm, same_version
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import (
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import FAILURE, Call, Helm, same_version
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command import (
     Word,
     expand,
     joined,
@@ -107,12 +106,12 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.command impo
     read_options,
     refuse_empty,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.connection import (
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import (
     CONNECTION_EXCLUSIVE,
     CONNECTION_OPTIONS,
     connect,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.plugins import (
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.plugins import (
     Plugin,
     find_installed,
     is_named_after,
@@ -120,7 +119,8 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.plugins impo
     read_plugin,
     set_aside,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 SPEC = Spec(
     {

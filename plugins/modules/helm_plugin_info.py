@@ -63,13 +63,13 @@ rc:
   type: int
 """
 
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.connection import (
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import (
     CONNECTION_EXCLUSIVE,
     CONNECTION_OPTIONS,
     connect,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.plugins import list_plugins
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.plugins import list_plugins
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 SPEC = Spec({**CONNECTION_OPTIONS, "plugin_name": {"type": "str"}}, mutually_exclusive=CONNECTION_EXCLUSIVE)
 

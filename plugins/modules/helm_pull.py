@@ -145,10 +145,14 @@ msg:
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._helm import downloads
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import BINARY_OPTIONS, FAILURE, Call, Helm
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import (
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart import downloads
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import (
+    BINARY_OPTIONS,
+    FAILURE,
+    Call,
+    Helm,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command import (
     MaskedArgument,
     Word,
     operands_first,
@@ -158,8 +162,9 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.command impo
     spaced,
     switch,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._masking.credentials import MASK
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.credentials import MASK
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 SPEC = Spec(
     {

@@ -115,16 +115,16 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from ansible_collections.kubernetes.core.plugins.module_utils._data import dig
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import BINARY_OPTIONS, Helm
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import (
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import BINARY_OPTIONS, Helm
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command import (
     joined,
     operands_first,
     read_options,
     refuse_empty,
     switch,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import dig
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 SPEC = Spec(
     {

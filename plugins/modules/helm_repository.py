@@ -124,10 +124,9 @@ msg:
 import json
 from dataclasses import dataclass, field
 
-from ansible_collections.kubernetes.core.plugins.module_utils._data import Object
-from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import Call, Helm
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import (
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart.protected import stored_repository
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import Call, Helm
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command import (
     MaskedArgument,
     joined,
     operands_first,
@@ -135,14 +134,15 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.command impo
     refuse_empty,
     switch,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.connection import (
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import (
     CONNECTION_EXCLUSIVE,
     CONNECTION_OPTIONS,
     connect,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.sources.protected import stored_repository
-from ansible_collections.kubernetes.core.plugins.module_utils._masking.credentials import MASK
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.credentials import MASK
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 SPEC = Spec(
     {

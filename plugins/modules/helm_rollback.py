@@ -122,10 +122,8 @@ stderr:
 import contextlib
 from dataclasses import dataclass
 
-from ansible_collections.kubernetes.core.plugins.module_utils._data import Object
-from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import Call, Helm
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import (
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import Call, Helm
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command import (
     Word,
     joined,
     operands_first,
@@ -134,21 +132,23 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.command impo
     spaced,
     switch,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.connection import (
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import (
     CONNECTION_EXCLUSIVE,
     CONNECTION_OPTIONS,
     connect,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.manifests import Diff
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.release import (
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.failed_wait import explained_wait
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.manifests import Diff
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.stored import (
     RELEASE_OPTIONS,
     Release,
     read_history,
     read_release,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import DIFF_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._releases.failed_wait import explained_wait
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 SPEC = Spec(
     {

@@ -129,10 +129,15 @@ rc:
 import re
 from dataclasses import dataclass
 
-from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.binary import BINARY_OPTIONS, Helm
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart import SOURCE_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.command import (
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart.source import SOURCE_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart.values import (
+    VALUES_OPTIONS,
+    ValuesOptions,
+    chart_secrets,
+    value_flags,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import BINARY_OPTIONS, Helm
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command import (
     expand,
     flag_and_value,
     joined,
@@ -141,13 +146,8 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.command impo
     spaced,
     switch,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.values import (
-    VALUES_OPTIONS,
-    ValuesOptions,
-    chart_secrets,
-    value_flags,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 SPEC = Spec(
     {

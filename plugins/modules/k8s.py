@@ -308,18 +308,18 @@ pruned:
   version_added: 6.7.0
 """
 
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._apply.task import run_task
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import STRICT_WAIT_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import (
     DELETE_OPTS_ARG_SPEC,
     NAME_ARG_SPEC,
     RESOURCE_ARG_SPEC,
     WAIT_ARG_SPEC,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._apply.task import run_task
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import DIFF_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._waiting.wait import STRICT_WAIT_OPTIONS
 
 SPEC = Spec(
     {

@@ -115,12 +115,7 @@ requests:
       type: str
 """
 
-from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, dig
-from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.args_common import WAIT_ARG_SPEC
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._certificates.signing_requests import (
+from ansible_collections.kubernetes.core.plugins.module_utils._certificates.signing_requests import (
     await_certificate,
     decide,
     read_matching,
@@ -128,9 +123,14 @@ from ansible_collections.kubernetes.core.plugins.module_utils.k8s._certificates.
     state_of,
     summary,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api, connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.change import Change
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import DIFF_OPTIONS, DiffStyle, labelled
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.change import Change
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle, labelled
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, dig
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils.args_common import WAIT_ARG_SPEC
 
 SPEC = Spec(
     {

@@ -69,17 +69,17 @@ version:
   type: dict
 """
 
-from ansible_collections.kubernetes.core.plugins.module_utils._data import Object
-from ansible_collections.kubernetes.core.plugins.module_utils._libraries import installed_version
-from ansible_collections.kubernetes.core.plugins.module_utils._masking.credentials import (
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError, explained
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.libraries import installed_version
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.credentials import (
     WHOLE_VALUE_MASK,
     scrub,
     url_password,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api, connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import ApiError, explained
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 SPEC = Spec({**CONNECTION_OPTIONS, "invalidate_cache": {"type": "bool", "default": True}})
 

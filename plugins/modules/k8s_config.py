@@ -190,30 +190,33 @@ result:
   type: dict
 """
 
-from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, deep_merge, dig
-from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._masking.secret_objects import LAST_APPLIED, mask_secret
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api, connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.change import Change
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.conflicts import (
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.change import Change
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.conflicts import (
     create_or_update,
     guarded,
     update,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import ApiError, explained
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import CONFIG_MAPS, SECRETS, Ref
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.config_data import build
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import (
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError, explained
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import CONFIG_MAPS, SECRETS, Ref
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.config_data import build
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import (
     DIFF_OPTIONS,
     DiffStyle,
     labelled,
     recursive_diff,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.hashes import kubectl_hashed_name
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.hidden_fields import hide_fields
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.yaml_diff import yaml_sides
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.hashes import kubectl_hashed_name
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.hidden_fields import hide_fields
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.yaml_diff import yaml_sides
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, deep_merge, dig
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.secret_objects import (
+    LAST_APPLIED,
+    mask_secret,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 SPEC = Spec(
     {

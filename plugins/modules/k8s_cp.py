@@ -128,29 +128,29 @@ import os
 import time
 from dataclasses import replace
 
-from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._access.target import TARGET_OPTIONS, Target
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api, connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import (
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import (
     ApiError,
     RequestError,
     explained,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import PODS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.archive import Archive
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.containers import (
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import PODS
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.containers import (
     container_for_copy,
     default_container,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.download import download
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.exec import Container, NotRun
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.upload import (
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.copy.archive import Archive
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.copy.download import download
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.copy.upload import (
     is_directory,
     split_destination,
     unpack,
 )
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.exec.process import Container, NotRun
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.target import TARGET_OPTIONS, Target
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 SPEC = Spec(
     {
@@ -186,11 +186,11 @@ def run(module: Module) -> Result:
 
 
 def _copy_with_chosen_pod(module: Module, api: Api, namespace: str, target: Target) -> Result:
-    from ansible_collections.kubernetes.core.plugins.module_utils.k8s._access import selection
+    from ansible_collections.kubernetes.core.plugins.module_utils._pods import choice
 
     try:
-        pod = selection.choose_pod(api, selection.find_members(api, namespace, target))
-    except selection.NoPod as error:
+        pod = choice.choose_pod(api, selection.find_members(api, namespace, target))
+    except choice.NoPod as error:
         error.excuse_in_check_mode(api)
         return {"changed": True, "result": "Nothing was copied, because of check mode."}
     chosen = {"pod": pod["metadata"]["name"], "container": module.params["container"] or default_container(pod)}

@@ -119,17 +119,17 @@ result:
   type: str
 """
 
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._nodes.drain import DrainOptions, cordon, drain
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._nodes.node_spec import read_node
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.targets import (
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait
+from ansible_collections.kubernetes.core.plugins.module_utils._nodes.drain import DrainOptions, cordon, drain
+from ansible_collections.kubernetes.core.plugins.module_utils._nodes.node_spec import read_node
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.targets import (
     blank_selector_options,
     real_selectors,
     refuse_empty_target,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._waiting.wait import Wait
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 SPEC = Spec(
     {

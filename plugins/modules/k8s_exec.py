@@ -210,25 +210,31 @@ pods:
 
 from dataclasses import replace
 
-from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._masking.credentials import scrub_messages
-from ansible_collections.kubernetes.core.plugins.module_utils._module import COLLECTION, Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._access.target import TARGET_OPTIONS, Target
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api, connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import ApiError, explained
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import PODS, Ref
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.commands import (
-    NO_EXIT_CODE,
-    Command,
-    failure_prefix,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.containers import (
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError, explained
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import PODS, Ref
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.containers import (
     annotated_container,
     container_names,
     default_container,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.exec import Container
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.exec.commands import (
+    NO_EXIT_CODE,
+    Command,
+    failure_prefix,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.exec.process import Container
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.target import TARGET_OPTIONS, Target
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.credentials import scrub_messages
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import (
+    COLLECTION,
+    Module,
+    Result,
+    Spec,
+    execute,
+)
 
 SPEC = Spec(
     {
@@ -293,15 +299,15 @@ def _check_arguments(module: Module, command: Command, target: Target | None) ->
 
 def _find_containers(module: Module, api: Api, namespace: str, target: Target) -> list[Container]:
     """Only in check mode may there be none."""
-    from ansible_collections.kubernetes.core.plugins.module_utils.k8s._access import selection
+    from ansible_collections.kubernetes.core.plugins.module_utils._pods import choice
 
     try:
-        members = selection.find_members(api, namespace, target)
+        members = choice.find_members(api, namespace, target)
         if module.params["all_pods"]:
-            pods = selection.running_pods(api, members)
+            pods = choice.running_pods(api, members)
         else:
-            pods = [selection.choose_pod(api, members)]
-    except selection.NoPod as error:
+            pods = [choice.choose_pod(api, members)]
+    except choice.NoPod as error:
         error.excuse_in_check_mode(api)
         return []
     named = module.params["container"]

@@ -142,12 +142,12 @@ api_found:
 
 import dataclasses
 
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.find import Query, find
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import STRICT_WAIT_OPTIONS, Wait
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC, WAIT_ARG_SPEC
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._waiting.find import Query, find
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._waiting.wait import STRICT_WAIT_OPTIONS, Wait
 
 SPEC = Spec(
     {

@@ -90,25 +90,21 @@ error:
   type: int
 """
 
-from ansible_collections.kubernetes.core.plugins.module_utils._data import Object
-from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect, resource_version
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.change import Change
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.conflicts import update_with_own_diff
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import explained
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import Ref
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.request import JSON_PATCH
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.subresources import require_subresource
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait, timeout_message
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle, diff_objects
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.hidden_fields import hide_fields
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC, WAIT_ARG_SPEC
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api, connect, resource_version
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.change import Change
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.conflicts import update_with_own_diff
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import explained
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import Ref
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.request import JSON_PATCH
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.subresources import require_subresource
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import (
-    DIFF_OPTIONS,
-    DiffStyle,
-    diff_objects,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.hidden_fields import hide_fields
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._waiting.wait import Wait, timeout_message
 
 SPEC = Spec(
     {

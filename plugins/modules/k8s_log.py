@@ -129,19 +129,19 @@ pods:
   version_added: 6.8.0
 """
 
-from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api, connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import Ref
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.targets import real_selectors
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.logs import (
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import Ref
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.targets import real_selectors
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.logs import (
     NoLog,
     read_log,
     source_by_labels,
     source_by_name,
 )
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC
 
 SPEC = Spec(
     {

@@ -116,24 +116,26 @@ resources:
   elements: dict
 """
 
-from ansible_collections.kubernetes.core.plugins.module_utils._data import Object
-from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._masking.secret_objects import without_secret_values
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api, connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.discovery import KindNotFound, Resource
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import explained
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import Ref
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._metadata.edit import Edit
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._metadata.write import (
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.discovery import KindNotFound, Resource
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import explained
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import Ref
+from ansible_collections.kubernetes.core.plugins.module_utils._metadata.edit import Edit
+from ansible_collections.kubernetes.core.plugins.module_utils._metadata.write import (
     editable_part,
     finalizers_held_back,
     write_metadata,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import DIFF_OPTIONS, DiffStyle, labelled
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.selector import check_target
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle, labelled
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.selector import check_target
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.secret_objects import (
+    without_secret_values,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC
 
 SPEC = Spec(
     {

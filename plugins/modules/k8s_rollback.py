@@ -114,26 +114,26 @@ rollback_info:
       version_added: 6.8.0
 """
 
-from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, dig
-from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api, connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import Ref
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import DIFF_OPTIONS, DiffStyle, labelled
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.targets import (
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import Ref
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.find import Query, find
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle, labelled
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.targets import (
     blank_selector_options,
     empty_options,
     real_selectors,
     refuse_empty_target,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._waiting.find import Query, find
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._workloads.revisions import WORKLOADS, roll_back
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._workloads.rollout import (
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, dig
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._workloads.revisions import WORKLOADS, roll_back
+from ansible_collections.kubernetes.core.plugins.module_utils._workloads.rollout import (
     ROLLOUT_WAIT_OPTIONS,
     await_rollout,
 )
+from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC
 
 SPEC = Spec(
     {

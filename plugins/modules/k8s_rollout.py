@@ -92,17 +92,20 @@ duration:
 
 import datetime
 
-from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, dig
-from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api, connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.conflicts import guarded, update_with_own_diff
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import explained
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import Ref
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import DIFF_OPTIONS, DiffStyle, labelled
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.selector import check_target
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._workloads.rollout import (
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.conflicts import (
+    guarded,
+    update_with_own_diff,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import explained
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import Ref
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle, labelled
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.selector import check_target
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, dig
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._workloads.rollout import (
     ROLLOUT_OPTIONS,
     await_rollout,
     read_workloads,

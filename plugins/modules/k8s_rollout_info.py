@@ -94,17 +94,17 @@ history:
       type: bool
 """
 
-from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, dig
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._waiting.readiness import Goal
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._workloads.revisions import (
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.readiness import Goal
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, dig
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._workloads.revisions import (
     CHANGE_CAUSE,
     Revision,
     history,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._workloads.rollout import (
+from ansible_collections.kubernetes.core.plugins.module_utils._workloads.rollout import (
     ROLLOUT_OPTIONS,
     await_rollout,
     read_workloads,

@@ -181,22 +181,22 @@ container:
 
 import math
 
-from ansible_collections.kubernetes.core.plugins.module_utils._data import Object
-from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api, connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import ApiError, explained
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import PODS, Ref
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._runs import documents
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._runs.job import (
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError, explained
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import PODS, Ref
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.run import documents
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.run.job import (
     CRON_JOBS,
     JOBS,
     JobRun,
     check_container,
     create_job,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._runs.limits import Limits
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.run.limits import Limits
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 SPEC = Spec(
     {
@@ -290,7 +290,7 @@ def _run_as_job(module: Module) -> Result:
 
 
 def _run_in_pod(module: Module) -> Result:
-    from ansible_collections.kubernetes.core.plugins.module_utils.k8s._runs import debug
+    from ansible_collections.kubernetes.core.plugins.module_utils._pods.run import debug
 
     params = module.params
     name = params["name"] or documents.generated_name("debugger")

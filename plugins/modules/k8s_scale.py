@@ -99,13 +99,13 @@ duration:
   type: int
 """
 
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._workloads.scale import Scaling, scale_all
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC, RESOURCE_ARG_SPEC
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import DIFF_OPTIONS, DiffStyle
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._waiting.wait import Wait
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._workloads.scale import Scaling, scale_all
 
 SPEC = Spec(
     {

@@ -83,14 +83,20 @@ result:
   type: dict
 """
 
-from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, deep_merge
-from ansible_collections.kubernetes.core.plugins.module_utils._module import COLLECTION, Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._apply.task import run_task
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.documents import load_definitions
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, deep_merge
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import (
+    COLLECTION,
+    Module,
+    Result,
+    Spec,
+    execute,
+)
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import COMMON_ARG_SPEC, RESOURCE_ARG_SPEC
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._apply.task import run_task
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import DIFF_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.documents import load_definitions
 
 SPEC = Spec(
     {

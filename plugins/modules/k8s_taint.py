@@ -88,14 +88,14 @@ result:
   type: dict
 """
 
-from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, deep_merge, dig, without_none
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._nodes.node_model import model_form
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._nodes.node_spec import change_spec, read_node
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._nodes.taints import with_taints, without_taints
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._objects.diff import DIFF_OPTIONS, DiffStyle
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils._nodes.node_model import model_form
+from ansible_collections.kubernetes.core.plugins.module_utils._nodes.node_spec import change_spec, read_node
+from ansible_collections.kubernetes.core.plugins.module_utils._nodes.taints import with_taints, without_taints
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, deep_merge, dig, without_none
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 SPEC = Spec(
     {

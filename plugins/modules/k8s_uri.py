@@ -238,26 +238,18 @@ import ssl
 import time
 from dataclasses import replace
 
-from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._access.http_client import PodClient, authority_of
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._access.http_request import HttpRequest, tls_context
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._access.ports import (
-    check_port,
-    pod_port,
-    service_port,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._access.selection import (
-    NoPod,
-    choose_pod,
-    find_members,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._access.target import TARGET_OPTIONS, Target
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api, connect
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import ApiError, RequestError
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.ref import PODS
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._pods.websocket import DeadlinePassed
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError, RequestError
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import PODS
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.choice import NoPod, choose_pod, find_members
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.http.client import PodClient, authority_of
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.http.ports import check_port, pod_port, service_port
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.http.request import HttpRequest, tls_context
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.target import TARGET_OPTIONS, Target
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.websocket import DeadlinePassed
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 SPEC = Spec(
     {

@@ -218,19 +218,25 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ansible_collections.kubernetes.core.plugins.module_utils._data import Object, same
-from ansible_collections.kubernetes.core.plugins.module_utils._errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._files import locked
-from ansible_collections.kubernetes.core.plugins.module_utils._kubeconfig.edit import (
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.kubeconfig.edit import (
     SECTIONS,
     conflicting_keys,
     edited,
     unmentioned_entries,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._kubeconfig.files import read_kubeconfig, write_kubeconfig
-from ansible_collections.kubernetes.core.plugins.module_utils._libraries import require
-from ansible_collections.kubernetes.core.plugins.module_utils._masking.credentials import kubeconfig_secrets, scrub
-from ansible_collections.kubernetes.core.plugins.module_utils._module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.kubeconfig.files import (
+    read_kubeconfig,
+    write_kubeconfig,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, same
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.files import locked
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.libraries import require
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.credentials import (
+    kubeconfig_secrets,
+    scrub,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 
 def _given_secrets(params: Mapping[str, Any]) -> Iterator[str]:

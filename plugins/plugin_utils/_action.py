@@ -13,9 +13,9 @@ from ansible.plugins.action import ActionBase
 from ansible.release import __version__ as core_version
 from ansible.utils.display import Display
 
-from ..module_utils._errors import CoreException
-from ..module_utils._module import COLLECTION, SHIPPED_FILES, Result
-from ..module_utils.k8s._objects.documents import repeated_key_handler
+from ..module_utils._objects.documents import repeated_key_handler
+from ..module_utils._runtime.errors import CoreException
+from ..module_utils._runtime.module import COLLECTION, SHIPPED_FILES, Result
 from ..module_utils.version import LooseVersion
 from ._controller_files import ControllerFiles
 from ._eligibility import changes_user, is_local, reason_for_ordinary_path

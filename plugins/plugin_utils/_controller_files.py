@@ -12,8 +12,8 @@ from ansible import constants
 from ansible.errors import AnsibleError
 from ansible.parsing.vault import is_encrypted_file
 
-from ..module_utils._errors import CoreException
-from ..module_utils._module import Warn
+from ..module_utils._runtime.errors import CoreException
+from ..module_utils._runtime.module import Warn
 
 
 class ControllerFiles:

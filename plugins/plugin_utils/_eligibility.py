@@ -11,7 +11,7 @@ from typing import Any
 from ansible import constants
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from ..module_utils._libraries import has_at_least
+from ..module_utils._runtime.libraries import has_at_least
 
 SWITCH = "kubernetes_core_fast_path"
 

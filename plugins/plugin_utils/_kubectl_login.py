@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ..module_utils._data import Object
-from ..module_utils._kubeconfig.context import in_cluster_context
-from ..module_utils._kubeconfig.files import Kubeconfig
+from ..module_utils._cluster.auth.kubeconfig.context import in_cluster_context
+from ..module_utils._cluster.auth.kubeconfig.files import Kubeconfig
+from ..module_utils._runtime.data import Object
 
 _REPLACED_BY_LOGIN = ("token", "tokenFile", "username", "password", "exec", "auth-provider")
 

@@ -9,10 +9,10 @@ from typing import Any
 
 from ansible import template
 
-from ..module_utils._data import Object
-from ..module_utils._kubeconfig.files import Kubeconfig, default_paths, split_paths
-from ..module_utils._masking.credentials import url_password
-from ..module_utils.k8s._auth.settings import Settings, given_options, is_complete
+from ..module_utils._cluster.auth.kubeconfig.files import Kubeconfig, default_paths, split_paths
+from ..module_utils._cluster.auth.settings import Settings, given_options, is_complete
+from ..module_utils._runtime.data import Object
+from ..module_utils._runtime.masking.credentials import url_password
 from ._plain import is_vaulted_text
 
 _VARIABLES = {

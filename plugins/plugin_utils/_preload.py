@@ -7,11 +7,11 @@ import functools
 import importlib
 import ssl
 
-from ..module_utils._input import yaml_io
-from ..module_utils._libraries import has_at_least, installed_version
+from ..module_utils._objects.input import yaml_io
+from ..module_utils._runtime.libraries import has_at_least, installed_version
 
 # A module imports these only when its task needs them. Imported here, they are not compiled again in each worker.
-_COMMONLY_USED = ("_auth.login", "_merging.three_way", "_waiting.observer")
+_COMMONLY_USED = ("_cluster.auth.login", "_objects.merging.three_way", "_cluster.waiting.observer")
 
 
 @functools.cache
@@ -22,7 +22,7 @@ def preload(libraries: tuple[str, ...]) -> None:
     yaml_io.load_all("{}", "an empty document")
     if "urllib3" in libraries:
         for name in _COMMONLY_USED:
-            importlib.import_module(f"..module_utils.k8s.{name}", __package__)
+            importlib.import_module(f"..module_utils.{name}", __package__)
         installed_version("kubernetes")
         # Host names are encoded with this codec, and the first context sets OpenSSL up.
         codecs.lookup("idna")

@@ -7,8 +7,8 @@ import zipfile
 from collections.abc import Callable
 from typing import Any
 
-from ..module_utils._errors import CoreException
-from ..module_utils._module import Warn
+from ..module_utils._runtime.errors import CoreException
+from ..module_utils._runtime.module import Warn
 from ._controller_files import ControllerFiles
 
 

@@ -9,8 +9,8 @@ from typing import Any
 from ansible import constants
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from ..module_utils._errors import CoreException
-from ..module_utils._run_store import RunStore
+from ..module_utils._runtime.errors import CoreException
+from ..module_utils._runtime.store import RunStore
 
 _SWITCH = "kubernetes_core_reuse_credentials"
 

@@ -12,10 +12,10 @@ from typing import Any
 from ansible import template as templating
 from ansible.errors import AnsibleError
 
-from ..module_utils._errors import CoreException
-from ..module_utils._input import yaml_io
-from ..module_utils._input.limits import check_size, read_file
-from ..module_utils._input.sources import MANIFEST_SUFFIXES, manifest_files
+from ..module_utils._objects.input import yaml_io
+from ..module_utils._objects.input.limits import check_size, read_file
+from ..module_utils._objects.input.sources import MANIFEST_SUFFIXES, manifest_files
+from ..module_utils._runtime.errors import CoreException
 from ._controller_files import ControllerFiles
 from ._plain import as_plain_data
 

@@ -15,10 +15,10 @@ from ansible import constants
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.utils.display import Display
 
-from ..module_utils._masking.credentials import no_log_values, scrub, scrub_messages
-from ..module_utils._module import Result, Spec, outcome
-from ..module_utils._payload import ALLOCATIONS_PER_COLLECTION
-from ..module_utils._signals import cleanup_before_signals
+from ..module_utils._runtime.masking.credentials import no_log_values, scrub, scrub_messages
+from ..module_utils._runtime.module import Result, Spec, outcome
+from ..module_utils._runtime.signals import cleanup_before_signals
+from ..module_utils._runtime.startup import ALLOCATIONS_PER_COLLECTION
 from ._plain import as_plain_data
 
 try:

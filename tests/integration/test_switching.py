@@ -8,7 +8,7 @@ import pytest
 
 from devel import others, programs
 from devel.workspace import CHECKOUT
-from tests.integration.modules.helm.helpers import write_chart
+from tests.integration.helm.helpers import write_chart
 from tests.support.objects import config_map, container, deployment, secret
 from tests.support.playbook import CHECK, FAILS, task, warnings_of
 

@@ -7,7 +7,7 @@ import yaml
 from ansible.release import __version__ as core_version
 
 from devel import programs
-from tests.integration.modules.helm.helpers import write_chart
+from tests.integration.helm.helpers import write_chart
 from tests.support.objects import config_map, pod
 from tests.support.playbook import FAILS, task
 from tests.support.stage import both_paths, open_stage

@@ -2,9 +2,9 @@
 
 import json
 
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.api import Api
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.discovery import Discovery
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._client.errors import ApiError
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.discovery import Discovery
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError
 
 
 class StubTransport:

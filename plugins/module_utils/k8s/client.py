@@ -10,15 +10,15 @@ import tempfile
 import warnings
 from typing import Any
 
-from .._data import Object
-from . import _dynamic
-from ._apply import writes
-from ._apply.options import TaskOptions
-from ._auth.settings import resolve_settings
-from ._client.api import Api, connect
-from ._client.conflicts import create_or_update
-from ._client.discovery import KindNotFound
-from ._client.errors import as_public_error, explained
+from .._apply import writes
+from .._apply.options import TaskOptions
+from .._cluster import dynamic as _dynamic
+from .._cluster.auth.settings import resolve_settings
+from .._cluster.client.api import Api, connect
+from .._cluster.client.conflicts import create_or_update
+from .._cluster.client.discovery import KindNotFound
+from .._cluster.client.errors import as_public_error, explained
+from .._runtime.data import Object
 
 
 def get_api_client(module: Any = None, **kwargs: Any) -> K8SClient:

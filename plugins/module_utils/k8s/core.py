@@ -7,9 +7,9 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from .. import _libraries
-from .._errors import CoreException
-from .._module import MaskingModule
+from .._runtime import libraries as _libraries
+from .._runtime.errors import CoreException
+from .._runtime.module import MaskingModule
 
 
 def requires(dependency: str, minimum: str | None = None, reason: str | None = None) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._errors import CoreException
-from ._client.errors import ResourceTimeout
+from .._cluster.client.errors import ResourceTimeout
+from .._runtime.errors import CoreException
 
 __all__ = ["CoreException", "ResourceTimeout"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ._objects.documents import (
+from .._objects.documents import (
     ResourceDefinition,
     create_definitions,
     flatten_list_kind,

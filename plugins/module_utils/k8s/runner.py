@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from .._data import Object
-from .._errors import CoreException
-from .._masking.secret_objects import without_secret_values
-from .._module import Result
-from ._apply.results import TaskFailure
-from ._apply.task import run_document, run_task
-from ._apply.validation import schema_warnings
-from ._client.errors import as_public_error
+from .._apply.results import TaskFailure
+from .._apply.task import run_document, run_task
+from .._apply.validation import schema_warnings
+from .._cluster.client.errors import as_public_error
+from .._runtime.data import Object
+from .._runtime.errors import CoreException
+from .._runtime.masking.secret_objects import without_secret_values
+from .._runtime.module import Result
 from .client import K8SClient, get_api_client
 from .service import K8sService
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from .._errors import CoreException
-from .._module import Result
-from ._client.discovery import KindNotFound
-from ._client.errors import as_public_error
-from ._objects.diff import diff_objects, recursive_diff
-from ._objects.hidden_fields import hide_fields
-from ._waiting.find import Query, find
-from ._waiting.wait import Wait
+from .._cluster.client.discovery import KindNotFound
+from .._cluster.client.errors import as_public_error
+from .._cluster.waiting.find import Query, find
+from .._cluster.waiting.wait import Wait
+from .._objects.diff import diff_objects, recursive_diff
+from .._objects.hidden_fields import hide_fields
+from .._runtime.errors import CoreException
+from .._runtime.module import Result
 from .client import K8SClient
 
 __all__ = ["K8sService", "diff_objects", "hide_fields", "recursive_diff"]

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from .._data import Object
-from ._client.errors import as_public_error
-from ._dynamic import our_resource
-from ._waiting.readiness import Verdict
-from ._waiting.wait import Wait
+from .._cluster.client.errors import as_public_error
+from .._cluster.dynamic import our_resource
+from .._cluster.waiting.readiness import Verdict
+from .._cluster.waiting.wait import Wait
+from .._runtime.data import Object
 from .client import K8SClient
 
 

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from ansible_collections.kubernetes.core.plugins.module_utils._masking.secret_objects import LAST_APPLIED
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s._merging.patch_strategies import strategy_for
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.merging.patch_strategies import strategy_for
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.secret_objects import LAST_APPLIED
 from tests.support import manifests
 from tests.support.kubectl import Kubectl
 from tests.support.objects import crd

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ansible_collections.kubernetes.core.plugins.module_utils._masking.secret_objects import LAST_APPLIED
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.secret_objects import LAST_APPLIED
 from tests.support.objects import config_map, container, deployment, service
 from tests.support.playbook import CHECK, FAILS, task
 

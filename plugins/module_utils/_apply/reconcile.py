@@ -1,0 +1,152 @@
+"""Takes one document to the state that the task asks for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from .._cluster.client.api import Api
+from .._cluster.client.change import Change
+from .._cluster.client.discovery import KindNotFound, Resource
+from .._cluster.client.ref import Ref
+from .._objects.documents import origin_of
+from .._objects.ordering import CRD, built_in_kind
+from .._runtime.data import Object, dig
+from .._runtime.errors import CoreException
+from .._runtime.module import Warn
+from .new_kinds import Additions
+from .options import TaskOptions
+from .read_ahead import ReadAhead
+from .results import FilteredOut
+from .upsert import predict, upsert, warn_of_missing, write_subresource
+
+if TYPE_CHECKING:
+    from .._cluster.waiting.wait import Wait
+    from .._cluster.waiting.watching import Observed
+
+_PATCH_BY_SELECTOR = (
+    "state=patched needs a name: label_selectors only filters the task's own documents. "
+    "To patch every match, list them with k8s_info and loop over the result."
+)
+
+
+class Reconciler:
+    def __init__(self, api: Api, options: TaskOptions) -> None:
+        self._api = api
+        self._options = options
+        self.additions = Additions(api, options.write_wait.timeout)
+        self.read_ahead = ReadAhead(api, options)
+
+    def write(self, definition: Object, warn: Warn) -> Iterator[Change | FilteredOut]:
+        """Yield each change as it is made. Only a deletion by selector makes more than one."""
+        options = self._options
+        api = replace(self._api, warn=warn, field_validation=options.field_validation)
+        named = bool(dig(definition, "metadata", "name"))
+        if options.state == "patched" and options.label_selectors and not named:
+            warn(_PATCH_BY_SELECTOR)
+        if options.state != "absent" and options.label_selectors:
+            from .._objects.selector import filter_message
+
+            if message := filter_message(options.label_selectors, definition, warn):
+                yield FilteredOut(message)
+                return
+        if not definition.get("kind"):
+            if options.state == "absent" and not (named or options.label_selectors):
+                return
+            raise CoreException(
+                f"Failed to find exact match for a document without a kind: {origin_of(definition)}. "
+                "Add kind to the document, or set the option kind."
+            )
+        if built_in_kind(definition) != CRD:
+            self.additions.await_kinds()
+        try:
+            resource = self._resource(definition)
+        except KindNotFound as error:
+            yield from self._without_kind(api, definition, error)
+            return
+        ref, document = self._address(api, resource, definition)
+        if options.state == "absent":
+            from .deletion import delete
+
+            yield from delete(api, ref, options)
+        elif change := self._create_or_update(api, ref, document):
+            yield change
+
+    def wait(self, api: Api, wait: Wait, definition: Object, changes: list[Change]) -> tuple[Ref, Observed] | None:
+        """Return what was awaited and how that ended, or None if there is nothing to wait for."""
+        change = changes[-1]
+        if change.method != "delete":
+            if not (change.ref.name and change.after and "get" in change.ref.resource.verbs):
+                return None
+            ref = change.ref.sub(None)
+            written = None if change.ref.subresource else change.after
+            return ref, wait.until_ready(api, ref, written=written)
+        if dig(definition, "metadata", "name"):
+            return change.ref, wait.until_gone(api, change.ref, dig(change.before, "metadata", "uid"))
+        from .deletion import deletion_target
+
+        ref = deletion_target(
+            api, api.ref(change.ref.resource, dig(definition, "metadata", "namespace")), self._options
+        )
+        return ref, wait.until_gone(api, ref)
+
+    def _create_or_update(self, api: Api, ref: Ref, document: Object) -> Change | None:
+        if self._options.subresource:
+            return write_subresource(api, ref.sub(self._options.subresource), document, self._options)
+        change = upsert(api, ref, document, self._options, self.additions, self.read_ahead)
+        if change is None:
+            return None
+        self.additions.note(change)
+        # The server may have generated the name.
+        return replace(change, ref=ref.of(change.after)) if dig(change.after, "metadata", "name") else change
+
+    def _without_kind(self, api: Api, definition: Object, error: KindNotFound) -> Iterator[Change]:
+        """A custom kind whose CRD is missing has no objects to delete, and in check mode its CRD may be yet to come."""
+        state = self._options.state
+        namespace = dig(definition, "metadata", "namespace")
+        resource = Resource(str(definition.get("apiVersion")), str(definition["kind"]), "", bool(namespace))
+        if late := self.additions.late_kinds.get(resource.group_kind):
+            raise CoreException(f"{error}. {late}") from error
+        added_versions = self.additions.versions.get(resource.group_kind)
+        may_come = error.may_lack_crd if added_versions is None else resource.api_version in added_versions
+        if not may_come or not (state == "absent" or api.dry_run):
+            raise error
+        if state == "absent":
+            from .deletion import nothing_to_delete
+
+            api.warn(nothing_to_delete(error))
+        elif state == "patched":
+            warn_of_missing(api, definition)
+        else:
+            ref = Ref(resource).of(definition)
+            yield predict(api, ref, dict(definition), self._options, error, foreseen=added_versions is not None)
+
+    def _resource(self, definition: Object) -> Resource:
+        if self._options.subresource == "token" and definition.get("kind") == "TokenRequest":
+            return self._api.discovery.find("ServiceAccount", "v1")
+        discovery = self._api.discovery
+        find = discovery.find_now if self._options.state == "absent" or self._api.dry_run else discovery.find
+        return find(definition.get("kind"), definition.get("apiVersion"))
+
+    def _address(self, api: Api, resource: Resource, definition: Object) -> tuple[Ref, Object]:
+        """Return where the document goes, and the document as it is sent."""
+        metadata = dict(definition.get("metadata") or {})
+        document = {**definition, "kind": resource.kind, "apiVersion": resource.api_version, "metadata": metadata}
+        if self._options.append_hash:
+            _append_hash(api, resource, document)
+        ref = api.ref(resource, metadata.get("namespace"), metadata.get("name"))
+        if ref.namespace and not metadata.get("namespace"):
+            metadata["namespace"] = ref.namespace
+        return ref, document
+
+
+def _append_hash(api: Api, resource: Resource, document: Object) -> None:
+    from .._objects.hashes import HASHED_KINDS, hashed_name, name_field
+
+    metadata = document["metadata"]
+    name = metadata.get("name") or metadata.get("generateName")
+    if resource.group_kind in HASHED_KINDS and name:
+        metadata[name_field(document)] = hashed_name(document)
+        for ignored in filter(document.get, ("stringData", "binaryData")):
+            api.warn(f"append_hash does not count {ignored}: changing it leaves the name of {name} as it is.")

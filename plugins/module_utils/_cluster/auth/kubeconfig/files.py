@@ -1,0 +1,140 @@
+"""Kubeconfig files: where they are, and what they hold."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...._objects.input import yaml_io
+from ...._objects.input.limits import read_file
+from ...._runtime.data import Object
+from ...._runtime.errors import CoreException
+from ...._runtime.files import replace_content
+
+_PATH_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A cluster, user or context, with the file that defines it."""
+
+    name: str = ""
+    values: Object = field(default_factory=dict, repr=False)
+    file: str | None = None
+
+    @property
+    def directory(self) -> str:
+        return os.path.dirname(os.path.abspath(self.file)) if self.file else os.getcwd()
+
+    def path(self, key: str) -> str | None:
+        """Return the file that a setting names. A relative path starts at the kubeconfig's directory."""
+        return os.path.join(self.directory, str(self.values[key])) if self.values.get(key) else None
+
+    def with_absolute_paths(self) -> Object:
+        """Return the settings in a form that can be written to a file elsewhere."""
+        return {**self.values, **{key: self.path(key) for key in _PATH_KEYS if self.values.get(key)}}
+
+
+@dataclass(frozen=True)
+class Source:
+    """The content of one file, or a mapping that was given in place of a file."""
+
+    file: str | None
+    content: Object = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Kubeconfig:
+    """A list of kubeconfig files, parsed. Where several define a name, the first counts."""
+
+    sources: tuple[Source, ...]
+
+    @classmethod
+    def load(cls, paths: Iterable[str]) -> Kubeconfig:
+        """As kubectl does, pass over the files that are missing or empty."""
+        sources = [Source(path, read_kubeconfig(path)) for path in paths]
+        return cls(tuple(source for source in sources if source.content))
+
+    @classmethod
+    def from_mapping(cls, content: Mapping[str, Any]) -> Kubeconfig:
+        return cls((Source(None, dict(content)),))
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.sources
+
+    @property
+    def first_current_context(self) -> str | None:
+        """The one that kubectl and helm use."""
+        return next(iter(self._current_contexts()), None)
+
+    @property
+    def last_current_context(self) -> str | None:
+        """The one that the kubernetes package, and so the k8s modules, use."""
+        return next(reversed(self._current_contexts()), None)
+
+    def find(self, kind: str, name: object) -> Entry | None:
+        """`kind` is cluster, user or context."""
+        for file, item in self._items(kind):
+            if _as_name(item.get("name")) == _as_name(name):
+                values = item.get(kind) or {}
+                if not isinstance(values, dict):
+                    raise CoreException(f"Invalid kube-config file. The {kind} {name} must be a mapping.")
+                return Entry(_as_name(name), values, file)
+        return None
+
+    def entries(self, kind: str) -> list[Entry]:
+        names = dict.fromkeys(_as_name(item.get("name")) for file, item in self._items(kind))
+        return [entry for name in names if (entry := self.find(kind, name))]
+
+    def _current_contexts(self) -> list[str]:
+        names = [source.content.get("current-context") for source in self.sources]
+        return [str(name) for name in names if name]
+
+    def _items(self, kind: str) -> Iterator[tuple[str | None, Object]]:
+        for source in self.sources:
+            items = source.content.get(f"{kind}s") or []
+            if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+                raise CoreException(f"Invalid kube-config file. {kind}s must be a list of mappings.")
+            for item in items:
+                yield source.file, item
+
+
+def _as_name(value: object) -> str:
+    """A name of digits is a number or text, depending on who wrote it."""
+    return "" if value is None else str(value)
+
+
+def split_paths(joined: str) -> list[str]:
+    """Split a list in the form of $KUBECONFIG, and expand `~`."""
+    return [os.path.expanduser(path) for path in joined.split(os.pathsep) if path]
+
+
+def join_paths(paths: Iterable[str]) -> str:
+    return os.pathsep.join(paths)
+
+
+def default_paths(environment: Mapping[str, str]) -> list[str]:
+    """Return the files that a program with this environment reads when it is given none."""
+    if environment.get("KUBECONFIG"):
+        return split_paths(environment["KUBECONFIG"])
+    home = environment.get("HOME") or os.path.expanduser("~")
+    return [os.path.join(home, ".kube", "config")]
+
+
+def read_kubeconfig(path: str) -> Object:
+    """A file that is missing or empty holds an empty mapping."""
+    # As YAML whatever its name, since kubectl writes YAML to any file.
+    documents = yaml_io.load_all(read_file(path), repr(path)) if os.path.exists(path) else []
+    if len(documents) > 1 or not all(isinstance(document, dict) for document in documents):
+        raise CoreException(f"{path} does not hold exactly one mapping")
+    config: Object = documents[0] if documents else {}
+    return config
+
+
+def write_kubeconfig(path: str, config: Object) -> None:
+    text = json.dumps(config, indent=2) + "\n" if path.lower().endswith(".json") else yaml_io.dump(config)
+    replace_content(path, text.encode())

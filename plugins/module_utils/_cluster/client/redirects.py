@@ -1,0 +1,47 @@
+"""Which redirects may be followed."""
+
+from __future__ import annotations
+
+from urllib.parse import parse_qs, urljoin, urlsplit
+
+from ..auth.origin import origin
+from .errors import RequestError
+
+STATUSES = (301, 302, 303, 307, 308)
+SEE_OTHER = 303
+LIMIT = 10
+
+# Without one of these, a request would write in check mode, or reach more objects than were meant.
+_RESTRICTING_PARAMETERS = ("dryRun", "labelSelector", "fieldSelector")
+
+
+def redirect_target(url: str, location: str) -> str:
+    """Return the URL to ask next. It has the same origin, because the credentials go there too."""
+    try:
+        target = urljoin(url, location)
+        same_origin = origin(target) == origin(url)
+    except ValueError:
+        raise RequestError(f"{_shown(url)} redirects to an address that is not a valid URL") from None
+    if not same_origin:
+        raise RequestError(
+            f"{_shown(url)} redirects to {_shown(target)}, which has another scheme, host or port. Nothing was sent "
+            "there. If that is the API server, give its address in the kubeconfig or as host"
+        )
+    return urlsplit(target)._replace(netloc=urlsplit(url).netloc, fragment="").geturl()
+
+
+def require_same_restrictions(url: str, target: str) -> None:
+    before, after = parse_qs(urlsplit(url).query), parse_qs(urlsplit(target).query)
+    for name in _RESTRICTING_PARAMETERS:
+        if name in before and name not in after:
+            raise RequestError(f"{_shown(url)} redirects to {_shown(target)} without the request's {name}")
+
+
+def too_many_redirects(url: str) -> RequestError:
+    return RequestError(f"the request was redirected more than {LIMIT} times, last to {_shown(url)}")
+
+
+def _shown(url: str) -> str:
+    """Leave out the login and the query, which may hold secrets."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"

@@ -1,0 +1,139 @@
+"""The kubernetes package's own objects, for other collections. Their requests go through our transport.
+
+Only this file and the public classes import that package, and only when they are used.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import unquote, urlencode, urlsplit
+
+from .._runtime.data import dig
+from .._runtime.errors import CoreException
+from .._runtime.libraries import installed_version
+from .auth.credentials import Credential, CredentialCache
+from .auth.settings import Settings
+from .auth.tls import Pem
+from .client.discovery import Resource
+from .client.errors import RequestError
+from .client.transport import Message, Transport
+
+_IDENTITY_HEADERS = ("authorization", "user-agent")
+
+
+def configuration_of(transport: Transport) -> Any:
+    from kubernetes.client import Configuration
+
+    settings, credential = transport.settings, transport.credential()
+    holder = credential if credential.certificate else settings
+    configuration = Configuration()
+    configuration.host = settings.host
+    configuration.verify_ssl = settings.verify
+    configuration.tls_server_name = settings.server_name
+    configuration.username, configuration.password = settings.username, settings.password
+    configuration.proxy, configuration.proxy_headers = settings.proxy, dict(settings.proxy_headers) or None
+    configuration.api_key = {"authorization": credential.authorization} if credential.authorization else {}
+    for name, pem in (("ssl_ca_cert", settings.authority), ("cert_file", holder.certificate), ("key_file", holder.key)):
+        setattr(configuration, name, pem and pem.as_file(transport.scratch))
+    return configuration
+
+
+def settings_of(configuration: Any) -> Settings:
+    """Read a configuration that a caller has made itself."""
+    return Settings(
+        host=configuration.host,
+        credentials=CredentialCache(lambda: Credential(dig(configuration.auth_settings(), "BearerToken", "value"))),
+        verify=configuration.verify_ssl,
+        authority=_pem(configuration.ssl_ca_cert),
+        certificate=_pem(configuration.cert_file),
+        key=_pem(configuration.key_file),
+        server_name=getattr(configuration, "tls_server_name", None),
+        proxy=configuration.proxy,
+        proxy_headers=configuration.proxy_headers or {},
+    )
+
+
+def _pem(path: str | None) -> Pem | None:
+    return Pem(path) if path else None
+
+
+def dynamic_client(transport: Transport, configuration: Any, cache_directory: str) -> Any:
+    from kubernetes.client import ApiClient
+    from kubernetes.dynamic import DynamicClient
+
+    api_client = ApiClient(configuration)
+    # Otherwise the package would send requests itself, without impersonation, and so as another user.
+    if not hasattr(getattr(api_client, "rest_client", None), "pool_manager"):
+        raise CoreException(
+            f"version {installed_version('kubernetes')} of the kubernetes package is not supported for DynamicClient: "
+            "its ApiClient has no rest_client.pool_manager"
+        )
+    api_client.rest_client.pool_manager = _RoutedPool(transport)
+    return DynamicClient(api_client, cache_file=os.path.join(cache_directory, "discovery.json"))
+
+
+class _RoutedPool:
+    """Stands in for the package's urllib3 pool, the one place to intercept requests that all its versions have."""
+
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
+
+    def request(
+        self,
+        method: str,
+        url: str,
+        fields: Any = None,
+        headers: Mapping[str, str] | None = None,
+        body: str | bytes | None = None,
+        preload_content: bool = True,
+        **ignored: object,
+    ) -> Any:
+        target = url.removeprefix(self._transport.settings.host)
+        parts = urlsplit(target)
+        path = parts.path
+        if {".", ".."} & set(unquote(path).split("/")):
+            raise RequestError(f"invalid name in {path}: a name may not be '.' or '..'")
+        query = "&".join(filter(None, (parts.query, urlencode(fields or {}))))
+        target = f"{path}?{query}" if query else path
+        endless = any(f"{flag}=true" in query.lower() for flag in ("watch", "follow"))
+        message = Message(
+            method,
+            self._transport.settings.host + target,
+            {name: value for name, value in (headers or {}).items() if name.lower() not in _IDENTITY_HEADERS},
+            body.encode() if isinstance(body, str) else body,
+            repeatable=method in ("GET", "HEAD"),
+            stream=not preload_content,
+            endless=endless,
+        )
+        return self._transport.exchange(message).response
+
+    def clear(self) -> None:
+        """The transport owns the connections."""
+
+
+def library_resource(resource: Resource, client: Any) -> Any:
+    from kubernetes.dynamic import Resource as LibraryResource
+
+    return LibraryResource(
+        prefix="apis" if resource.group else "api",
+        group=resource.group,
+        api_version=resource.api_version.rpartition("/")[2],
+        kind=resource.kind,
+        namespaced=resource.namespaced,
+        verbs=list(resource.verbs),
+        name=resource.plural,
+        client=client,
+        singularName=resource.singular,
+        shortNames=list(resource.short_names),
+        categories=list(resource.categories),
+        subresources={
+            name: {"kind": resource.kind, "name": f"{resource.plural}/{name}", "namespaced": resource.namespaced}
+            for name in resource.subresources
+        },
+    )
+
+
+def our_resource(resource: Any) -> Resource:
+    return Resource(resource.group_version, resource.kind, resource.name, resource.namespaced)

@@ -1,0 +1,138 @@
+"""The helm binary: its version, its environment, and how it reports."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ansible.module_utils.common.process import get_bin_path
+
+from ..._runtime.errors import CoreException
+from ..._runtime.process import run_program
+from .command import Word, actual, mask_urls, shown
+
+BINARY_OPTIONS = {"binary_path": {"type": "path"}}
+FAILURE = "Failure when executing Helm command."
+
+_VERSION = re.compile(r'(?:Version|SemVer):"v?(\d+\.\d+[^"]*)')
+# From Helm 4.2.1, a download from a registry reports on standard output, ahead of the real output.
+_PROGRESS = re.compile(r"(?:(?:Pulled|Pushed|Digest): .*\n|.* contains an underscore\.\n\n(?:.+\n){4})*")
+
+
+@dataclass(frozen=True)
+class Call:
+    command: str
+    rc: int = 0
+    stdout: str = ""
+    stderr: str = ""
+
+    @property
+    def output(self) -> str:
+        """Standard output without the progress of a download."""
+        return _PROGRESS.sub("", self.stdout, count=1)
+
+    @property
+    def error(self) -> str:
+        """Helm's error on one line, without the warnings that it printed before."""
+        start = max(self.stderr.find("Error: "), 0)
+        return " ".join(self.stderr[start:].split())
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return {"command": self.command, "stdout": self.stdout, "stderr": self.stderr}
+
+    @property
+    def fields_with_rc(self) -> dict[str, Any]:
+        return {**self.fields, "rc": self.rc}
+
+
+def is_at_least(version: str, minimum: str) -> bool:
+    """Compare by the first three numbers, so that a release candidate counts as its release."""
+    return _three_numbers(version) >= _three_numbers(minimum)
+
+
+def _three_numbers(version: str) -> list[int]:
+    without_suffix = re.split("[-+]", version)[0]
+    numbers = [int(number) for number in re.findall(r"\d+", without_suffix)]
+    return [*numbers, 0, 0, 0][:3]
+
+
+def same_version(left: object, right: object) -> bool:
+    return str(left).removeprefix("v") == str(right).removeprefix("v")
+
+
+class Helm:
+    def __init__(self, binary_path: str | None) -> None:
+        try:
+            self.path: str = binary_path or get_bin_path("helm")
+        except ValueError as error:
+            raise CoreException(error) from error
+        self.environment: dict[str, str] = {}
+
+    def planned(self, *words: Word) -> Call:
+        """Describe a call without making it."""
+        return Call(shown([self.path, *words]))
+
+    def attempt(self, *words: Word, stdin: str = "") -> Call:
+        command = self.planned(*words).command
+        try:
+            done = run_program([self.path, *actual(words)], stdin=stdin, environment=self.environment)
+        except CoreException as error:
+            raise CoreException(error, **error.fields, command=command, stdout="", stderr="") from error
+        # Helm's errors quote URLs in its own spelling, and also those that it has stored.
+        return Call(command, done.rc, mask_urls(done.stdout) if done.rc else done.stdout, mask_urls(done.stderr))
+
+    def run(self, *words: Word, stdin: str = "") -> Call:
+        return self.checked(self.attempt(*words, stdin=stdin))
+
+    def checked(self, call: Call) -> Call:
+        if call.rc:
+            self.require_supported()
+            message = f"{FAILURE} Exited {call.rc}.\nstdout: {call.stdout}\nstderr: {call.stderr}"
+            raise CoreException(message, **call.fields)
+        return call
+
+    def parsed(self, call: Call, parse: Callable[[str], Any]) -> Any:
+        """Read the JSON that a successful call printed. It may hold secrets, so an error leaves it out."""
+        lines = [line for line in self.checked(call).stdout.split("\n") if line.startswith(("{", "[", "null"))]
+        try:
+            return parse(lines[-1])
+        except (IndexError, ValueError):
+            self.require_supported()
+            raise CoreException("Helm did not print the expected JSON", command=call.command) from None
+
+    @functools.cached_property
+    def version(self) -> str:
+        """Asking costs a process, so do it only where the answer matters."""
+        call = self.attempt("version")
+        found = _VERSION.search(call.stdout)
+        if not found:
+            raise CoreException("Unable to determine Helm version", **call.fields)
+        return found[1]
+
+    def is_at_least(self, minimum: str) -> bool:
+        return is_at_least(self.version, minimum)
+
+    def too_old_for(self, subject: str, minimum: str) -> str | None:
+        """Return a message if this helm is older than `minimum`."""
+        if self.is_at_least(minimum):
+            return None
+        return f"{subject} requires helm >= {minimum}, current version is {self.version}"
+
+    def require(self, minimum_versions: Mapping[str, str], options: object, prefix: str = "") -> None:
+        """Fail if an option is set that needs a newer helm."""
+        for option, minimum in minimum_versions.items():
+            if getattr(options, option) and (message := self.too_old_for(prefix + option, minimum)):
+                raise CoreException(message)
+
+    def require_supported(self, minimum: str = "3.0.0") -> None:
+        if not self.is_at_least(minimum):
+            raise CoreException(f"Helm version must be >= {minimum}, current version is {self.version}")
+
+    def setting(self, name: str) -> str:
+        """Return one of helm's own settings, such as where it keeps a file."""
+        found = re.search(rf'^{name}="(.*)"$', self.run("env").stdout, re.MULTILINE)
+        return found[1] if found else ""

@@ -1,0 +1,192 @@
+"""Finds the objects of a release that were edited or deleted, and restores them.
+
+The server decides what counts as an edit. It answers a dry run of the stored manifest with the object as it would be,
+with its defaults, its spelling of quantities and the work of admission policies.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..._cluster.client.api import Api
+from ..._cluster.client.change import Change
+from ..._cluster.client.conflicts import read_past_cache
+from ..._cluster.client.discovery import KindNotFound, Resource
+from ..._cluster.client.errors import ApiError, explained
+from ..._cluster.client.ref import Ref
+from ..._objects.fieldpath import FieldPath
+from ..._objects.groups import group_of
+from ..._objects.ordering import stage_of
+from ..._runtime.data import Object, deep_merge, dig, same
+from ..._runtime.errors import CoreException
+from .crds import await_established
+from .objects import address, deployed_objects, owning_release
+from .stored import Release
+from .writes import ChartObject, content_of, helms_entries
+
+_CONCURRENCY = 8
+_AUTOSCALERS = Resource("autoscaling/v1", "HorizontalPodAutoscaler", "horizontalpodautoscalers", True)
+_REPLICAS = FieldPath("spec.replicas")
+
+
+@dataclass(frozen=True)
+class Drift:
+    """An object that differs from the manifest."""
+
+    document: Object = field(repr=False)
+    namespace: str | None
+    # Empty if the object was deleted.
+    live: Object = field(repr=False)
+    restored: Object = field(repr=False)
+
+    def __str__(self) -> str:
+        name = "/".join(filter(None, (self.namespace, self.document["metadata"]["name"])))
+        what = f"was edited ({', '.join(self.fields)})" if self.live else "was deleted"
+        return f"{self.document['kind']} {name} {what}"
+
+    @property
+    def fields(self) -> list[str]:
+        return list(differing_paths(self.document, self.live, self.restored)) if self.live else []
+
+    @property
+    def entry(self) -> Object:
+        """Its element in the result's `drift`."""
+        return {
+            "api_version": self.document.get("apiVersion"),
+            "kind": self.document["kind"],
+            "namespace": self.namespace,
+            "name": self.document["metadata"]["name"],
+            "state": "edited" if self.live else "deleted",
+            "fields": self.fields,
+        }
+
+
+@dataclass
+class Findings:
+    drifts: list[Drift] = field(default_factory=list)
+    # Why objects could not be compared.
+    problems: list[str] = field(default_factory=list)
+
+
+class ReleaseObjects:
+    def __init__(self, api: Api, release: Release, ignored: Sequence[FieldPath]) -> None:
+        self._api = api
+        self._release = release
+        self._ignored = ignored
+        # In the order in which they can be created.
+        self._documents = sorted(deployed_objects(release), key=stage_of)
+        self._scale_targets = functools.cache(self._read_scale_targets)
+
+    def compare(self) -> Findings:
+        findings = Findings()
+        # Discovery remembers its answers, so that the threads do not all ask the same.
+        for document in self._documents:
+            with contextlib.suppress(KindNotFound):
+                address(self._api, document, self._release.namespace)
+        with ThreadPoolExecutor(_CONCURRENCY) as pool:
+            for comparison in [pool.submit(self._drift_of, document) for document in self._documents]:
+                try:
+                    findings.drifts += filter(None, [comparison.result()])
+                except CoreException as error:
+                    findings.problems.append(str(error))
+        return findings
+
+    def restore(self, drift: Drift) -> Change:
+        target = self._target(drift.document)
+        with explained("Failed to restore", target.ref):
+            change = target.write(self._api, self._api.get(target.ref))
+        await_established(self._api, target.ref)
+        return change
+
+    def _target(self, document: Object) -> ChartObject:
+        ref = address(self._api, document, self._release.namespace)
+        target = ChartObject(ref, document, self._ignored)
+        if ref.namespace and _REPLICAS.find(document):
+            identity = (ref.resource.group, ref.resource.kind, ref.name)
+            if identity in self._scale_targets(ref.namespace):
+                return target.ignoring(_REPLICAS)
+        return target
+
+    def _read_scale_targets(self, namespace: str) -> set[tuple[str, str, str | None]]:
+        """Return the group, kind and name of each workload whose replicas a HorizontalPodAutoscaler sets."""
+        autoscalers = [
+            document
+            for document in self._documents
+            if document["kind"] == _AUTOSCALERS.kind and self._namespace_of(document) == namespace
+        ]
+        try:
+            autoscalers += self._api.items(Ref(_AUTOSCALERS, namespace))
+        except ApiError as error:
+            if error.status not in (403, 404):
+                raise
+        targets = [dig(autoscaler, "spec", "scaleTargetRef") or {} for autoscaler in autoscalers]
+        return {(group_of(each.get("apiVersion", "")), each.get("kind", ""), each.get("name")) for each in targets}
+
+    def _namespace_of(self, document: Object) -> str:
+        return str(document["metadata"].get("namespace") or self._release.namespace)
+
+    def _drift_of(self, document: Object) -> Drift | None:
+        try:
+            target = self._target(document)
+        except KindNotFound as error:
+            if not error.may_lack_crd:
+                raise
+            # Its CRD was deleted, and the object with it.
+            return Drift(document, self._namespace_of(document), {}, document)
+        with explained("Failed to compare an object with the manifest", target.ref):
+            live = self._api.get(target.ref)
+            if live is None:
+                return None if _expires(document) else Drift(document, target.ref.namespace, {}, document)
+            return self._edit_of(target, live)
+
+    def _edit_of(self, target: ChartObject, live: Object) -> Drift | None:
+        ref, document = target.ref, target.document
+        owner = owning_release(live)
+        if owner not in (None, owning_release(document)):
+            self._api.warn(f"{ref} now belongs to the release {owner}, so it was not checked for drift.")
+            return None
+        trial = target.write(self._api.silent_dry_run(), live)
+        if not any(differing_paths(document, trial.before, trial.after)) or _is_as_helm_created_it(trial):
+            return None
+        # What admission would do to any write, an empty one included, is not drift.
+        admitted = read_past_cache(self._api, ref)
+        if admitted and not any(differing_paths(document, admitted, trial.after)):
+            return None
+        return Drift(document, ref.namespace, content_of(trial.before), content_of(trial.after))
+
+
+def differing_paths(document: Any, live: Any, restored: Any, path: str = "") -> Iterator[str]:
+    """Yield the fields that the document sets, and in which the other two differ. A list is one field."""
+    if document and all(isinstance(each, dict) for each in (document, live, restored)):
+        for key, value in document.items():
+            step = f"['{key}']" if "." in key else f".{key}"
+            yield from differing_paths(value, live.get(key), restored.get(key), path + step)
+    elif not same(live, restored):
+        yield path.removeprefix(".")
+
+
+def _expires(document: Object) -> bool:
+    """Kubernetes deletes such a Job when it has finished. Restoring it would run it again, on every run."""
+    return document["kind"] == "Job" and dig(document, "spec", "ttlSecondsAfterFinished") is not None
+
+
+def _is_as_helm_created_it(trial: Change) -> bool:
+    """Whether a difference can only be the work of an admission policy that acts on creation alone.
+
+    Whoever edits or removes a field takes it from helm, and a later write by helm moves the time of its entry.
+    """
+    entries = helms_entries(trial.before)
+    created = trial.before["metadata"].get("creationTimestamp") or ""
+    if not entries or any(not entry.get("time") or entry["time"] > created for entry in entries):
+        return False
+    owned = _all_fields(entries)
+    return deep_merge(owned, _all_fields(helms_entries(trial.after))) == owned
+
+
+def _all_fields(entries: list[Object]) -> Object:
+    return functools.reduce(deep_merge, [entry.get("fieldsV1") or {} for entry in entries], {})

@@ -1,0 +1,102 @@
+"""What changed between two versions of an object."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .._runtime.data import Object, same
+from .._runtime.masking.secret_objects import is_secret, mask_secret
+from .._runtime.module import Options
+from .hidden_fields import hide_fields
+from .keyed_lists import KEYS, MissingKey, by_key
+
+DIFF_OPTIONS: Options = {"diff_format": {"type": "str", "choices": ["json", "yaml"]}}
+
+_BOOKKEEPING = {"generation", "resourceVersion"}
+
+
+@dataclass(frozen=True)
+class DiffStyle:
+    as_yaml: bool
+
+    @classmethod
+    def if_asked(cls, params: Mapping[str, Any], module: object) -> DiffStyle | None:
+        return cls(params.get("diff_format") == "yaml") if getattr(module, "_diff", False) else None
+
+    def render(self, subject: object, before: Object, after: Object, hidden_fields: Iterable[str] = ()) -> Object:
+        """Return the `diff` of a result, which is empty if the two are equal. Only the YAML form names the subject."""
+        if not self.as_yaml:
+            return diff_objects(before, after, hidden_fields)[1]
+        from .yaml_diff import yaml_sides
+
+        sides = yaml_sides(before, after, hidden_fields, masked=is_secret(before) or is_secret(after))
+        return labelled(sides, subject) if sides["before"] != sides["after"] else {}
+
+
+def recursive_diff(before: Object, after: Object) -> tuple[Object, Object] | None:
+    """Return both sides reduced to the keys that differ, or None when they are equal."""
+    left, right = _reduced(before, after, str(before.get("kind") or after.get("kind")))
+    return (left, right) if left or right else None
+
+
+def diff_objects(existing: Object, new: Object, hidden_fields: Iterable[str] | None = None) -> tuple[bool, Object]:
+    """Return whether the two match but for bookkeeping, and their difference with any Secret's values masked."""
+    if existing is new:
+        return True, {}
+    sides = recursive_diff(hide_fields(existing, hidden_fields), hide_fields(new, hidden_fields))
+    if sides is None:
+        return True, {}
+    match = all(set(side) <= {"metadata"} and set(side.get("metadata", ())) <= _BOOKKEEPING for side in sides)
+    before, after = mask_secret(*sides) if is_secret(existing) or is_secret(new) else sides
+    return match, {"before": before, "after": after}
+
+
+def labelled(diff: Object, subject: object) -> Object:
+    """Return the diff as an element of the list that Ansible prints."""
+    return {**diff, "before_header": str(subject), "after_header": str(subject)}
+
+
+def _reduced(before: Object, after: Object, position: str) -> tuple[Object, Object]:
+    left = {key: value for key, value in before.items() if key not in after}
+    right = {key: value for key, value in after.items() if key not in before}
+    for key, old in before.items():
+        if key in after and not same(old, after[key]):
+            sides = _reduced_values(old, after[key], f"{position}.{key}")
+            if sides:
+                left[key], right[key] = sides
+    return left, right
+
+
+def _reduced_values(old: Any, new: Any, position: str) -> tuple[Any, Any] | None:
+    sides: tuple[Any, Any]
+    if isinstance(old, dict) and isinstance(new, dict):
+        sides = _reduced(old, new, position)
+    elif position in KEYS and isinstance(old, list) and isinstance(new, list):
+        try:
+            old_items, new_items = by_key(old, position), by_key(new, position)
+        except MissingKey:  # hidden_fields took the key away.
+            return old, new
+        # Another order is a change too: a variable can refer only to those before it.
+        if [key for key in old_items if key in new_items] != [key for key in new_items if key in old_items]:
+            return old, new
+        sides = _reduced_items(old_items, new_items, position)
+    else:
+        return old, new
+    return sides if any(sides) else None
+
+
+def _reduced_items(
+    old: dict[object, Object], new: dict[object, Object], position: str
+) -> tuple[list[Object], list[Object]]:
+    altered = {key: _reduced(item, new[key], position) for key, item in old.items() if key in new}
+
+    def side(items: dict[object, Object], index: int) -> list[Object]:
+        return [
+            {KEYS[position]: item[KEYS[position]], **altered[key][index]} if key in altered else item
+            for key, item in items.items()
+            if key not in altered or any(altered[key])
+        ]
+
+    return side(old, 0), side(new, 1)

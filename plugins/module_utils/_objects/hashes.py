@@ -1,0 +1,50 @@
+"""The suffix that `append_hash` gives a name. Stored names depend on every detail here."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+
+from .._runtime.data import Object, dig
+
+HASHED_KINDS = ("ConfigMap", "Secret")
+
+# Without vowels and their look-alikes, no suffix spells a word.
+_LETTERS = str.maketrans("013ae", "ghkmt")
+
+
+def name_field(definition: Object) -> str:
+    return "name" if dig(definition, "metadata", "name") else "generateName"
+
+
+def hashed_name(definition: Object) -> str:
+    """Return the name, or else the generateName, followed by the hash."""
+    field = name_field(definition)
+    name = dig(definition, "metadata", field) or ""
+    data = json.loads(json.dumps(definition.get("data", ""), sort_keys=True))
+    content = {"data": data, "kind": definition["kind"], field: name}
+    if definition["kind"] == "Secret":
+        content["type"] = definition.get("type", "")
+    return _suffixed(name, json.dumps(content, separators=(",", ":")))
+
+
+def kubectl_hashed_name(definition: Object) -> str:
+    """Return the name that `kubectl create --append-hash` gives, which counts binary values too."""
+    name = definition["metadata"]["name"]
+    content = {"kind": definition["kind"], "name": name, "data": definition.get("data", {})}
+    if definition["kind"] == "Secret":
+        content["type"] = definition.get("type", "")
+    elif "binaryData" in definition:
+        content["binaryData"] = definition["binaryData"]
+    return _suffixed(name, go_json(json.loads(json.dumps(content, sort_keys=True))))
+
+
+def go_json(value: object) -> str:
+    """Return the very text that Go, and so kubectl, writes."""
+    text = json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+    return re.sub("[<>&\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def _suffixed(name: str, content: str) -> str:
+    return f"{name}-{hashlib.sha256(content.encode()).hexdigest()[:10].translate(_LETTERS)}"

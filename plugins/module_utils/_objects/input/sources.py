@@ -1,0 +1,65 @@
+"""What `src` may name: a file, a directory or a URL."""
+
+from __future__ import annotations
+
+import os
+from http.client import HTTPException
+from typing import Any
+
+from ..._runtime.errors import CoreException
+from . import yaml_io
+from .limits import MAX_BYTES
+
+MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
+_DOWNLOAD_TIMEOUT = 70
+
+
+def is_url(source: str) -> bool:
+    return source.startswith(("http://", "https://", "ftp://"))
+
+
+def manifest_files(directory: str, recursive: bool, suffixes: tuple[str, ...] = MANIFEST_SUFFIXES) -> list[str]:
+    """List the manifests in order of name. Hidden entries are an editor's or a tool's, and are left out."""
+    try:
+        entries = sorted(os.scandir(directory), key=lambda entry: entry.name)
+    except OSError as error:
+        raise CoreException(error) from error
+    files = []
+    for entry in entries:
+        if entry.name.startswith("."):
+            continue
+        if entry.is_dir():
+            if recursive and not entry.is_symlink():
+                files += manifest_files(entry.path, recursive, suffixes)
+        elif entry.name.lower().endswith(suffixes):
+            files.append(entry.path)
+    return files
+
+
+def load_source(
+    source: str, recursive: bool = False, on_repeated_key: yaml_io.Report | None = None
+) -> list[tuple[str, Any]]:
+    """Return each document with the name of the file that it came from."""
+    if is_url(source):
+        return [
+            (source, document)
+            for document in yaml_io.load_all(
+                _download(source), source, yaml_io.is_json_name(source), on_repeated_key=on_repeated_key
+            )
+        ]
+    files = manifest_files(source, recursive) if os.path.isdir(source) else [source]
+    return [(file, document) for file in files for document in yaml_io.load_file(file, on_repeated_key)]
+
+
+def _download(url: str) -> bytes:
+    from ansible.module_utils.urls import open_url  # Slow to import, and seldom needed.
+
+    try:
+        with open_url(url, timeout=_DOWNLOAD_TIMEOUT) as response:
+            data: bytes = response.read(MAX_BYTES + 1)
+            # A sized read returns what there is, and half a manifest may well parse.
+            if len(data) <= MAX_BYTES and getattr(response, "length", None):
+                raise CoreException(f"{url}: the download broke off")
+            return data
+    except (OSError, ValueError, HTTPException) as error:
+        raise CoreException(f"{url}: {error}") from error

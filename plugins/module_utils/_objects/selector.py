@@ -1,0 +1,98 @@
+"""Label selectors, matched as the API server matches them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from .._runtime.data import Object, dig
+from .._runtime.errors import CoreException
+from .targets import real_selectors
+
+_KEY = r"(?P<key>[\w./-]+)"
+_REQUIREMENT = re.compile(
+    rf"(?P<negated>!)?\s*{_KEY}"
+    r"(?:\s*(?P<operator>==?|!=|<|>)\s*(?P<value>[\w.-]*)|\s+(?P<set>in|notin)\s*\((?P<values>[\w\s.,-]*)\))?"
+)
+# A comma that is not inside parentheses.
+_SEPARATOR = re.compile(r",(?![^()]*\))")
+_OPERATORS = {
+    "In": "{key} in ({values})",
+    "NotIn": "{key} notin ({values})",
+    "Exists": "{key}",
+    "DoesNotExist": "!{key}",
+}
+
+
+def matches(selectors: Iterable[str], labels: Mapping[str, object] | None) -> bool:
+    """Tell whether all requirements hold. A malformed one raises ValueError."""
+    present = {key: str(value) for key, value in (labels or {}).items()}
+    requirements = [part for selector in selectors if selector.strip() for part in _SEPARATOR.split(selector)]
+    verdicts = [_holds(requirement.strip(), present) for requirement in requirements]
+    return all(verdicts)
+
+
+def filter_message(selectors: Sequence[str], candidate: Object, warn: Callable[[str], None]) -> str | None:
+    """Return the message for an object that the task's label_selectors rule out, and None for one that they match."""
+    try:
+        if selectors and not real_selectors(selectors):
+            raise ValueError("it is blank")
+        if matches(selectors, dig(candidate, "metadata", "labels")):
+            return None
+    except ValueError as error:
+        warn(f"label_selectors matches nothing: {error}")
+    kind = candidate.get("kind")
+    name, namespace = dig(candidate, "metadata", "name"), dig(candidate, "metadata", "namespace")
+    return f"resource 'kind={kind},name={name},namespace={namespace}' filtered by label_selectors."
+
+
+def check_target(params: Mapping[str, Any]) -> None:
+    """Refuse a write whose name or selectors are empty or malformed. An empty selector would match every object."""
+    given = [option for option in ("name", "label_selectors", "field_selectors") if params.get(option) is not None]
+    if not given:
+        raise CoreException("one of the following is required: name, label_selectors, field_selectors")
+    for option in given:
+        text = params[option] if option == "name" else ",".join(entry or "" for entry in params[option])
+        if not all(part.strip() for part in _SEPARATOR.split(text)):
+            raise CoreException(f"{option} is empty, or has an empty part. Give it a value.")
+    try:
+        matches(params.get("label_selectors") or (), {})
+    except ValueError as error:
+        raise CoreException(f"label_selectors: {error}") from error
+
+
+def _holds(requirement: str, labels: Mapping[str, str]) -> bool:
+    invalid = ValueError(f"{requirement!r} is not a valid label requirement")
+    parsed = _REQUIREMENT.fullmatch(requirement)
+    if not parsed:
+        raise invalid
+    operator = parsed["operator"] or parsed["set"]
+    actual = labels.get(parsed["key"])
+    if not operator:
+        return (actual is None) == bool(parsed["negated"])
+    if parsed["negated"]:
+        raise invalid
+    if operator in ("<", ">"):
+        if not parsed["value"].isdecimal():
+            raise invalid
+        if actual is None or not actual.isdecimal():
+            return False
+        return int(actual) < int(parsed["value"]) if operator == "<" else int(actual) > int(parsed["value"])
+    wanted = [value.strip() for value in parsed["values"].split(",")] if parsed["set"] else [parsed["value"]]
+    return (actual in wanted) == (operator not in ("!=", "notin"))
+
+
+def requirements_of(selector: object) -> list[str]:
+    """Spell out a workload's selector, or a Service's plain map, for a query."""
+    if not isinstance(selector, dict):
+        return []
+    if "matchLabels" not in selector and "matchExpressions" not in selector:
+        selector = {"matchLabels": selector}
+    terms = [f"{key}={value}" for key, value in (selector.get("matchLabels") or {}).items()]
+    for expression in selector.get("matchExpressions") or []:
+        if expression.get("operator") not in _OPERATORS:
+            raise CoreException(f"The selector's operator {expression.get('operator')} is not supported")
+        values = ",".join(map(str, expression.get("values") or []))
+        terms.append(_OPERATORS[expression["operator"]].format(key=expression.get("key"), values=values))
+    return terms

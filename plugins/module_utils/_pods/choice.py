@@ -1,0 +1,163 @@
+"""Finds the pods of a workload, a Service or a label selector, and chooses one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .._cluster.client.api import Api
+from .._cluster.client.errors import explained
+from .._cluster.client.ref import PODS, Ref
+from .._cluster.waiting.readiness import condition
+from .._objects.selector import requirements_of
+from .._runtime.data import Object, dig
+from .._runtime.errors import CoreException
+from .target import Target
+
+_FAILED = "Failed to find a pod"
+_TEMPLATE_HASH, _REVISION_HASH = "pod-template-hash", "controller-revision-hash"
+_DIRECT_OWNERS = ("StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "ReplicationController", "Job.batch")
+# For each kind that has revisions: the fields of its status that count all pods, and those of the current revision.
+_ROLLOUT_COUNTS = {
+    "Deployment.apps": ("replicas", "updatedReplicas"),
+    "StatefulSet.apps": ("replicas", "updatedReplicas"),
+    "DaemonSet.apps": ("currentNumberScheduled", "updatedNumberScheduled"),
+}
+
+
+class NoPod(CoreException):
+    """The server has answered, and there is no pod to use."""
+
+    def excuse_in_check_mode(self, api: Api) -> None:
+        """Warn in check mode, where an earlier task may have had to start the pod. Otherwise, raise this error."""
+        if not api.dry_run:
+            raise self
+        api.warn(f"{self}. Outside check mode the task fails, unless an earlier task starts a pod.")
+
+
+@dataclass(frozen=True)
+class Members:
+    # The object that the task named, or the collection that its labels select. `owner` is then empty.
+    ref: Ref
+    owner: Object
+    pods: list[Object]
+
+    def __str__(self) -> str:
+        return str(self.ref) if self.owner else f"the selector {self.ref.label_selector} in {self.ref.namespace}"
+
+
+def find_members(api: Api, namespace: str, target: Target) -> Members:
+    if target.selectors:
+        ref = api.select(PODS, namespace, labels=target.selectors)
+        with explained(_FAILED, ref):
+            return Members(ref, {}, _not_terminating(api.items(ref)))
+    is_pod = (target.kind, target.api_version) == ("Pod", "v1")
+    resource = PODS if is_pod else api.discovery.find(target.kind, target.api_version)
+    ref = api.ref(resource, namespace, target.name)
+    with explained(_FAILED, ref):
+        owner = api.get(ref)
+        if owner is None:
+            raise NoPod(f"{ref} not found")
+        if resource.group_kind == "Pod":
+            return Members(ref, owner, [owner])
+        selectors = requirements_of(dig(owner, "spec", "selector"))
+        if not selectors:
+            raise CoreException(f"{ref} has no spec.selector by which to find its pods")
+        matching = api.items(api.select(PODS, namespace, labels=selectors))
+    return Members(ref, owner, [pod for pod in _not_terminating(matching) if _belongs(pod, ref, owner)])
+
+
+def choose_pod(api: Api, members: Members) -> Object:
+    """Return a ready pod of the current revision. A pod that the task names itself need not be ready."""
+    if members.owner and members.ref.resource.group_kind == "Pod":
+        return members.owner
+    ready = [pod for pod in members.pods if condition(pod, "Ready").get("status") == "True"]
+    if not ready:
+        raise NoPod(f"There is no ready pod for {members}{_cause(api, members, members.pods)}")
+    current = _of_current_revision(api, members)
+    candidates = [pod for pod in ready if pod in current]
+    if not candidates and not _keeps_old_pods(members.owner):
+        raise NoPod(f"There is no ready pod of the current revision for {members}{_cause(api, members, current)}")
+    return min(candidates or ready, key=_kubectl_order)
+
+
+def running_pods(api: Api, members: Members) -> list[Object]:
+    """Return every pod in which a command can run, whatever its readiness and revision."""
+    running = [pod for pod in members.pods if dig(pod, "status", "phase") == "Running"]
+    if not running:
+        raise NoPod(f"There is no running pod for {members}{_cause(api, members, members.pods)}")
+    pending = [pod["metadata"]["name"] for pod in members.pods if dig(pod, "status", "phase") == "Pending"]
+    if pending:
+        api.warn(f"These pods were left out, because they have not started yet: {', '.join(pending)}")
+    return running
+
+
+def _not_terminating(pods: list[Object]) -> list[Object]:
+    return [pod for pod in pods if not dig(pod, "metadata", "deletionTimestamp")]
+
+
+def _label(member: Object, key: str) -> str | None:
+    value: str | None = dig(member, "metadata", "labels", key)
+    return value
+
+
+def _revision_of(member: Object) -> str | None:
+    return _label(member, _REVISION_HASH) or _label(member, _TEMPLATE_HASH)
+
+
+def _belongs(pod: Object, ref: Ref, owner: Object) -> bool:
+    """A workload's selector may also match the pods of another, such as a canary or a migration Job."""
+    references = dig(pod, "metadata", "ownerReferences") or []
+    if ref.resource.group_kind == "Deployment.apps":
+        replica_set = "ReplicaSet", f"{ref.name}-{_label(pod, _TEMPLATE_HASH)}"
+        return any((reference["kind"], reference["name"]) == replica_set for reference in references)
+    if ref.resource.group_kind in _DIRECT_OWNERS:
+        return any(reference["uid"] == owner["metadata"]["uid"] for reference in references)
+    return True
+
+
+def _of_current_revision(api: Api, members: Members) -> list[Object]:
+    kind, owner = members.ref.resource.group_kind, members.owner
+    if kind not in _ROLLOUT_COUNTS:
+        return members.pods
+    observed = dig(owner, "status", "observedGeneration") == owner["metadata"]["generation"]
+    total, updated = (dig(owner, "status", field) for field in _ROLLOUT_COUNTS[kind])
+    # Outside a rollout the history is not read, so the permissions that kubectl needs are enough.
+    if observed and updated and total == updated and len(set(map(_revision_of, members.pods))) == 1:
+        return members.pods
+
+    from .._workloads.revisions import history
+
+    revisions = history(api, members.ref, owner)
+    if not observed:
+        revisions = [revision for revision in revisions if revision.is_current(owner)]
+    if not revisions:
+        return []
+    holder = revisions[-1].holder
+    current = holder["metadata"]["name"] if kind == "StatefulSet.apps" else _revision_of(holder)
+    return [pod for pod in members.pods if _revision_of(pod) == current]
+
+
+def _keeps_old_pods(owner: Object) -> bool:
+    """With these settings, pods of an earlier revision are meant to stay."""
+    strategy = dig(owner, "spec", "updateStrategy")
+    on_delete = dig(strategy, "type") == "OnDelete"
+    return bool(on_delete or dig(strategy, "rollingUpdate", "partition") or dig(owner, "spec", "paused"))
+
+
+def _kubectl_order(pod: Object) -> tuple[str, int, str]:
+    """kubectl prefers the pod that has been ready for longest, then the one with fewest restarts, then the oldest."""
+    restarts = [status.get("restartCount", 0) for status in dig(pod, "status", "containerStatuses") or []]
+    ready_since = condition(pod, "Ready").get("lastTransitionTime") or ""
+    return ready_since, max(restarts, default=0), pod["metadata"]["creationTimestamp"]
+
+
+def _cause(api: Api, members: Members, pods: list[Object]) -> str:
+    """Return the end of a sentence, which says what is wrong with the first of these pods."""
+    if not pods:
+        return ""
+
+    from .._cluster.waiting.diagnosis import diagnose
+
+    ref = Ref(PODS, members.ref.namespace).of(pods[0])
+    findings = diagnose(api, ref, pods[0]) or [f"Pod {ref.name} is {dig(pods[0], 'status', 'phase')}, and not ready"]
+    return f": {'. '.join(finding.rstrip('. ') for finding in findings)}"

@@ -1,0 +1,113 @@
+"""Sends HTTP requests to one port of one pod."""
+
+from __future__ import annotations
+
+import contextlib
+import http.client
+import ssl
+from dataclasses import dataclass
+from urllib.parse import urljoin, urlsplit
+
+from ..._cluster.client.api import Api
+from ..._cluster.client.errors import RequestError
+from ..._cluster.client.ref import Ref
+from .request import HttpRequest, escaped
+from .response import HttpResponse
+from .tunnel import ConnectionRefused, Stream, StreamSocket, TlsStream, Tunnel
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+_MAX_REDIRECTS = 10
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_UNTRUSTED_HINT = "Set ca_path to its authority and server_name to its name, or set url_validate_certs: false"
+
+
+@dataclass
+class PodClient:
+    api: Api
+    pod: Ref
+    port: int
+    # The name and port under which the pod is addressed, as in the Host header.
+    authority: str
+    tls: ssl.SSLContext | None
+    server_name: str | None
+    # Whether the pod may have received a request.
+    has_sent: bool = False
+
+    def url(self, request: HttpRequest) -> str:
+        return f"{'https' if self.tls else 'http'}://{self.authority}{request.target}"
+
+    def fetch(self, request: HttpRequest, follow: bool, expected: list[int]) -> tuple[HttpRequest, HttpResponse]:
+        """Return the last request and its response. A redirect is followed only to the same origin, on this pod."""
+        for _redirect in range(_MAX_REDIRECTS + 1):
+            response = self._send(request)
+            target = self._redirect_target(request, response)
+            if not follow or target is None or response.status in expected:
+                return request, response
+            request = request.redirected(response.status, target)
+        raise RequestError(f"there were more than {_MAX_REDIRECTS} redirects")
+
+    def _redirect_target(self, request: HttpRequest, response: HttpResponse) -> str | None:
+        location = response.headers.get("Location")
+        if response.status not in _REDIRECTS or not location:
+            return None
+        try:
+            url = urljoin(self.url(request), location)
+            if _origin(url) != _origin(self.url(request)):
+                return None
+        except ValueError:
+            return None
+        parts = urlsplit(url)
+        query = f"?{parts.query}" if parts.query else ""
+        # http.client has read the header's bytes as Latin-1.
+        return escaped(f"{parts.path or '/'}{query}", "latin-1")
+
+    def _send(self, request: HttpRequest) -> HttpResponse:
+        had_sent = self.has_sent
+        with contextlib.closing(Tunnel(self.api, self.pod, self.port)) as tunnel:
+            try:
+                return self._exchange(self._secured(tunnel), request)
+            except ConnectionRefused as error:
+                self.has_sent = had_sent
+                error.reword(f"nothing listens on port {self.port} of the pod's loopback address: {error}")
+                raise
+            except ssl.SSLCertVerificationError as error:
+                cause = error.verify_message.rstrip(".")
+                raise RequestError(f"the pod's certificate is not trusted: {cause}. {_UNTRUSTED_HINT}") from error
+            except http.client.RemoteDisconnected as error:
+                raise RequestError(f"port {self.port} of the pod closed the connection without an answer") from error
+            except http.client.IncompleteRead as error:
+                raise RequestError("the connection was closed before the end of the response") from error
+            except http.client.HTTPException as error:
+                raise RequestError(f"the answer is not valid HTTP: {error!r}. Is scheme right?") from error
+            except OSError as error:
+                raise RequestError(error) from error
+
+    def _secured(self, tunnel: Tunnel) -> Stream:
+        if not self.tls:
+            return tunnel
+        try:
+            return TlsStream(tunnel, self.tls, self.server_name or urlsplit(f"//{self.authority}").hostname or "")
+        except ssl.SSLError:
+            raise
+        except ValueError as error:
+            raise RequestError(f"server_name or the Host header is not a host name: {error}") from error
+
+    def _exchange(self, stream: Stream, request: HttpRequest) -> HttpResponse:
+        connection = http.client.HTTPConnection("pod")
+        # It must never open a socket of its own.
+        connection.auto_open = 0
+        connection.sock = StreamSocket(stream)
+        host = {} if request.header("Host") else {"Host": self.authority}
+        self.has_sent = True
+        connection.request(request.method, request.target, request.body, {**host, **request.headers})
+        with connection.getresponse() as response:
+            return HttpResponse(response.status, response.reason, response.headers, response.read())
+
+
+def authority_of(host: str, port: int, scheme: str) -> str:
+    return host if port == _DEFAULT_PORTS[scheme] else f"{host}:{port}"
+
+
+def _origin(url: str) -> tuple[str, str | None, int | None]:
+    parts = urlsplit(url)
+    return parts.scheme, parts.hostname, parts.port or _DEFAULT_PORTS.get(parts.scheme)

@@ -1,0 +1,127 @@
+"""The HTTP request that a k8s_uri task describes. None of the cluster's credentials or TLS settings is used here."""
+
+from __future__ import annotations
+
+import base64
+import json
+import re
+import ssl
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from ..._cluster.client.request import header_value
+from ..._runtime.data import as_text
+from ..._runtime.errors import CoreException
+
+_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_URL = re.compile(r"\w+://")
+# What has a meaning in a path or a query stays as it is, and so do escapes.
+_KEPT_IN_URL = "/?&=%:@!$'()*+,;[]"
+_CONTENT_TYPES = {"json": "application/json", "form-urlencoded": "application/x-www-form-urlencoded"}
+_USER_AGENT = "ansible-httpget"
+_TLS_OPTIONS = ("server_name", "ca_path", "url_client_cert", "url_client_key")
+
+
+@dataclass(frozen=True)
+class HttpRequest:
+    method: str
+    # The path and the query, escaped.
+    target: str
+    headers: Mapping[str, str]
+    body: bytes | None
+
+    @classmethod
+    def of(cls, params: Mapping[str, Any]) -> HttpRequest:
+        if not _TOKEN.fullmatch(params["method"]):
+            raise CoreException(f"method must be one word, such as GET or POST, not {params['method']!r}")
+        path = params["path"]
+        if _URL.match(path):
+            raise CoreException("path must be a path such as /healthz, not a URL")
+        target = escaped(path if path.startswith("/") else f"/{path}")
+        return cls(params["method"].upper(), target, _headers(params), _body(params["body"], params["body_format"]))
+
+    @property
+    def only_reads(self) -> bool:
+        return self.method in ("GET", "HEAD", "OPTIONS")
+
+    def header(self, name: str) -> str | None:
+        return next((value for key, value in self.headers.items() if key.lower() == name.lower()), None)
+
+    def redirected(self, status: int, target: str) -> HttpRequest:
+        """Only 307 and 308 ask for the same request again. After the others, browsers and `uri` send a GET."""
+        if status in (307, 308) or self.method == "HEAD":
+            return replace(self, target=target)
+        headers = {name: value for name, value in self.headers.items() if not name.lower().startswith("content-")}
+        return HttpRequest("GET", target, headers, None)
+
+
+def escaped(target: str, encoding: str = "utf-8") -> str:
+    return quote(target, safe=_KEPT_IN_URL, encoding=encoding, errors="surrogateescape")
+
+
+def tls_context(params: Mapping[str, Any]) -> ssl.SSLContext | None:
+    if params["scheme"] != "https":
+        for option in _TLS_OPTIONS:
+            if params[option]:
+                raise CoreException(f"{option} needs scheme: https")
+        return None
+    for option in _TLS_OPTIONS:
+        if params[option] == "":
+            raise CoreException(f"{option} is empty")
+    try:
+        context = ssl.create_default_context(cafile=params["ca_path"])
+    except OSError as error:
+        raise CoreException(f"ca_path cannot be loaded: {error}") from error
+    if not params["url_validate_certs"]:
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    if params["url_client_cert"]:
+        try:
+            # Without a password, OpenSSL would ask the terminal for that of an encrypted key.
+            context.load_cert_chain(params["url_client_cert"], params["url_client_key"], password="")
+        except OSError as error:
+            raise CoreException(f"url_client_cert and url_client_key cannot be loaded: {error}") from error
+    return context
+
+
+def _headers(params: Mapping[str, Any]) -> dict[str, str]:
+    defaults = {"User-Agent": _USER_AGENT, "Connection": "close"}
+    if params["body_format"] in _CONTENT_TYPES:
+        defaults["Content-Type"] = _CONTENT_TYPES[params["body_format"]]
+    if params["url_username"] is not None:
+        login = f"{params['url_username']}:{params['url_password'] or ''}"
+        defaults["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
+    given = {}
+    for name, value in (params["headers"] or {}).items():
+        if not _TOKEN.fullmatch(str(name)):
+            raise CoreException(f"headers: {name!r} is not a valid name for a header")
+        if value is None or isinstance(value, (dict, list)):
+            raise CoreException(f"headers: the value of {name} must be text")
+        try:
+            given[str(name)] = header_value(name, str(value))
+        except CoreException as error:
+            raise CoreException(f"headers: {error}") from None
+    overridden = {name.lower() for name in given}
+    return {**{name: value for name, value in defaults.items() if name.lower() not in overridden}, **given}
+
+
+def _body(body: object, body_format: str) -> bytes | None:
+    if body is None:
+        return None
+    if isinstance(body, str):
+        return body.encode(errors="surrogateescape")
+    if body_format == "json":
+        return json.dumps(body, default=as_text).encode()
+    if body_format == "form-urlencoded":
+        return _form(body).encode()
+    if isinstance(body, (dict, list)):
+        raise CoreException("body is a mapping or a list, so set body_format to json or form-urlencoded")
+    return str(body).encode()
+
+
+def _form(body: object) -> str:
+    pairs = [list(pair) for pair in body.items()] if isinstance(body, dict) else body
+    if not isinstance(pairs, list) or not all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
+        raise CoreException("body must be text, a mapping or a list of pairs for body_format form-urlencoded")
+    return urlencode([(name, value) for name, value in pairs if value is not None], doseq=True)

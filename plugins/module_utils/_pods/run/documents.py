@@ -1,0 +1,122 @@
+"""What a k8s_run task sends: a Job, or an ephemeral container."""
+
+from __future__ import annotations
+
+import math
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+from ..._runtime.data import Object, dig, without_none
+from ..._runtime.errors import CoreException
+from ..._runtime.module import Warn
+
+# Its value differs in each run, and tells our own Job from another of the same name.
+RUN_ANNOTATION = "kubernetes.core/run"
+
+_TTL_SECONDS = 600
+# The Job's pods go with it, so it has to stay until their log has been read.
+_SHORTEST_TTL_SECONDS = 60
+# The cluster's deadline comes after the task's, because it deletes the pods with their log.
+_DEADLINE_MARGIN_SECONDS = 30
+# A Job's name becomes a label's value, and an Indexed Job adds to it for its pods' host names.
+_LONGEST_PREFIX = 50
+
+
+def generated_name(prefix: str) -> str:
+    """The name is made here and not by the server, so that a request whose answer is lost can be sent again."""
+    return f"{prefix[:_LONGEST_PREFIX].rstrip('-.')}-{secrets.token_hex(4)}"
+
+
+def container_of(params: Mapping[str, Any], name: str) -> Object:
+    env = [{"name": str(key), "value": _literal(_env_text(key, value))} for key, value in (params["env"] or {}).items()]
+    return without_none(
+        {
+            "name": name,
+            "image": params["image"],
+            "command": [_literal(word) for word in params["argv"]] if params["argv"] else None,
+            "env": env or None,
+            "securityContext": params["security_context"],
+        }
+    )
+
+
+def job_of_image(params: Mapping[str, Any]) -> Object:
+    pod = without_none({"containers": [container_of(params, "run")], "serviceAccountName": params["service_account"]})
+    return {"metadata": {"generateName": "run"}, "spec": {"template": {"spec": pod}}}
+
+
+def job_of_definition(params: Mapping[str, Any], warn: Warn) -> Object:
+    from ..._objects.documents import load_definitions
+
+    given = {"resource_definition": params["definition"], "kind": "Job", "api_version": "batch/v1"}
+    documents = load_definitions(given, warn)
+    if len(documents) != 1:
+        raise CoreException(f"definition must hold exactly one Job, not {len(documents)} documents")
+    job = documents[0]
+    if (job["apiVersion"], job["kind"]) != ("batch/v1", "Job"):
+        raise CoreException(f"definition must be a batch/v1 Job, not a {job['apiVersion']} {job['kind']}")
+    if not dig(job, "spec", "template", "spec", "containers"):
+        raise CoreException("definition has no spec.template.spec.containers")
+    if job["spec"].get("suspend"):
+        raise CoreException("definition has spec.suspend, so the Job would never start")
+    for field in ("ttlSecondsAfterFinished", "activeDeadlineSeconds"):
+        if not isinstance(job["spec"].get(field) or 0, int):
+            raise CoreException(f"definition: spec.{field} must be a whole number")
+    for option in ("name", "namespace"):
+        own = job["metadata"].get(option)
+        if own and params[option] and own != params[option]:
+            raise CoreException(f"{option} is {params[option]}, but definition has the {option} {own}")
+    return job
+
+
+def job_of_cronjob(cronjob: Object) -> Object:
+    """As `kubectl create job --from`, except that the CronJob only owns the Job.
+
+    As its controller, a CronJob with a history limit of 0 would delete the Job before its log is read.
+    """
+    template, name = cronjob["spec"]["jobTemplate"], cronjob["metadata"]["name"]
+    metadata = {
+        "generateName": f"{name}-manual",
+        "labels": dig(template, "metadata", "labels") or {},
+        "annotations": {
+            "cronjob.kubernetes.io/instantiate": "manual",
+            **(dig(template, "metadata", "annotations") or {}),
+        },
+        "ownerReferences": [
+            {"apiVersion": "batch/v1", "kind": "CronJob", "name": name, "uid": cronjob["metadata"]["uid"]}
+        ],
+    }
+    return {"metadata": metadata, "spec": template["spec"]}
+
+
+def prepared(job: Object, name: str | None, keep: bool, timeout: float | None) -> Object:
+    """Return the Job with a name, and with the settings that let it run once, keep its log and clean up."""
+    metadata = dict(job["metadata"])
+    prefix = str(metadata.pop("generateName", None) or "run")
+    metadata["name"] = name or metadata.get("name") or generated_name(prefix)
+    metadata["annotations"] = {**(metadata.get("annotations") or {}), RUN_ANNOTATION: secrets.token_hex(8)}
+    spec = without_none(job["spec"])
+    if "backoffLimitPerIndex" not in spec:
+        spec.setdefault("backoffLimit", 0)
+    # With OnFailure, the controller deletes the pod, and so the log, of a Job that has failed.
+    spec["template"] = {**spec["template"], "spec": {**spec["template"]["spec"], "restartPolicy": "Never"}}
+    if "ttlSecondsAfterFinished" in spec:
+        spec["ttlSecondsAfterFinished"] = max(spec["ttlSecondsAfterFinished"], _SHORTEST_TTL_SECONDS)
+    elif not keep:
+        spec["ttlSecondsAfterFinished"] = _TTL_SECONDS
+    if timeout:
+        deadline = math.ceil(timeout) + _DEADLINE_MARGIN_SECONDS
+        spec["activeDeadlineSeconds"] = min(deadline, spec.get("activeDeadlineSeconds", deadline))
+    return {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": spec}
+
+
+def _env_text(name: object, value: object) -> str:
+    if value is None or isinstance(value, (dict, list)):
+        raise CoreException(f"env: the value of {name} must be text")
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _literal(text: str) -> str:
+    """The kubelet expands `$(NAME)` in a command or a variable, and reads `$$` as `$`."""
+    return text.replace("$", "$$")

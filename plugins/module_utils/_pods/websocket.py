@@ -1,0 +1,175 @@
+"""A websocket to the API server.
+
+The transport makes the handshake, so it has the identity, proxy, TLS settings, redirects and retries of every other
+request. The socket is then taken over from urllib3.
+"""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import hashlib
+import math
+import os
+import selectors
+import socket
+import ssl
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from .._cluster.client.api import Api
+from .._cluster.client.errors import ApiError, NetworkError, RequestError
+from .._cluster.client.request import Request
+from .._cluster.client.transport import Message
+from .frames import BINARY, CLOSE, PING, PONG, Decoder, encode_frame
+
+# As in client-go. The pings also keep a load balancer from closing the connection of a quiet command.
+PING_INTERVAL = 5.0
+SILENCE_LIMIT = 60.0
+
+_SWITCHING_PROTOCOLS = range(101, 102)
+_ACCEPT_SUFFIX = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+_NORMAL_CLOSURE = (1000).to_bytes(2, "big")
+_READ_SIZE = 2**16
+_WOULD_BLOCK = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
+
+
+class DeadlinePassed(RequestError):
+    """The deadline came before the server closed the connection."""
+
+
+class WebSocket:
+    def __init__(self, response: Any, deadline: float, silence_limit: float) -> None:
+        self.deadline = deadline
+        self._silence_limit = silence_limit
+        self._response = response
+        self._socket = response.connection.sock
+        self._socket.settimeout(0)
+        self._writable = True
+        # The rest of the frame that is being sent, and the control frames to send after it.
+        self._unsent = memoryview(b"")
+        self._sending_data = False
+        self._control_frames: dict[int, bytes] = {}
+        self._next_ping = time.monotonic() + PING_INTERVAL
+        self._unanswered_since = math.inf
+
+    @classmethod
+    def open(cls, api: Api, request: Request, protocol: str, deadline: float, silence_limit: float) -> WebSocket:
+        key = base64.b64encode(os.urandom(16)).decode()
+        headers = {
+            "Connection": "Upgrade",
+            "Upgrade": "websocket",
+            "Sec-WebSocket-Version": "13",
+            "Sec-WebSocket-Key": key,
+            "Sec-WebSocket-Protocol": protocol,
+        }
+        message = Message("GET", api.transport.url(request), headers, repeatable=request.repeatable, stream=True)
+        response = api.transport.respond(message, api.warn, deadline, _SWITCHING_PROTOCOLS)
+        try:
+            _check_handshake(response.headers, key, protocol)
+        except RequestError:
+            response.close()
+            raise
+        return cls(response, deadline, silence_limit)
+
+    def close(self) -> None:
+        if self._writable and not self._unsent:
+            with contextlib.suppress(OSError):
+                self._socket.send(_frame(CLOSE, _NORMAL_CLOSURE))
+        self._writable = False
+        self._response.close()
+        self._response.release_conn()
+
+    def converse(self, outgoing: Iterable[bytes | None]) -> Iterator[bytes]:
+        """Send the messages while yielding the server's, until it closes the connection. None means none for now."""
+        messages, decoder = iter(outgoing), Decoder()
+        while time.monotonic() < self.deadline:
+            # What has arrived goes first: the server may not read on until it has been able to write.
+            data = self._receive()
+            for opcode, payload in decoder.feed(data):
+                if opcode == CLOSE:
+                    return
+                if opcode == PING:
+                    self._control_frames[PONG] = payload
+                elif opcode == BINARY:
+                    yield payload
+            if not data:
+                self._keep_alive()
+                self._prepare_frame(messages)
+                self._wait_and_send()
+        raise DeadlinePassed("the deadline has passed")
+
+    def _receive(self) -> bytes:
+        try:
+            data: bytes = self._socket.recv(_READ_SIZE)
+        except _WOULD_BLOCK:
+            return b""
+        except OSError as error:
+            raise NetworkError(f"the connection broke: {error}") from error
+        if not data:
+            raise NetworkError("the connection broke: it was closed from the other side")
+        self._next_ping = time.monotonic() + PING_INTERVAL
+        self._unanswered_since = math.inf
+        return data
+
+    def _keep_alive(self) -> None:
+        now = time.monotonic()
+        if now - self._unanswered_since >= self._silence_limit:
+            raise NetworkError(f"the connection broke: the server has not answered for {self._silence_limit:g} seconds")
+        if now >= self._next_ping:
+            self._control_frames[PING] = b""
+            self._next_ping = now + PING_INTERVAL
+            self._unanswered_since = min(self._unanswered_since, now)
+
+    def _prepare_frame(self, messages: Iterator[bytes | None]) -> None:
+        if self._unsent or not self._writable:
+            return
+        self._sending_data = not self._control_frames
+        if self._control_frames:
+            self._unsent = memoryview(_frame(*self._control_frames.popitem()))
+        elif (message := next(messages, None)) is not None:
+            self._unsent = memoryview(_frame(BINARY, message))
+
+    def _wait_and_send(self) -> None:
+        events = selectors.EVENT_READ
+        if self._unsent:
+            events |= selectors.EVENT_WRITE
+        with selectors.DefaultSelector() as selector:
+            selector.register(self._socket, events)
+            ready = selector.select(min(self.deadline, self._next_ping) - time.monotonic())
+        if any(happened & selectors.EVENT_WRITE for _key, happened in ready):
+            self._send()
+
+    def _send(self) -> None:
+        try:
+            # Inside a proxy's own TLS, urllib3 loses what it cannot send at once, so the send has to block.
+            if not isinstance(self._socket, socket.socket):
+                limit = min(self.deadline - time.monotonic(), self._silence_limit)
+                self._socket.settimeout(max(limit, 0) if limit < math.inf else None)
+            sent = self._socket.send(self._unsent)
+        except _WOULD_BLOCK:
+            return
+        except OSError:  # The server has stopped listening, and may have said why.
+            self._unsent, self._writable = memoryview(b""), False
+            return
+        finally:
+            self._socket.settimeout(0)
+        self._unsent = self._unsent[sent:]
+        # On a slow link a ping waits behind the data, so a server that takes data counts as answering.
+        if self._sending_data:
+            self._unanswered_since = math.inf
+
+
+def _frame(opcode: int, payload: bytes) -> bytes:
+    return encode_frame(opcode, payload, mask_key=os.urandom(4))
+
+
+def _check_handshake(headers: Any, key: str, protocol: str) -> None:
+    digest = hashlib.sha1(f"{key}{_ACCEPT_SUFFIX}".encode(), usedforsecurity=False).digest()
+    if headers.get("Upgrade", "").lower() != "websocket" or "upgrade" not in headers.get("Connection", "").lower():
+        raise RequestError("the server did not upgrade the connection to a websocket")
+    if headers.get("Sec-WebSocket-Accept") != base64.b64encode(digest).decode():
+        raise RequestError("the server's Sec-WebSocket-Accept header does not match the websocket request")
+    if headers.get("Sec-WebSocket-Protocol") != protocol:
+        raise ApiError(400, "Bad Request", f"the server did not agree to the protocol {protocol}")
