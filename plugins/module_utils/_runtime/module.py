@@ -23,6 +23,8 @@ SHIPPED_FILES = "_KUBERNETES_CORE_SHIPPED_FILES"
 
 Warn = Callable[[str], None]
 Result = dict[str, Any]
+# A task's options as Ansible hands them over. Only an `of` constructor reads them.
+Params = Mapping[str, Any]
 Options = dict[str, dict[str, Any]]
 
 
