@@ -189,7 +189,7 @@ def _copy_with_chosen_pod(module: Module, api: Api, namespace: str, target: Targ
     from ansible_collections.kubernetes.core.plugins.module_utils._pods import choice
 
     try:
-        pod = choice.choose_pod(api, selection.find_members(api, namespace, target))
+        pod = choice.choose_pod(api, choice.find_members(api, namespace, target))
     except choice.NoPod as error:
         error.excuse_in_check_mode(api)
         return {"changed": True, "result": "Nothing was copied, because of check mode."}
