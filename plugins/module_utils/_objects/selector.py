@@ -47,6 +47,21 @@ def filter_message(selectors: Sequence[str], candidate: Object, warn: Callable[[
     return f"resource 'kind={kind},name={name},namespace={namespace}' filtered by label_selectors."
 
 
+def check_requirements(labels: Sequence[str], fields: Sequence[str] = ()) -> None:
+    """Refuse selectors that are malformed, or of which an empty variable has left out a part."""
+    for option, selectors in (("label_selectors", labels), ("field_selectors", fields)):
+        if not all(part.strip() for selector in selectors for part in _SEPARATOR.split(selector)):
+            raise CoreException(f"{option} is empty, or has an empty part. Give it a value.")
+    try:
+        matches(labels, {})
+    except ValueError as error:
+        raise CoreException(f"label_selectors: {error}") from error
+
+
+def field_requirement(path: str, value: str) -> str:
+    return f"{path}=" + re.sub(r"([\\,=])", r"\\\1", value)
+
+
 def check_target(params: Mapping[str, Any]) -> None:
     """Refuse a write whose name or selectors are empty or malformed. An empty selector would match every object."""
     given = [option for option in ("name", "label_selectors", "field_selectors") if params.get(option) is not None]
