@@ -124,7 +124,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._certificates.sign
     summary,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.change import Change
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle, labelled
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, dig
@@ -152,7 +152,7 @@ SPEC = Spec(
 def run(module: Module) -> Result:
     params = module.params
     _check(params)
-    api = connect(module)
+    api = Api.of(module)
     changes: list[Change] = []
     requests: list[Object] = []
     try:

@@ -70,7 +70,7 @@ version:
 """
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError, explained
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.libraries import installed_version
@@ -85,7 +85,7 @@ SPEC = Spec({**CONNECTION_OPTIONS, "invalidate_cache": {"type": "bool", "default
 
 
 def run(module: Module) -> Result:
-    api = connect(module)
+    api = Api.of(module)
     with explained("Failed to describe the cluster"):
         version = {"client": installed_version("kubernetes"), "server": {"kubernetes": api.discovery.server_version}}
         apis = _apis(api)

@@ -191,7 +191,7 @@ result:
 """
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.change import Change
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.conflicts import (
     create_or_update,
@@ -259,7 +259,7 @@ _VALUE_FIELDS = ("data", "binaryData")
 
 
 def run(module: Module) -> Result:
-    params, api = module.params, connect(module)
+    params, api = module.params, Api.of(module)
     kind, absent = _kind(params), params["state"] == "absent"
     if not params["name"]:
         raise CoreException("name is empty")

@@ -129,7 +129,7 @@ import time
 from dataclasses import replace
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import (
     ApiError,
     RequestError,
@@ -175,7 +175,7 @@ def run(module: Module) -> Result:
     params = module.params
     target = Target.unless_pod_is_named(params)
     _check_arguments(params)
-    api = connect(module)
+    api = Api.of(module)
     namespace = api.namespace(params["namespace"])
     if target:
         return _copy_with_chosen_pod(module, api, namespace, target)

@@ -120,7 +120,7 @@ result:
 """
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait
 from ansible_collections.kubernetes.core.plugins.module_utils._nodes.drain import DrainOptions, cordon, drain
 from ansible_collections.kubernetes.core.plugins.module_utils._nodes.node_spec import read_node
@@ -156,7 +156,7 @@ SPEC = Spec(
 
 
 def run(module: Module) -> Result:
-    params, api = module.params, connect(module)
+    params, api = module.params, Api.of(module)
     node = read_node(api, params["name"], f"Node {params['name']} not found.")
     if params["state"] != "drain":
         return cordon(api, node, params["state"] == "cordon")

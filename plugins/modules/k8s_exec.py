@@ -211,7 +211,7 @@ pods:
 from dataclasses import replace
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError, explained
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import PODS, Ref
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.containers import (
@@ -268,7 +268,7 @@ def run(module: Module) -> Result:
     params = module.params
     command, target = Command.of(params), Target.unless_pod_is_named(params)
     _check_arguments(module, command, target)
-    api = connect(module)
+    api = Api.of(module)
     namespace = api.namespace(params["namespace"])
     if target and params["all_pods"]:
         containers = _find_containers(module, api, namespace, target)

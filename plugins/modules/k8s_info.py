@@ -143,7 +143,7 @@ api_found:
 import dataclasses
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.find import Query, find
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import STRICT_WAIT_OPTIONS, Wait
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
@@ -170,7 +170,7 @@ SPEC = Spec(
 def run(module: Module) -> Result:
     query = Query(**{field.name: module.params[field.name] for field in dataclasses.fields(Query)})
     wait = Wait.if_asked(module.params, module.progress)
-    return {"changed": False, **find(connect(module), query, wait)}
+    return {"changed": False, **find(Api.of(module), query, wait)}
 
 
 def main() -> None:

@@ -91,7 +91,7 @@ error:
 """
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect, resource_version
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, resource_version
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.change import Change
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.conflicts import update_with_own_diff
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import explained
@@ -124,7 +124,7 @@ _VERSION_PATH = "/metadata/resourceVersion"
 
 
 def run(module: Module) -> Result:
-    params, api = module.params, connect(module)
+    params, api = module.params, Api.of(module)
     ref = api.ref(api.discovery.find(params["kind"], params["api_version"]), params["namespace"], params["name"])
     if params["subresource"]:
         require_subresource(ref.resource, params["subresource"])

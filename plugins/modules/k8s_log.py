@@ -130,7 +130,7 @@ pods:
 """
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import Ref
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.targets import real_selectors
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.logs import (
@@ -164,7 +164,7 @@ def run(module: Module) -> Result:
     params = module.params
     if params["name"] and params["label_selectors"]:
         raise CoreException("Only one of name or label_selectors can be provided")
-    api = connect(module)
+    api = Api.of(module)
     if selectors := real_selectors(params["label_selectors"]):
         source = source_by_labels(api, params["namespace"], selectors)
     else:

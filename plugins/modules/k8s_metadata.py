@@ -117,7 +117,7 @@ resources:
 """
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.discovery import KindNotFound, Resource
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import explained
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import Ref
@@ -157,7 +157,7 @@ SPEC = Spec(
 def run(module: Module) -> Result:
     params = module.params
     check_target(params)
-    edit, api = Edit.of(params), connect(module)
+    edit, api = Edit.of(params), Api.of(module)
     result: Result = {"changed": False, "resources": []}
     discover = api.discovery.find_now if edit.finalizers_to_remove else api.discovery.find
     try:

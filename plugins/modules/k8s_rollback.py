@@ -115,7 +115,7 @@ rollback_info:
 """
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import Ref
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.find import Query, find
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle, labelled
@@ -149,7 +149,7 @@ SPEC = Spec(
 
 
 def run(module: Module) -> Result:
-    api = connect(module)
+    api = Api.of(module)
     targets = _targets(api, module.params)
     result: Result = {"changed": False, "rollback_info": []}
     try:

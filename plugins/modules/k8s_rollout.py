@@ -93,7 +93,7 @@ duration:
 import datetime
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.conflicts import (
     guarded,
     update_with_own_diff,
@@ -130,7 +130,7 @@ _RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 def run(module: Module) -> Result:
     params, state = module.params, module.params["state"]
     check_target(params)
-    api = connect(module)
+    api = Api.of(module)
     workloads = read_workloads(api, params)
     if not workloads:
         module.warn(f"The selectors match no {params['kind']}.")

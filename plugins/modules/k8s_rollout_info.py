@@ -95,7 +95,7 @@ history:
 """
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.readiness import Goal
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, dig
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
@@ -114,7 +114,7 @@ SPEC = Spec({**CONNECTION_OPTIONS, **ROLLOUT_OPTIONS, "name": {"type": "str", "r
 
 
 def run(module: Module) -> Result:
-    api = connect(module)
+    api = Api.of(module)
     ref, live = read_workloads(api, module.params)[0]
     if module.params["wait"]:
         live = await_rollout(module, api, ref)[0]

@@ -182,7 +182,7 @@ container:
 import math
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError, explained
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import PODS, Ref
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.run import documents
@@ -263,7 +263,7 @@ def _check_arguments(params: Result) -> None:
 
 def _run_as_job(module: Module) -> Result:
     params = module.params
-    api = connect(module)
+    api = Api.of(module)
     if params["from_cronjob"]:
         namespace = api.namespace(params["namespace"])
         cronjob = _read_source(api, api.ref(CRON_JOBS, namespace, params["from_cronjob"]))
@@ -297,7 +297,7 @@ def _run_in_pod(module: Module) -> Result:
     container = documents.container_of(params, name)
     if params["target_container"]:
         container["targetContainerName"] = params["target_container"]
-    api = connect(module)
+    api = Api.of(module)
     ref = api.ref(PODS, api.namespace(params["namespace"]), params["target_pod"])
     pod = _read_source(api, ref)
     if pod is None:

@@ -100,7 +100,7 @@ duration:
 """
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
@@ -132,7 +132,7 @@ def run(module: Module) -> Result:
     wait = Wait.if_asked(params, module.progress)
     diff = DiffStyle.if_asked(params, module)
     scaling = Scaling(params["replicas"], params["current_replicas"], params["resource_version"], wait, diff)
-    return scale_all(connect(module), params, scaling)
+    return scale_all(Api.of(module), params, scaling)
 
 
 def main() -> None:

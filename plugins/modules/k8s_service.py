@@ -85,7 +85,7 @@ result:
 
 from ansible_collections.kubernetes.core.plugins.module_utils._apply.task import run_task
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.documents import load_definitions
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, deep_merge
@@ -116,7 +116,7 @@ SPEC = Spec(
 
 
 def run(module: Module) -> Result:
-    params, api = module.params, connect(module)
+    params, api = module.params, Api.of(module)
     if "json" in (params["merge_type"] or ()):
         module.deprecate(
             "The 'merge_type=json' option is deprecated. Use kubernetes.core.k8s_json_patch instead.",

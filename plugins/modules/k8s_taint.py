@@ -89,7 +89,7 @@ result:
 """
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._nodes.node_model import model_form
 from ansible_collections.kubernetes.core.plugins.module_utils._nodes.node_spec import change_spec, read_node
 from ansible_collections.kubernetes.core.plugins.module_utils._nodes.taints import with_taints, without_taints
@@ -111,7 +111,7 @@ SPEC = Spec(
 
 
 def run(module: Module) -> Result:
-    params, api = module.params, connect(module)
+    params, api = module.params, Api.of(module)
     present = params["state"] == "present"
     given = [without_none(taint) for taint in params["taints"]]
 

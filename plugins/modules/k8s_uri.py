@@ -239,7 +239,7 @@ import time
 from dataclasses import replace
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError, RequestError
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import PODS
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.choice import NoPod, choose_pod, find_members
@@ -287,7 +287,7 @@ def run(module: Module) -> Result:
     params = module.params
     _check_arguments(params)
     target, request, tls = Target.of(params, "Service"), HttpRequest.of(params), tls_context(params)
-    api = connect(module)
+    api = Api.of(module)
     namespace = api.namespace(params["namespace"])
     if module.check_mode and not request.only_reads:
         return {"changed": True, "msg": f"The {request.method} request was not sent, because of check mode."}

@@ -14,7 +14,7 @@ from .._apply import writes
 from .._apply.options import TaskOptions
 from .._cluster import dynamic as _dynamic
 from .._cluster.auth.settings import resolve_settings
-from .._cluster.client.api import Api, connect
+from .._cluster.client.api import Api
 from .._cluster.client.conflicts import create_or_update
 from .._cluster.client.discovery import KindNotFound
 from .._cluster.client.errors import as_public_error, explained
@@ -26,7 +26,7 @@ def get_api_client(module: Any = None, **kwargs: Any) -> K8SClient:
     if module is None:
         api = Api.open(resolve_settings(kwargs, warn=warnings.warn), _scratch, warnings.warn)
     elif all(hasattr(module, name) for name in ("check_mode", "tmpdir", "warn", "deprecate")):
-        api = connect(module, kwargs)
+        api = Api.of(module, kwargs)
     else:
         # Some callers pass a stand-in for a module, which has little more than params.
         warn = getattr(module, "warn", warnings.warn)

@@ -14,7 +14,7 @@ from ansible.module_utils.parsing.convert_bool import boolean
 
 from ..._runtime.data import Object, dig, without_none
 from ..._runtime.errors import CoreException
-from ..._runtime.module import COLLECTION, Module, Warn
+from ..._runtime.module import COLLECTION, Module, Params, Warn
 from ..._runtime.store import ProcessStore
 from ..auth.settings import Settings, resolve_settings
 from ..auth.tls import Scratch
@@ -47,12 +47,19 @@ class Api:
     field_validation: str | None = None
 
     @classmethod
+    def of(cls, module: Module, *more_options: Params) -> Api:
+        """Connect as the module's options say. Nothing is sent yet."""
+        _note_turbo_mode(module)
+        settings = resolve_settings(module.params, *more_options, warn=module.warn)
+        return cls.open(settings, lambda: module.tmpdir, module.warn, bool(module.check_mode))
+
+    @classmethod
     def open(cls, settings: Settings, scratch: Scratch, warn: Warn, dry_run: bool = False) -> Api:
         transport = Transport(settings, scratch)
         memory = RunMemory(settings.store or _PROCESS_STORE, [settings.host, settings.server_name, settings.proxy])
         # In check mode, the tasks that would install a kind have not run, so it is of no use to wait for one.
-        patience = None if dry_run else transport.patience
-        discovery = Discovery(lambda request: _parsed(transport.send(request, warn)), memory, patience)
+        startup_retry = None if dry_run else transport.startup_retry
+        discovery = Discovery(lambda request: _parsed(transport.send(request, warn)), memory, startup_retry)
         return cls(transport, discovery, warn, dry_run, settings.default_namespace)
 
     def silent_dry_run(self) -> Api:
@@ -220,13 +227,6 @@ class Api:
 
     def _write_query(self) -> dict[str, object]:
         return {**self._dry_run_query(), "fieldValidation": self.field_validation}
-
-
-def connect(module: Module, *more_options: Mapping[str, Any]) -> Api:
-    """Connect as the module's options say. Nothing is sent yet."""
-    _note_turbo_mode(module)
-    settings = resolve_settings(module.params, *more_options, warn=module.warn)
-    return Api.open(settings, lambda: module.tmpdir, module.warn, bool(module.check_mode))
 
 
 def resource_version(live: Object) -> str | None:

@@ -14,7 +14,7 @@ from ..._runtime.errors import CoreException
 from ..._runtime.store import ProcessStore, RunStore
 from .errors import ApiError, RequestError, explained
 from .request import JSON, Request
-from .startup_retry import Patience
+from .startup_retry import StartupRetry
 
 # Before Kubernetes 1.30, the same document is served as v2beta1.
 _AGGREGATED = "".join(f"{JSON};g=apidiscovery.k8s.io;v={v};as=APIGroupDiscoveryList," for v in ("v2", "v2beta1")) + JSON
@@ -104,11 +104,14 @@ class Discovery:
     """Remembers what it has found, and asks again after a miss."""
 
     def __init__(
-        self, fetch: Callable[[Request], Object], memory: RunMemory | None = None, patience: Patience | None = None
+        self,
+        fetch: Callable[[Request], Object],
+        memory: RunMemory | None = None,
+        startup_retry: StartupRetry | None = None,
     ) -> None:
         self._fetch = fetch
         self._memory = memory or RunMemory()
-        self._patience = patience or Patience(0)
+        self._startup_retry = startup_retry or StartupRetry(0)
         self._served: dict[str, list[Resource]] = {}
         self._found: dict[tuple[str, str], Resource] = {}
 
@@ -118,7 +121,7 @@ class Discovery:
             try:
                 return self.find_now(kind, api_version)
             except KindNotFound as error:
-                if not kind or error.ambiguous or not self._patience.pause():
+                if not kind or error.ambiguous or not self._startup_retry.pause():
                     raise
 
     def find_now(self, kind: str | None, api_version: str | None) -> Resource:

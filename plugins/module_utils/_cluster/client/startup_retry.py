@@ -9,7 +9,7 @@ _SHORTEST_PAUSE_SECONDS = 0.2
 _LONGEST_PAUSE_SECONDS = 2
 
 
-class Patience:
+class StartupRetry:
     """The time counts from the first failure of the task, and all its requests share it."""
 
     def __init__(self, seconds: float) -> None:

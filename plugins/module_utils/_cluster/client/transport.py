@@ -25,7 +25,7 @@ from .errors import ApiError, NetworkError, RequestError
 from .pool import is_forwarded, without_urllib3_warnings
 from .recent_pool import recent_or_new_pool
 from .request import Request, encode_body, header_value
-from .startup_retry import Patience
+from .startup_retry import StartupRetry
 
 try:
     import urllib3
@@ -72,7 +72,7 @@ class Transport:
     def __init__(self, settings: Settings, scratch: Scratch) -> None:
         self.settings = settings
         self.scratch = scratch
-        self.patience = Patience(settings.retry_timeout)
+        self.startup_retry = StartupRetry(settings.retry_timeout)
         self._server_name = settings.server_name
         self._pools: dict[tuple[Pem | None, str | None], Any] = {}
         self._lock = threading.Lock()
@@ -161,7 +161,7 @@ class Transport:
             else:
                 if not renewed and self._renew_credential(message, response, credential):
                     renewed = True
-                elif self._is_starting(message, response) and self.patience.pause(deadline):
+                elif self._is_starting(message, response) and self.startup_retry.pause(deadline):
                     response.drain_conn()
                     continue
                 elif not _sleep(_pause_after(response, message, attempt), deadline):
@@ -173,7 +173,7 @@ class Transport:
     def _pause_after_error(self, message: Message, unsent: bool, attempt: int, deadline: float) -> bool:
         if _sleep(_backoff(attempt), deadline):
             return True
-        return (unsent or message.method == "GET") and self.patience.pause(deadline)
+        return (unsent or message.method == "GET") and self.startup_retry.pause(deadline)
 
     def _is_starting(self, message: Message, response: Any) -> bool:
         """Return whether a part of the cluster cannot be reached yet, and nothing has been carried out."""
