@@ -1,4 +1,7 @@
-"""Makes tasks from the scenarios and from each module's own spec."""
+"""Makes tasks from the scenarios and from each module's own spec.
+
+Nulls, blank items and the empty targets of a write need no reference: tests/unit/test_empty_arguments.py has them.
+"""
 
 import copy
 import hashlib
@@ -9,15 +12,15 @@ from dataclasses import dataclass, field
 from tests.parity.scenarios import ADDED_OPTIONS, ADDED_TO_MODULE, CONNECTION_VALUES, SCENARIOS, TARGETS, VALUES
 
 _OMITTED = object()
-_EMPTY = {"empty": "", "empty_list": [], "blank_item": [""], "empty_map": {}, "empty_item": [{}], "zero": 0}
+# What `default("")`, `default([])` and the like give. Playbooks rely on what the reference makes of these.
+_EMPTY = {"empty": "", "empty_list": [], "empty_map": {}, "zero": 0}
 _EMPTY_BY_TYPE = {
-    "str": ("empty",),
-    "path": ("empty",),
-    "int": ("zero",),
-    "bool": (),
-    "dict": ("empty_map",),
-    "list": ("empty_list", "blank_item"),
-    "raw": ("empty", "empty_list", "blank_item", "empty_map"),
+    "str": "empty",
+    "path": "empty",
+    "raw": "empty",
+    "int": "zero",
+    "dict": "empty_map",
+    "list": "empty_list",
 }
 # With these a task would wait for minutes, or for ever.
 _ENDLESS = {
@@ -37,7 +40,7 @@ class Change:
 
     @property
     def is_empty(self):
-        return self.label in (*_EMPTY, "null", "omitted")
+        return self.label in _EMPTY
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,7 @@ class _ModuleTasks:
         for scenario in self._scenarios:
             yield self._task(scenario, check=False)
             yield self._task(scenario, check=True)
-            yield from self._empty_targets(scenario)
+            yield from self._omitted_targets(scenario)
             yield from self._pairs(scenario)
         yield from self._each_option()
         yield from self._share_of_connection_options()
@@ -94,8 +97,11 @@ class _ModuleTasks:
     def _each_option(self):
         for option in self._own:
             about = [one for one in self._scenarios if option.partition(".")[0] in one.about.split()]
-            for scenario in about or self._scenarios[:1]:
+            about = about or self._scenarios[:1]
+            for scenario in about:
                 for change in self._changes(scenario, option):
+                    if change.is_empty and (scenario.wide or scenario is not about[0]):
+                        continue
                     yield self._task(scenario, change, check=False)
                     if draw(self._seed, self._id(scenario, [change]), "check") % 10 == 0:
                         yield self._task(scenario, change, check=True)
@@ -108,21 +114,20 @@ class _ModuleTasks:
                 if modules[draw(self._seed, option, change.label) % len(modules)] == self._module:
                     yield self._task(scenario, change)
 
-    def _empty_targets(self, scenario):
-        """Where a write could go too wide, try every target that is empty, with and without a namespace."""
+    def _omitted_targets(self, scenario):
+        """Where a write could go too wide, leave out each part of its target, with and without the namespace."""
         if not scenario.wide:
             return
         everywhere = Change("namespace", "omitted", _OMITTED)
-        for option in sorted(TARGETS.intersection(self._own)):
-            for change in self._changes(scenario, option):
-                if change.is_empty:
-                    yield self._task(scenario, change, check=False)
-                if change.is_empty and change.label != "null" and option not in ("kind", "namespace"):
-                    yield self._task(scenario, change, everywhere, check=False)
+        for option in sorted(TARGETS.intersection(scenario.arguments)):
+            change = Change(option, "omitted", _OMITTED)
+            yield self._task(scenario, change, check=False)
+            if option not in ("kind", "namespace"):
+                yield self._task(scenario, change, everywhere, check=False)
 
     def _pairs(self, scenario):
         changes = [change for option in self._own for change in self._changes(scenario, option)]
-        changes = [change for change in changes if not self._is_refused_by_ansible(change)]
+        changes = [change for change in changes if not (change.is_empty or self._is_refused_by_ansible(change))]
         pairs = [
             (first, second)
             for first, second in itertools.combinations(changes, 2)
@@ -134,19 +139,14 @@ class _ModuleTasks:
 
     def _is_refused_by_ansible(self, change):
         """Such a change would hide the other half of its pair."""
-        spec = self._options[change.option]
-        if change.label == "omitted":
-            return bool(spec.get("required"))
-        if change.label == "null":
-            return "default" in spec
-        return "choices" in spec and change.label in ("empty", "blank_item")
+        return change.label == "omitted" and self._options[change.option].get("required")
 
     def _changes(self, scenario, option):
         spec = self._options[option]
-        values = {"omitted": _OMITTED, "null": None}
-        values.update({label: _EMPTY[label] for label in _EMPTY_BY_TYPE[spec.get("type", "str")]})
-        if spec.get("elements") == "dict":
-            values["empty_item"] = _EMPTY["empty_item"]
+        values = {"omitted": _OMITTED}
+        empty = _EMPTY_BY_TYPE.get(spec.get("type", "str"))
+        if empty and not spec.get("required") and (empty == "empty_list" or "choices" not in spec):
+            values[empty] = _EMPTY[empty]
         values.update(self._ordinary_values(option))
         changes = [Change(option, label, value) for label, value in values.items() if (option, label) not in _ENDLESS]
         return [change for change in changes if self._changed(scenario.arguments, change) != scenario.arguments]

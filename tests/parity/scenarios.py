@@ -7,6 +7,7 @@ from tests.support import objects
 
 # The reference does not have these options. Any other option of a module needs a value below.
 ADDED_OPTIONS = {
+    "all_namespaces",
     "all_pods",
     "argv",
     "concurrency",
@@ -21,6 +22,7 @@ ADDED_OPTIONS = {
     "recursive",
     "remote_src",
     "request_timeout",
+    "restart_on_config_change",
     "retry_timeout",
     "stdin",
     "stdin_file",
