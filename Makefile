@@ -1,19 +1,29 @@
 # Everything that these targets install lives in the cache, outside the checkout.
 PYTHON ?= python3
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kubernetes-core-devel
-VENV := $(CACHE)/venv-$(shell ($(PYTHON) -VV; cat requirements.txt devel/requirements*.txt tests/requirements.txt) | cksum | cut -d' ' -f1)
+BOOTSTRAP := $(CACHE)/bootstrap-$(shell $(PYTHON) -VV | cksum | cut -d' ' -f1)
+VENV := $(CACHE)/venv-$(shell cat requirements.txt devel/requirements*.txt tests/requirements.txt | cksum | cut -d' ' -f1)
 BENCH := $(VENV)-bench
 PARITY := $(VENV)-parity
 PY := $(VENV)/bin/python
 PYTEST := $(PY) -m devel.cluster $(PY) -m pytest -q -n 3 --dist loadgroup
-PYTHONS = --discover $$($(PY) -m devel.pythons)
+# The tests run on conda-forge's Python, whose optimized build starts Ansible sooner than one built from source.
+NEW_VENV = $(UV) venv -q --clear --python $$($(BOOTSTRAP)/bin/python -m devel.pythons 3.11)
+# No one Python runs both the oldest and the newest ansible-core.
+PYTHONS = --discover $$($(PY) -m devel.pythons 3.11 3.13)
+VERSIONS = tox run-parallel $(PYTHONS) --parallel all --parallel-no-spinner -e core216-client24,core221,core222-client37
 # Commands, copies, port forwards, discovery and apply.
 DEPENDS_ON_THE_SERVER := $(addprefix tests/integration/, \
 	pods connection cluster/test_k8s_cluster_info.py waiting/test_k8s_info.py apply sets)
 export PATH := $(VENV)/bin:$(PATH)
+export UV := $(BOOTSTRAP)/bin/uv
+export UV_CACHE_DIR := $(CACHE)/uv
+export UV_DEFAULT_INDEX ?= $(or $(PIP_INDEX_URL),https://pypi.org/simple)
+# uv compiles nothing, so with this variable every start of Ansible would.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow test-downstream test-parity test-parity-sample test-versions test-oldest-kubernetes tox
-.PHONY: lint sanity docs build bench shell
+.PHONY: lint sanity docs build bench shell tools programs other-environments
 
 demo: $(VENV)/.base
 	$(PY) -m devel.demo
@@ -34,7 +44,7 @@ test-parity-sample: $(PARITY)/.ready
 	$(PARITY)/bin/python -m tests.parity --sample $(ARGS)
 
 test-versions: $(VENV)/.tools
-	$(PY) -m devel.cluster tox run-parallel $(PYTHONS) --parallel-no-spinner -e core216-client24,core222-client37
+	$(PY) -m devel.cluster $(VERSIONS)
 
 # It always starts a cluster of its own, since one that is running has another version.
 test-oldest-kubernetes: $(VENV)/.tools
@@ -66,19 +76,38 @@ bench: $(BENCH)/.ready
 shell: $(VENV)/.tools
 	$(PY) -m devel.cluster $(or $(shell printenv SHELL),sh)
 
-$(VENV)/.base:
-	$(PYTHON) -m venv $(VENV)
-	$(PY) -m pip install -q --disable-pip-version-check -r devel/requirements.txt
+# Each target installs what it needs on first use. These three install ahead, so that CI can do it beside other work.
+tools: $(VENV)/.tools
+
+programs: $(VENV)/.base
+	$(PY) -m devel.programs
+
+other-environments: $(VENV)/.tools $(PARITY)/.ready
+	$(PY) -m devel.others
+	$(VERSIONS) --notest
+
+$(BOOTSTRAP)/.ready:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install -q --disable-pip-version-check --no-compile py-rattler uv
+	touch $@
+
+$(VENV)/.base: | $(BOOTSTRAP)/.ready
+	$(NEW_VENV) $(VENV)
+	$(UV) pip install -q --python $(PY) -r devel/requirements.txt
 	touch $@
 
 $(VENV)/.tools: $(VENV)/.base
-	$(PY) -m pip install -q --disable-pip-version-check -r tests/requirements.txt -r devel/requirements-lint.txt
+	$(UV) pip install -q --python $(PY) -r tests/requirements.txt -r devel/requirements-lint.txt
 	touch $@
 
 # Client 35 is the newest with which all of the reference works.
-$(BENCH)/.ready: EXTRAS := mitogen
-$(PARITY)/.ready: EXTRAS := kubernetes-validate
-$(BENCH)/.ready $(PARITY)/.ready:
+$(PARITY)/.ready: | $(BOOTSTRAP)/.ready
+	$(NEW_VENV) $(@D)
+	$(UV) pip install -q --python $(@D)/bin/python -r devel/requirements.txt 'kubernetes==35.*' kubernetes-validate
+	touch $@
+
+# The benchmark measures this machine's own Python, installed as a user would.
+$(BENCH)/.ready:
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/python -m pip install -q --disable-pip-version-check -r devel/requirements.txt 'kubernetes==35.*' $(EXTRAS)
+	$(@D)/bin/python -m pip install -q --disable-pip-version-check -r devel/requirements.txt 'kubernetes==35.*' mitogen
 	touch $@

@@ -114,7 +114,7 @@ def behind_login(bench: Bench, kubeconfig: str) -> str:
 
 
 def remote(bench: Bench) -> Iterator[Row]:
-    if reason := programs.from_debian({**ssh.PACKAGES, "sudo": "sudo"}):
+    if reason := programs.from_debian({**programs.SSH_PACKAGES, "sudo": "sudo"}):
         raise SystemExit(reason)
     steps = [task("k8s", definition=one, kubeconfig=str(bench.kubeconfig)) for one in stored(bench, "tasks", 50)]
     pings: list[Object] = [{"ansible.builtin.ping": {}}] * 50

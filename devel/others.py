@@ -49,3 +49,7 @@ def _source_archive() -> str:
     with urllib.request.urlopen(page) as response:
         (link,) = re.findall(rf'href="([^"#]*{re.escape(_PACKAGE)}\.tar\.gz)', response.read().decode())
     return urllib.parse.urljoin(page, str(link))
+
+
+if __name__ == "__main__":
+    _fetched()

@@ -1,4 +1,7 @@
-"""Installs the programs that the test cluster and the tests run: conda-forge's into the cache, Debian's with apt."""
+"""Installs the programs that the test cluster and the tests run: conda-forge's into the cache, Debian's with apt.
+
+Each is installed on first use. `python -m devel.programs` installs them all at once.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +13,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from .workspace import CACHE
@@ -27,6 +31,9 @@ NODE_PACKAGES = {
     "runc": "runc",
     "socat": "socat",
 }
+SSH_PACKAGES = {"openssh-server": "sshd", "openssh-client": "ssh"}
+BARE_HOST_PACKAGES = {f"python3-{name}": f"/usr/lib/python3/dist-packages/{name}" for name in ("yaml", "urllib3")}
+_HELM_TEST_PACKAGES = {"docker-registry": "docker-registry", "git": "git"}
 
 
 def kubernetes() -> Path:
@@ -86,3 +93,19 @@ def from_debian(packages: Mapping[str, str]) -> str | None:
         for arguments in (["update"], ["install", "--yes", "--no-install-recommends", *missing]):
             subprocess.run(["apt-get", "-qq", *arguments], env=environment, stdout=subprocess.DEVNULL, check=True)
     return None
+
+
+def _install_all() -> str | None:
+    packages = {**NODE_PACKAGES, **SSH_PACKAGES, **BARE_HOST_PACKAGES, **_HELM_TEST_PACKAGES}
+    with ThreadPoolExecutor() as threads:
+        obstacle = threads.submit(from_debian, packages)
+        kubernetes()
+        for line in HELM_VERSIONS:
+            helm(line)
+        kustomize()
+        oldest_python()
+        return obstacle.result()
+
+
+if __name__ == "__main__":
+    sys.exit(_install_all())

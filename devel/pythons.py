@@ -1,8 +1,10 @@
-"""Prints the Pythons for tox. No one version runs both the oldest and the newest ansible-core."""
+"""`python -m devel.pythons VERSION...` prints the path of each of these Pythons, which it installs on first use."""
 
 from __future__ import annotations
+
+import sys
 
 from .programs import from_conda_forge
 
 if __name__ == "__main__":
-    print(*(from_conda_forge(f"python {version}.*") / "python" for version in ("3.11", "3.13")))
+    print(*(from_conda_forge(f"python {version}.*") / "python" for version in sys.argv[1:]))

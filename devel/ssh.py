@@ -16,8 +16,6 @@ from pathlib import Path
 
 from .cluster import free_ports
 
-PACKAGES = {"openssh-server": "sshd", "openssh-client": "ssh"}
-
 # Run by root, sshd needs /run/sshd, which it gets in a private /run.
 _WITH_PRIVATE_RUN = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs tmpfs /run && mkdir /run/sshd && exec "$@"', "-"]
 

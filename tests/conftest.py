@@ -123,7 +123,7 @@ def ten_forks(play):
 @pytest.fixture(scope="session")
 def sshd(tmp_path_factory, unavailable):
     """The inventory variables of an SSH server on this machine."""
-    if reason := programs.from_debian(ssh.PACKAGES):
+    if reason := programs.from_debian(programs.SSH_PACKAGES):
         unavailable(reason)
     with ssh.server(tmp_path_factory.mktemp("sshd")) as variables:
         yield variables
@@ -132,8 +132,7 @@ def sshd(tmp_path_factory, unavailable):
 @pytest.fixture(scope="session")
 def bare_host(sshd, unavailable):
     """The same host with Debian's own Python, which has PyYAML and urllib3 but not the kubernetes package."""
-    packages = {f"python3-{name}": f"/usr/lib/python3/dist-packages/{name}" for name in ("yaml", "urllib3")}
-    if reason := programs.from_debian(packages):
+    if reason := programs.from_debian(programs.BARE_HOST_PACKAGES):
         unavailable(reason)
     if subprocess.run(["/usr/bin/python3", "-c", "import kubernetes"], capture_output=True).returncode == 0:
         unavailable("the system's Python has the kubernetes package")

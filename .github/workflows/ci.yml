@@ -9,7 +9,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [lint, test, test-downstream, test-parity-sample, test-versions]
+        target: [lint, sanity, test, test-downstream, test-parity-sample, test-versions]
     steps:
       - uses: actions/checkout@v4
       # The test cluster's kubelet needs root.

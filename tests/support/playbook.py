@@ -14,6 +14,7 @@ FAILS = {"ignore_errors": True}
 CHECK = {"check_mode": True}
 DIFF = {"diff": True}
 
+_HERE = Path(__file__).parent
 _PLAYBOOK_TIMEOUT = 600
 
 
@@ -41,7 +42,11 @@ class Player:
 
     def __init__(self, directory, environment):
         self.directory = directory
-        self.environment = {**environment, "ANSIBLE_ACTION_PLUGINS": str(Path(__file__).parent / "action_plugins")}
+        self.environment = {
+            **environment,
+            "ANSIBLE_ACTION_PLUGINS": str(_HERE / "action_plugins"),
+            "ANSIBLE_CONFIG": str(_HERE / "ansible.cfg"),
+        }
         self.output = ""
 
     def __call__(self, *tasks, args=(), env=None, **play_keywords):
