@@ -6,8 +6,9 @@ import contextlib
 from collections.abc import Iterator
 
 from .._cluster.client.errors import ApiError
+from .._cluster.client.ref import Ref
 from .._runtime.data import Object
-from .options import TaskOptions
+from .write_options import WriteOptions
 
 # Only a cause's message tells an immutable field from an ordinary mistake.
 _IMMUTABLE = (
@@ -29,21 +30,21 @@ def is_about_immutable_fields(error: ApiError) -> bool:
 
 
 @contextlib.contextmanager
-def with_advice(options: TaskOptions) -> Iterator[None]:
+def with_advice(ref: Ref, options: WriteOptions) -> Iterator[None]:
     try:
         yield
     except ApiError as error:
-        if advice := _advice(error, options):
+        if advice := _advice(error, ref, options):
             error.reword(f"{advice} The server says: {error}")
         raise
 
 
-def _advice(error: ApiError, options: TaskOptions) -> str | None:
+def _advice(error: ApiError, ref: Ref, options: WriteOptions) -> str | None:
     if error.status != 422:
         return None
     if fields := list(dict.fromkeys(str(cause.get("field")) for cause in immutable_causes(error))):
         cause = f"{', '.join(fields)}: field is immutable."
-        if options.recreate or options.subresource or options.state != "present":
+        if options.recreate or options.must_exist or ref.subresource:
             return cause
         return f"{cause} Set recreate: true to delete the object and create it anew."
     too_long = any(

@@ -39,7 +39,7 @@ def delete(api: Api, ref: Ref, options: TaskOptions) -> Iterator[Change | Filter
             yield FilteredOut(message)
             continue
         with explained("Failed to delete object", ref.of(live)):
-            answer = api.delete(ref.of(live), dig(live, "metadata", "uid"), options.delete_options)
+            answer = api.delete(ref.of(live), dig(live, "metadata", "uid"), options.write.delete_options)
         if answer is not None:
             yield Change(ref.of(live), "delete", live, answer)
 

@@ -10,51 +10,29 @@ from .._cluster.client.discovery import Resource
 from .._cluster.client.pool import MAX_CONCURRENCY
 from .._cluster.waiting.wait import Progress, Wait
 from .._objects.diff import DiffStyle
-from .._objects.fieldpath import FieldPath
-from .._objects.merging.ignore_fields import ignored_paths
 from .._objects.targets import real_selectors
-from .._runtime.data import Object, without_none
+from .._runtime.data import Object
 from .._runtime.errors import CoreException
-from .._runtime.libraries import require
+from .write_options import WriteOptions
 
 
 @dataclass(frozen=True)
 class TaskOptions:
     state: str
-    apply: bool
-    # The query of a server-side apply, or None for a client-side one.
-    server_side: Object | None
-    force: bool
-    create_only: bool
-    ignore_fields: tuple[FieldPath, ...]
+    write: WriteOptions
     preflight: bool
-    merge_types: tuple[str, ...]
     append_hash: bool
     label_selectors: tuple[str, ...]
-    delete_options: Object
     hidden_fields: tuple[str, ...]
     subresource: str | None
-    recreate: bool
     field_validation: str | None
     continue_on_error: bool
     concurrency: int
     wait: Wait | None
     wait_skip_kinds: tuple[str, ...]
-    # Bounds the waits that a write needs, whether or not the task waits: for a deletion by recreate, and for a CRD.
-    write_wait: Wait
     validate: Object | None
     check_mode: bool
     diff: DiffStyle | None
-
-    @property
-    def creation_method(self) -> str:
-        return "apply" if self.apply else "create"
-
-    @property
-    def update_method(self) -> str:
-        if self.apply:
-            return "apply"
-        return "replace" if self.force else "update"
 
     def wait_for(self, resource: Resource) -> Wait | None:
         """Return the wait for an object of this resource, if it is awaited."""
@@ -66,37 +44,21 @@ class TaskOptions:
         _refuse_contradictions(params)
         return cls(
             state=params.get("state") or "present",
-            apply=bool(params.get("apply")),
-            server_side=_server_side_query(params),
-            force=bool(params.get("force")),
-            create_only=bool(params.get("create_only")),
-            ignore_fields=ignored_paths(params.get("ignore_fields")),
+            write=WriteOptions.of(params, progress),
             preflight=bool(params.get("preflight")),
-            merge_types=tuple(params.get("merge_type") or ()),
             append_hash=bool(params.get("append_hash")),
             label_selectors=_label_selectors(params),
-            delete_options=_delete_options(params),
             hidden_fields=tuple(params.get("hidden_fields") or ()),
             subresource=params.get("subresource"),
-            recreate=bool(params.get("recreate")),
             field_validation=(params.get("field_validation") or "").capitalize() or None,
             continue_on_error=bool(params.get("continue_on_error")),
             concurrency=params.get("concurrency") or 1,
             wait=Wait.if_asked(params, progress),
             wait_skip_kinds=tuple(params.get("wait_skip_kinds") or ()),
-            write_wait=Wait.of(params, progress),
             validate=params.get("validate"),
             check_mode=bool(getattr(module, "check_mode", False)),
             diff=DiffStyle.if_asked(params, module),
         )
-
-
-def _server_side_query(params: Mapping[str, Any]) -> Object | None:
-    given = params.get("server_side_apply")
-    if not (given and params.get("apply")):
-        return None
-    require("kubernetes", "19.15.0", "to use server side apply")
-    return {"fieldManager": given["field_manager"], "force": given.get("force_conflicts")}
 
 
 def _label_selectors(params: Mapping[str, Any]) -> tuple[str, ...]:
@@ -105,13 +67,6 @@ def _label_selectors(params: Mapping[str, Any]) -> tuple[str, ...]:
     if params.get("state") == "absent":
         return tuple(real_selectors(given))
     return tuple(real_selectors(given) or given)
-
-
-def _delete_options(params: Mapping[str, Any]) -> Object:
-    options = without_none(params.get("delete_options") or {})
-    if preconditions := without_none(options.pop("preconditions", {})):
-        options["preconditions"] = preconditions
-    return options
 
 
 def _refuse_contradictions(params: Mapping[str, Any]) -> None:

@@ -80,7 +80,7 @@ class ReadAhead:
 
 def _suits(options: TaskOptions) -> bool:
     """Only a client-side apply gets by with the read alone. After a wait, what was read before it would be stale."""
-    if options.state != "present" or not options.apply or options.server_side:
+    if options.state != "present" or not options.write.apply or options.write.server_side:
         return False
     reads_other_objects = options.append_hash or options.subresource or options.label_selectors
     return not reads_other_objects and options.wait is None and options.concurrency == 1

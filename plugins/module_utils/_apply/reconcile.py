@@ -9,17 +9,20 @@ from typing import TYPE_CHECKING
 from .._cluster.client.api import Api
 from .._cluster.client.change import Change
 from .._cluster.client.discovery import KindNotFound, Resource
+from .._cluster.client.errors import ApiError, explained
 from .._cluster.client.ref import Ref
 from .._objects.documents import origin_of
+from .._objects.hashes import with_hashed_name
 from .._objects.ordering import CRD, built_in_kind
-from .._runtime.data import Object, dig
+from .._runtime.data import Object, deep_merge, dig
 from .._runtime.errors import CoreException
 from .._runtime.module import Warn
+from . import writes
 from .new_kinds import Additions
 from .options import TaskOptions
 from .read_ahead import ReadAhead
 from .results import FilteredOut
-from .upsert import predict, upsert, warn_of_missing, write_subresource
+from .upsert import upsert, warn_of_missing
 
 if TYPE_CHECKING:
     from .._cluster.waiting.wait import Wait
@@ -35,7 +38,7 @@ class Reconciler:
     def __init__(self, api: Api, options: TaskOptions) -> None:
         self._api = api
         self._options = options
-        self.additions = Additions(api, options.write_wait.timeout)
+        self.additions = Additions(api, options.write.wait.timeout)
         self.read_ahead = ReadAhead(api, options)
 
     def write(self, definition: Object, warn: Warn) -> Iterator[Change | FilteredOut]:
@@ -92,9 +95,18 @@ class Reconciler:
         return ref, wait.until_gone(api, ref)
 
     def _create_or_update(self, api: Api, ref: Ref, document: Object) -> Change | None:
-        if self._options.subresource:
-            return write_subresource(api, ref.sub(self._options.subresource), document, self._options)
-        change = upsert(api, ref, document, self._options, self.additions, self.read_ahead)
+        options = self._options
+        if options.subresource:
+            return upsert(api, ref.sub(options.subresource), document, options.write)
+        try:
+            change = upsert(api, ref, document, options.write, self.read_ahead.get)
+        except ApiError as error:
+            if not (api.dry_run and error.lacks_namespace):
+                raise
+            if options.preflight:
+                with explained(f"Failed to {options.write.creation_method} object", ref):
+                    _check_in_default_namespace(api, ref, document, options)
+            change = predict(api, ref, document, options, error, foreseen=ref.namespace in self.additions.namespaces)
         if change is None:
             return None
         self.additions.note(change)
@@ -134,19 +146,31 @@ class Reconciler:
         metadata = dict(definition.get("metadata") or {})
         document = {**definition, "kind": resource.kind, "apiVersion": resource.api_version, "metadata": metadata}
         if self._options.append_hash:
-            _append_hash(api, resource, document)
+            document = with_hashed_name(document)
+            metadata = document["metadata"]
         ref = api.ref(resource, metadata.get("namespace"), metadata.get("name"))
         if ref.namespace and not metadata.get("namespace"):
             metadata["namespace"] = ref.namespace
         return ref, document
 
 
-def _append_hash(api: Api, resource: Resource, document: Object) -> None:
-    from .._objects.hashes import HASHED_KINDS, hashed_name, name_field
+def predict(api: Api, ref: Ref, document: Object, options: TaskOptions, error: CoreException, foreseen: bool) -> Change:
+    """In check mode, count an object as new whose namespace or kind does not exist yet.
 
-    metadata = document["metadata"]
-    name = metadata.get("name") or metadata.get("generateName")
-    if resource.group_kind in HASHED_KINDS and name:
-        metadata[name_field(document)] = hashed_name(document)
-        for ignored in filter(document.get, ("stringData", "binaryData")):
-            api.warn(f"append_hash does not count {ignored}: changing it leaves the name of {name} as it is.")
+    It is `foreseen` if the same task would have created them.
+    """
+    if not foreseen and options.preflight and not options.check_mode:
+        raise error
+    if not foreseen:
+        api.warn(f"The server could not check {ref}, which would be created: {error}")
+    return Change(ref, options.write.creation_method, {}, document)
+
+
+def _check_in_default_namespace(api: Api, ref: Ref, document: Object, options: TaskOptions) -> None:
+    """Have the server validate an object whose namespace does not exist yet. Only a fault of the document counts."""
+    moved = deep_merge(document, {"metadata": {"namespace": "default"}})
+    try:
+        writes.create(api, replace(ref, scope="default"), moved, options.write)
+    except ApiError as error:
+        if error.status == 400 or (error.status == 422 and any(cause.get("field") for cause in error.causes)):
+            raise

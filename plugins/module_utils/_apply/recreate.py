@@ -11,11 +11,11 @@ from .._cluster.client.ref import ALL_NAMESPACES, Ref
 from .._objects.ordering import data_at_stake
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
-from .options import TaskOptions
+from .write_options import WriteOptions
 from .writes import create
 
 
-def recreate(api: Api, ref: Ref, document: Object, live: Object, options: TaskOptions) -> Change:
+def recreate(api: Api, ref: Ref, document: Object, live: Object, options: WriteOptions) -> Change:
     """Delete the live object and create the document in its place."""
     metadata = {key: value for key, value in document["metadata"].items() if key not in ("resourceVersion", "uid")}
     document = {**document, "metadata": metadata}
@@ -30,7 +30,7 @@ def recreate(api: Api, ref: Ref, document: Object, live: Object, options: TaskOp
     if api.dry_run:
         return Change(ref, "recreate", live, document)
     with explained("Failed to recreate object after deleting it", ref, changed=True):
-        observed = options.write_wait.until_gone(api, ref, uid)
+        observed = options.wait.until_gone(api, ref, uid)
         if not observed.verdict.ready:
             message = f"Failed to recreate object: it was deleted, but {observed.why}. Run the task again [{ref}]"
             raise CoreException(message, changed=True)

@@ -83,7 +83,7 @@ def _write_report(change: Change, observed: Observed | None, options: TaskOption
     entry = {"changed": bool(change.after), "result": hide_fields(shown, hidden), "method": change.method}
     if options.subresource == "token" or not change.after:
         return Report(entry, changed_objects=[str(change.ref)] if change.after else [])
-    if options.ignore_fields and change.before:
+    if options.write.ignore_fields and change.before:
         # Who owns an ignored field is no change either.
         hidden = (*hidden, "metadata.managedFields", "metadata.resourceVersion")
     match, diff = diff_objects(change.before, change.after, hidden)

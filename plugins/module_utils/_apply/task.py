@@ -60,7 +60,7 @@ def run_task(
     """`perform` replaces the write and the wait of each document, and returns its entry."""
     # With `perform`, the module is another collection's, and may have no `progress`.
     options = TaskOptions.of(params, module, None if perform else module.progress)
-    if params.get("server_side_apply") and not options.apply:
+    if params.get("server_side_apply") and not options.write.apply:
         module.warn("server_side_apply has no effect without apply. Set apply: true to apply on the server's side.")
     definitions = _definitions(api, params, options)
     task = _Task(api, options, definitions, module.warn)

@@ -2,37 +2,38 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Callable
+from typing import Optional
 
 from .._cluster.client.api import Api
 from .._cluster.client.change import Change
 from .._cluster.client.conflicts import create_or_update
 from .._cluster.client.errors import ApiError, explained
 from .._cluster.client.ref import Ref
-from .._runtime.data import Object, deep_merge, dig
+from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
 from . import writes
 from .advice import is_about_immutable_fields, with_advice
-from .new_kinds import Additions
-from .options import TaskOptions
-from .read_ahead import ReadAhead
+from .write_options import WriteOptions
+
+Read = Callable[[Api, Ref], Optional[Object]]
 
 
-def upsert(
-    api: Api, ref: Ref, document: Object, options: TaskOptions, additions: Additions, read_ahead: ReadAhead
-) -> Change | None:
+def upsert(api: Api, ref: Ref, document: Object, options: WriteOptions, read: Read = Api.get) -> Change | None:
     """Return None for a missing object that `state: patched` leaves missing."""
+    if ref.subresource:
+        return _write_subresource(api, ref, document, options)
     if options.apply and not ref.name:
         kind = f"{ref.resource.api_version}.{ref.resource.kind}"
         raise CoreException(f"Failed to apply object: name is required to apply {kind}")
     try:
         with explained("Failed to retrieve requested object", ref):
-            live = read_ahead.get(api, ref) if ref.name else None
+            live = read(api, ref) if ref.name else None
     except ApiError as error:
-        if error.status == 403 and ref.resource.kind in ("Project", "ProjectRequest") and options.state == "present":
+        if error.status == 403 and ref.resource.kind in ("Project", "ProjectRequest") and not options.must_exist:
             return _request_project(api, ref, document)
         raise
-    if options.state == "patched":
+    if options.must_exist:
         return _patch_if_present(api, ref, document, live, options)
     if dig(live, "metadata", "deletionTimestamp"):
         _report_pending_deletion(api, ref, options)
@@ -41,7 +42,7 @@ def upsert(
     def create() -> Change:
         nonlocal creating
         creating = True
-        return _create(api, ref, document, options, additions)
+        return _create(api, ref, document, options)
 
     def update(current: Object) -> Change:
         nonlocal creating, live
@@ -66,19 +67,7 @@ def upsert(
     return recreate(api, ref, document, live, options)
 
 
-def predict(api: Api, ref: Ref, document: Object, options: TaskOptions, error: CoreException, foreseen: bool) -> Change:
-    """In check mode, count an object as new whose namespace or kind does not exist yet.
-
-    It is `foreseen` if the same task would have created them.
-    """
-    if not foreseen and options.preflight and not options.check_mode:
-        raise error
-    if not foreseen:
-        api.warn(f"The server could not check {ref}, which would be created: {error}")
-    return Change(ref, options.creation_method, {}, document)
-
-
-def write_subresource(api: Api, ref: Ref, document: Object, options: TaskOptions) -> Change | None:
+def _write_subresource(api: Api, ref: Ref, document: Object, options: WriteOptions) -> Change | None:
     from .._cluster.client.subresources import request_token, require_subresource, subresource_body
 
     require_subresource(ref.resource, ref.subresource or "")
@@ -87,7 +76,7 @@ def write_subresource(api: Api, ref: Ref, document: Object, options: TaskOptions
     if ref.subresource == "token":
         return Change(ref, "create", {}, request_token(api, ref, document))
     with explained("Failed to retrieve requested object", ref):
-        live = api.get(ref) if options.state == "patched" else api.read(ref)
+        live = api.get(ref) if options.must_exist else api.read(ref)
     if live is None:
         warn_of_missing(api, document)
         return None
@@ -101,7 +90,9 @@ def warn_of_missing(api: Api, document: Object) -> None:
     )
 
 
-def _patch_if_present(api: Api, ref: Ref, document: Object, live: Object | None, options: TaskOptions) -> Change | None:
+def _patch_if_present(
+    api: Api, ref: Ref, document: Object, live: Object | None, options: WriteOptions
+) -> Change | None:
     try:
         if live is not None:
             return _update(api, ref, document, live, options)
@@ -112,39 +103,22 @@ def _patch_if_present(api: Api, ref: Ref, document: Object, live: Object | None,
     return None
 
 
-def _report_pending_deletion(api: Api, ref: Ref, options: TaskOptions) -> None:
+def _report_pending_deletion(api: Api, ref: Ref, options: WriteOptions) -> None:
     message = f"{ref} is being deleted, and will be gone when its finalizers have run. To get a new one, first wait "
     message += "for that with state: absent and wait: true."
-    if options.write_wait.goal.strict:
+    if options.wait.goal.strict:
         raise CoreException(message)
     api.warn(f"{message} Set wait_strict to have this fail the task.")
 
 
-def _create(api: Api, ref: Ref, document: Object, options: TaskOptions, additions: Additions) -> Change:
-    with explained(f"Failed to {options.creation_method} object", ref), with_advice(options):
-        try:
-            return writes.create(api, ref, document, options)
-        except ApiError as error:
-            if not (api.dry_run and error.lacks_namespace):
-                raise
-            if options.preflight:
-                _check_in_default_namespace(api, ref, document, options)
-            return predict(api, ref, document, options, error, foreseen=ref.namespace in additions.namespaces)
+def _create(api: Api, ref: Ref, document: Object, options: WriteOptions) -> Change:
+    with explained(f"Failed to {options.creation_method} object", ref), with_advice(ref, options):
+        return writes.create(api, ref, document, options)
 
 
-def _check_in_default_namespace(api: Api, ref: Ref, document: Object, options: TaskOptions) -> None:
-    """Have the server validate an object whose namespace does not exist yet. Only a fault of the document counts."""
-    moved = deep_merge(document, {"metadata": {"namespace": "default"}})
-    try:
-        writes.create(api, replace(ref, scope="default"), moved, options)
-    except ApiError as error:
-        if error.status == 400 or (error.status == 422 and any(cause.get("field") for cause in error.causes)):
-            raise
-
-
-def _update(api: Api, ref: Ref, document: Object, live: Object, options: TaskOptions) -> Change:
+def _update(api: Api, ref: Ref, document: Object, live: Object, options: WriteOptions) -> Change:
     verb = "patch" if options.update_method == "update" else options.update_method
-    with explained(f"Failed to {verb} object", ref), with_advice(options):
+    with explained(f"Failed to {verb} object", ref), with_advice(ref, options):
         return writes.update(api, ref, document, live, options)
 
 

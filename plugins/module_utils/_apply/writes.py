@@ -8,19 +8,19 @@ from .._cluster.client.change import Change
 from .._cluster.client.conflicts import guarded
 from .._cluster.client.errors import ApiError, RequestError
 from .._cluster.client.ref import Ref
-from .._cluster.client.request import APPLY_PATCH, JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH
+from .._cluster.client.request import JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH
 from .._objects.keyed_lists import MissingKey
 from .._objects.merging.ignore_fields import with_fields_of
 from .._objects.merging.strategic_patch import as_merge_patch, merge_patch_is_harmful, would_fold_items
 from .._runtime.data import Object, deep_merge
-from .options import TaskOptions
+from .write_options import WriteOptions
 
 _CONTENT_TYPES = {"strategic-merge": STRATEGIC_PATCH, "merge": MERGE_PATCH, "json": JSON_PATCH}
 
 
-def create(api: Api, ref: Ref, document: Object, options: TaskOptions) -> Change:
+def create(api: Api, ref: Ref, document: Object, options: WriteOptions) -> Change:
     if options.server_side:
-        created = api.patch(ref, document, APPLY_PATCH, **options.server_side)
+        created = options.server_side.send(api, ref, document)
     elif options.apply:
         from .._objects.merging.three_way import annotated
 
@@ -30,14 +30,12 @@ def create(api: Api, ref: Ref, document: Object, options: TaskOptions) -> Change
     return Change(ref, options.creation_method, {}, created)
 
 
-def update(api: Api, ref: Ref, document: Object, live: Object, options: TaskOptions) -> Change:
+def update(api: Api, ref: Ref, document: Object, live: Object, options: WriteOptions) -> Change:
     def write(live: Object) -> Object:
         guard = document if resource_version(document) else live
         if options.server_side:
-            from .server_side import apply_server_side, leaving_fields
-
-            body = leaving_fields(api, ref, document, live, options.server_side, options.ignore_fields)
-            return apply_server_side(api, ref, body, live, guard, options.server_side)
+            body = options.server_side.leaving_fields(api, ref, document, live, options.ignore_fields)
+            return options.server_side.update(api, ref, body, live, guard)
         if options.apply:
             return _apply_client_side(api, ref, document, live, guard, options)
         # Left out, an ignored field would be removed by a replacement, or from a list that is replaced whole.
@@ -58,7 +56,7 @@ def update(api: Api, ref: Ref, document: Object, live: Object, options: TaskOpti
     return conflicts.update_with_own_diff(api, ref, live, write, options.update_method)
 
 
-def _depends_on_live(document: Object, live: Object, options: TaskOptions) -> bool:
+def _depends_on_live(document: Object, live: Object, options: WriteOptions) -> bool:
     if options.ignore_fields:
         return True
     if options.apply:
@@ -68,7 +66,7 @@ def _depends_on_live(document: Object, live: Object, options: TaskOptions) -> bo
 
 
 def _apply_client_side(
-    api: Api, ref: Ref, document: Object, live: Object, guard: Object, options: TaskOptions
+    api: Api, ref: Ref, document: Object, live: Object, guard: Object, options: WriteOptions
 ) -> Object:
     from .._objects.merging.three_way import apply_patch, last_applied
 
@@ -103,14 +101,14 @@ def _patch_as_given(api: Api, ref: Ref, body: Object, merge_types: tuple[str, ..
     raise next((refusal for refusal in refusals if refusal.status != 415), refusals[0])
 
 
-def _patch(api: Api, ref: Ref, body: Object, live: Object, options: TaskOptions) -> Object:
+def _patch(api: Api, ref: Ref, body: Object, live: Object, options: WriteOptions) -> Object:
     """Send a strategic merge patch, and a JSON merge patch if the kind has none or the server finds it invalid."""
     try:
         return api.patch(ref, body, STRATEGIC_PATCH)
     except ApiError as error:
         if error.status == 415:
             return api.patch(ref, body, MERGE_PATCH)
-        if error.status != 422 or merge_patch_is_harmful(body, live, options.state == "patched"):
+        if error.status != 422 or merge_patch_is_harmful(body, live, options.must_exist):
             raise
         return _patch_replacing_lists(api, ref, body, error)
 

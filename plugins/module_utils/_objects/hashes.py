@@ -29,6 +29,14 @@ def hashed_name(definition: Object) -> str:
     return _suffixed(name, json.dumps(content, separators=(",", ":")))
 
 
+def with_hashed_name(document: Object) -> Object:
+    """Any other kind than a ConfigMap or Secret keeps its name."""
+    field = name_field(document)
+    if document["apiVersion"] != "v1" or document["kind"] not in HASHED_KINDS or not document["metadata"].get(field):
+        return document
+    return {**document, "metadata": {**document["metadata"], field: hashed_name(document)}}
+
+
 def kubectl_hashed_name(definition: Object) -> str:
     """Return the name that `kubectl create --append-hash` gives, which counts binary values too."""
     name = definition["metadata"]["name"]

@@ -11,7 +11,7 @@ import warnings
 from typing import Any
 
 from .._apply import writes
-from .._apply.options import TaskOptions
+from .._apply.write_options import WriteOptions
 from .._cluster import dynamic as _dynamic
 from .._cluster.auth.settings import resolve_settings
 from .._cluster.client.api import Api
@@ -103,7 +103,7 @@ class K8SClient:
 
         api, metadata = self.api, definition["metadata"]
         ref = api.ref(_dynamic.our_resource(resource), metadata.get("namespace") or namespace, metadata.get("name"))
-        options = TaskOptions.of({"apply": True, "server_side_apply": params.get("server_side")}, None)
+        options = WriteOptions.of({"apply": True, "server_side_apply": params.get("server_side")})
         with as_public_error(), explained("Failed to apply object", ref):
             change = create_or_update(
                 api,

@@ -37,7 +37,7 @@ class ApplySet:
         self._options = options
         self._parent = Ref(SECRETS, api.namespace(option.get("namespace"), "prune.namespace"), option["name"])
         self._id = inventory.set_id(self._parent)
-        self._field_manager = dig(options.server_side, "fieldManager")
+        self._field_manager = options.write.server_side.manager if options.write.server_side else None
         self._wanted = {self._member(definition) for definition in definitions}
         self._run = inventory.run_digest(self._wanted)
         self._announced = False
@@ -240,7 +240,7 @@ class ApplySet:
     def _delete(self, ref: Ref, live: Object) -> Object | None:
         """Return None if the object has gone, or has moved to another set, since it was read."""
         uid = live["metadata"]["uid"]
-        options = {"propagationPolicy": "Background", **self._options.delete_options}
+        options = {"propagationPolicy": "Background", **self._options.write.delete_options}
         with explained("Failed to prune object", ref):
             for attempt in itertools.count():
                 version = {"resourceVersion": resource_version(live)} if attempt < _GUARDED_DELETIONS else {}

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ..._apply.server_side import leaving_fields
 from ..._cluster.client import conflicts
 from ..._cluster.client.api import Api
 from ..._cluster.client.change import Change
 from ..._cluster.client.errors import ApiError
 from ..._cluster.client.ref import Ref
-from ..._cluster.client.request import APPLY_PATCH
+from ..._cluster.server_side import ServerSideApply
 from ..._objects.fieldpath import FieldPath
 from ..._objects.hidden_fields import hide_fields
 from ..._objects.keyed_lists import MissingKey
@@ -22,7 +21,7 @@ from ..._runtime.data import Object, dig
 
 MANAGER = "helm"
 
-_FORCED_APPLY = {"fieldManager": MANAGER, "force": True}
+_FORCED_APPLY = ServerSideApply(MANAGER, force=True)
 # How server-side apply refuses what Helm 3 deploys without complaint: an unknown field, or a list with a key twice.
 _UNTYPED = ("failed to create typed patch object", "failed to create typed live object")
 _BOOKKEEPING = ("status", "metadata.managedFields", "metadata.resourceVersion", "metadata.generation")
@@ -51,7 +50,7 @@ class ChartObject:
 
     def _create(self, api: Api) -> Object:
         try:
-            return api.patch(self.ref, self.document, APPLY_PATCH, **_FORCED_APPLY)
+            return _FORCED_APPLY.send(api, self.ref, self.document)
         except ApiError as error:
             if not _is_untyped(error):
                 raise
@@ -71,8 +70,8 @@ class ChartObject:
     def _apply(self, api: Api, live: Object) -> Object:
         document = self.document
         ignored = [path for path in self.ignored if without_fields_of(live, document, [path]) != document]
-        document = leaving_fields(api, self.ref, document, live, _FORCED_APPLY, ignored)
-        return api.patch(self.ref, conflicts.guarded(document, live), APPLY_PATCH, **_FORCED_APPLY)
+        document = _FORCED_APPLY.leaving_fields(api, self.ref, document, live, ignored)
+        return _FORCED_APPLY.send(api, self.ref, conflicts.guarded(document, live))
 
     def _merge(self, api: Api, live: Object, refusal: ApiError) -> Object:
         try:
