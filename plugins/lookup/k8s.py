@@ -88,7 +88,8 @@ from ..module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ..module_utils._cluster.auth.settings import resolve_settings
 from ..module_utils._cluster.client.api import Api
 from ..module_utils._cluster.client.errors import explained
-from ..module_utils._cluster.waiting.find import warn_of_missing_namespace
+from ..module_utils._cluster.target import Target
+from ..module_utils._cluster.waiting.find import read
 from ..module_utils._objects.documents import load_definitions
 from ..module_utils._runtime.data import Object, dig, without_none
 from ..module_utils._runtime.errors import CoreException
@@ -135,10 +136,10 @@ def _read(api: Api, options: Mapping[str, Any]) -> list[Any]:
         raise CoreException("Error: no Kind specified. Give kind, or a definition that has one.")
     labels, fields = (_as_list(options.get(key)) for key in ("label_selector", "field_selector"))
     resource = api.discovery.find(target["kind"], target["api_version"])
-    ref = api.select(resource, target["namespace"], target["resource_name"], labels=labels, fields=fields)
-    warn_of_missing_namespace(api, ref)
-    with explained("Failed to retrieve requested object", ref):
-        return api.read_all(ref)
+    name, namespace = target["resource_name"], target["namespace"]
+    wanted = Target(resource.kind, resource.api_version, name, namespace, tuple(labels), tuple(fields))
+    with explained("Failed to retrieve requested object", wanted.search(api, resource)):
+        return read(api, wanted, resource)
 
 
 def _target_of(definition: object) -> Object:

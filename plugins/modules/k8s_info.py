@@ -140,12 +140,10 @@ api_found:
   type: bool
 """
 
-import dataclasses
-
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.find import Query, find
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import STRICT_WAIT_OPTIONS, Wait
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.goal import STRICT_WAIT_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC, WAIT_ARG_SPEC
 
@@ -168,9 +166,8 @@ SPEC = Spec(
 
 
 def run(module: Module) -> Result:
-    query = Query(**{field.name: module.params[field.name] for field in dataclasses.fields(Query)})
-    wait = Wait.if_asked(module.params, module.progress)
-    return {"changed": False, **find(Api.of(module), query, wait)}
+    query = Query.of(module.params, module.progress)
+    return {"changed": False, **find(Api.of(module), query)}
 
 
 def main() -> None:

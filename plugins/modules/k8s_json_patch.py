@@ -98,7 +98,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.er
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import Ref
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.request import JSON_PATCH
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.subresources import require_subresource
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait, timeout_message
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait, WaitFailed
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle, diff_objects
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.hidden_fields import hide_fields
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object
@@ -136,14 +136,18 @@ def run(module: Module) -> Result:
     result = {"changed": not match, "result": hide_fields(change.after, params["hidden_fields"])}
     if style := DiffStyle.if_asked(params, module):
         result["diff"] = style.render(ref, change.before, change.after, params["hidden_fields"] or ())
-    wait = Wait.if_asked(params, module.progress)
-    if wait and not module.check_mode:
-        observed = wait.until_ready(api, ref, written=None if params["subresource"] else change.after)
+    wait = Wait.of(params, module.progress)
+    if wait.enabled and not module.check_mode:
+        written, failure = None if params["subresource"] else change.after, None
+        try:
+            observed = wait.until_ready(api, ref, f"Resource update timed out: {ref}", written=written)
+        except WaitFailed as error:
+            observed, failure = error.observed, error
         result["duration"] = observed.seconds
-        if observed.objects and params["subresource"] != "scale":
-            result["result"] = hide_fields(observed.objects[0], params["hidden_fields"])
-        if not observed.verdict.ready:
-            raise CoreException(timeout_message(api, ref, observed, f"Resource update timed out: {ref}"), **result)
+        if observed.live and params["subresource"] != "scale":
+            result["result"] = hide_fields(observed.live, params["hidden_fields"])
+        if failure:
+            raise CoreException(failure, **result)
     return result
 
 

@@ -117,6 +117,7 @@ rollback_info:
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import Ref
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import Target
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.find import Query, find
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle, labelled
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.targets import (
@@ -177,7 +178,7 @@ def _targets(api: Api, params: Object) -> list[tuple[Ref, Object]]:
             raise CoreException(
                 f"The task would roll back every {kind} of the cluster. Set name, label_selectors or namespace."
             )
-    query = Query(kind, api_version, params["name"], params["namespace"], labels, fields)
+    query = Query(Target.of(params))
     found = find(api, query)["resources"]
     if not found:
         api.warn(f"There is nothing to roll back: found no {kind} {params['name'] or 'that matches'}.")

@@ -96,7 +96,7 @@ history:
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.readiness import Goal
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.readiness import readiness
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, dig
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils._workloads.revisions import (
@@ -118,7 +118,7 @@ def run(module: Module) -> Result:
     ref, live = read_workloads(api, module.params)[0]
     if module.params["wait"]:
         live = await_rollout(module, api, ref)[0]
-    verdict = Goal(strict=True).judge(live, ref.resource)
+    verdict = readiness(live, ref.resource)
     revisions = [_summary(revision, live) for revision in history(api, ref, live)]
     revision = max((entry["revision"] for entry in revisions if entry["current"]), default=None)
     status = {

@@ -129,7 +129,7 @@ SPEC = Spec(
 
 def run(module: Module) -> Result:
     params = module.params
-    wait = Wait.if_asked(params, module.progress)
+    wait = Wait.of(params, module.progress) if params["wait"] else None
     diff = DiffStyle.if_asked(params, module)
     scaling = Scaling(params["replicas"], params["current_replicas"], params["resource_version"], wait, diff)
     return scale_all(Api.of(module), params, scaling)

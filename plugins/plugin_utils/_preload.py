@@ -11,7 +11,7 @@ from ..module_utils._objects.input import yaml_io
 from ..module_utils._runtime.libraries import has_at_least, installed_version
 
 # A module imports these only when its task needs them. Imported here, they are not compiled again in each worker.
-_COMMONLY_USED = ("_cluster.auth.login", "_objects.merging.three_way", "_cluster.waiting.observer")
+_COMMONLY_USED = ("_cluster.auth.login", "_objects.merging.three_way", "_cluster.waiting.wait")
 
 
 @functools.cache

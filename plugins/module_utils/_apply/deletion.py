@@ -10,7 +10,6 @@ from .._cluster.client.change import Change
 from .._cluster.client.discovery import KindNotFound
 from .._cluster.client.errors import explained
 from .._cluster.client.ref import ALL_NAMESPACES, NAMESPACE_HINT, Ref
-from .._cluster.waiting.find import warn_of_missing_namespace
 from .._objects.selector import filter_message
 from .._objects.targets import empty_options, real_selectors
 from .._runtime.data import Object, dig
@@ -26,7 +25,8 @@ def delete(api: Api, ref: Ref, options: TaskOptions) -> Iterator[Change | Filter
     if not (ref.name or options.label_selectors):
         return
     target = deletion_target(api, ref, options)
-    warn_of_missing_namespace(api, target)
+    if target.lacks_namespace:
+        api.warn(f"{ref} was not looked for, because it has no namespace; {NAMESPACE_HINT}.")
     with explained("Failed to retrieve requested object", target):
         found = api.read_all(target)
     if found and target.scope is ALL_NAMESPACES:

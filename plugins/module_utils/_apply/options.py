@@ -53,7 +53,7 @@ class TaskOptions:
             field_validation=(params.get("field_validation") or "").capitalize() or None,
             continue_on_error=bool(params.get("continue_on_error")),
             concurrency=params.get("concurrency") or 1,
-            wait=Wait.if_asked(params, progress),
+            wait=Wait.of(params, progress) if params.get("wait") else None,
             wait_skip_kinds=tuple(params.get("wait_skip_kinds") or ()),
             validate=params.get("validate"),
             check_mode=bool(getattr(module, "check_mode", False)),

@@ -25,8 +25,7 @@ from .results import FilteredOut
 from .upsert import upsert, warn_of_missing
 
 if TYPE_CHECKING:
-    from .._cluster.waiting.wait import Wait
-    from .._cluster.waiting.watching import Observed
+    from .._cluster.waiting.wait import Observed, Wait
 
 _PATCH_BY_SELECTOR = (
     "state=patched needs a name: label_selectors only filters the task's own documents. "
@@ -76,23 +75,25 @@ class Reconciler:
         elif change := self._create_or_update(api, ref, document):
             yield change
 
-    def wait(self, api: Api, wait: Wait, definition: Object, changes: list[Change]) -> tuple[Ref, Observed] | None:
-        """Return what was awaited and how that ended, or None if there is nothing to wait for."""
+    def wait(self, api: Api, wait: Wait, definition: Object, changes: list[Change]) -> Observed | None:
+        """Return how the wait ended, or None if there is nothing to wait for."""
         change = changes[-1]
+        name = dig(definition, "metadata", "name") or change.ref.name
+        timed_out = f'"{change.ref.resource.kind}" "{name}": Timed out waiting on resource'
         if change.method != "delete":
             if not (change.ref.name and change.after and "get" in change.ref.resource.verbs):
                 return None
             ref = change.ref.sub(None)
             written = None if change.ref.subresource else change.after
-            return ref, wait.until_ready(api, ref, written=written)
+            return wait.until_ready(api, ref, timed_out, written=written)
         if dig(definition, "metadata", "name"):
-            return change.ref, wait.until_gone(api, change.ref, dig(change.before, "metadata", "uid"))
+            return wait.until_gone(api, change.ref, timed_out, uid=dig(change.before, "metadata", "uid"))
         from .deletion import deletion_target
 
         ref = deletion_target(
             api, api.ref(change.ref.resource, dig(definition, "metadata", "namespace")), self._options
         )
-        return ref, wait.until_gone(api, ref)
+        return wait.until_gone(api, ref, timed_out)
 
     def _create_or_update(self, api: Api, ref: Ref, document: Object) -> Change | None:
         options = self._options

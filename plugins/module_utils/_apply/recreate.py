@@ -8,6 +8,7 @@ from .._cluster.client.api import Api
 from .._cluster.client.change import Change
 from .._cluster.client.errors import ApiError, RefusedByPolicy, explained
 from .._cluster.client.ref import ALL_NAMESPACES, Ref
+from .._cluster.waiting.wait import WaitFailed
 from .._objects.ordering import data_at_stake
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
@@ -30,10 +31,11 @@ def recreate(api: Api, ref: Ref, document: Object, live: Object, options: WriteO
     if api.dry_run:
         return Change(ref, "recreate", live, document)
     with explained("Failed to recreate object after deleting it", ref, changed=True):
-        observed = options.wait.until_gone(api, ref, uid)
-        if not observed.verdict.ready:
-            message = f"Failed to recreate object: it was deleted, but {observed.why}. Run the task again [{ref}]"
-            raise CoreException(message, changed=True)
+        try:
+            options.wait.until_gone(api, ref, uid=uid)
+        except WaitFailed as error:
+            message = f"Failed to recreate object: it was deleted, but {error.observed.why}. Run the task again [{ref}]"
+            raise CoreException(message, changed=True) from error
         return Change(ref, "recreate", live, create(api, ref, document, options).after)
 
 

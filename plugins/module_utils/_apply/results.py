@@ -16,7 +16,7 @@ from .._runtime.module import Result
 from .options import TaskOptions
 
 if TYPE_CHECKING:
-    from .._cluster.waiting.watching import Observed
+    from .._cluster.waiting.wait import Observed
 
 _NAMED_IN_MESSAGE = 10
 _NOT_IDEMPOTENT = (

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from .._cluster.client.api import Api
 from .._cluster.client.change import Change
 from .._cluster.client.errors import ResourceTimeout
+from .._cluster.waiting.wait import Observed, WaitFailed
 from .._objects.documents import load_definitions, refuse_kustomization
 from .._objects.ordering import Stage, stage_of, stages
 from .._objects.targets import empty_options
@@ -24,7 +25,6 @@ from .reconcile import Reconciler
 from .results import FilteredOut, InvalidDocument, Report, document_report, task_failure, task_result, with_pruning
 
 if TYPE_CHECKING:
-    from .._cluster.waiting.watching import Observed
     from .prune.applyset import ApplySet
 
 
@@ -255,16 +255,11 @@ class _Task:
         if self._shared_deadline is not None:
             wait = replace(wait, timeout=max(self._shared_deadline - time.monotonic(), 0))
         api = replace(self._api, warn=document.warnings.append)
-        awaited = self._reconciler.wait(api, wait, document.definition, document.changes)
-        if awaited is None:
-            return
-        ref, document.observed = awaited
-        if not document.observed.verdict.ready:
-            from .._cluster.waiting.wait import timeout_message
-
-            name = dig(document.definition, "metadata", "name") or ref.name
-            timed_out = f'"{ref.resource.kind}" "{name}": Timed out waiting on resource'
-            raise ResourceTimeout(timeout_message(api, ref, document.observed, timed_out), self._report(document).entry)
+        try:
+            document.observed = self._reconciler.wait(api, wait, document.definition, document.changes)
+        except WaitFailed as error:
+            document.observed = error.observed
+            raise ResourceTimeout(str(error), self._report(document).entry) from error
 
     def _prune(self, applyset: ApplySet) -> None:
         complete = all(document.is_written for document in self._documents)

@@ -14,7 +14,8 @@ from .._cluster.client.conflicts import update
 from .._cluster.client.discovery import Resource
 from .._cluster.client.errors import explained
 from .._cluster.client.ref import Ref
-from .._cluster.waiting.readiness import Verdict, condition
+from .._cluster.waiting.readiness import Verdict, condition, failed, ready_if
+from .._cluster.waiting.wait import Wait
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
 from .._runtime.module import Module
@@ -98,19 +99,17 @@ def await_certificate(module: Module, api: Api, approved: Object) -> Object:
     """Return the request once its signer has issued the certificate."""
     if dig(approved, "status", "certificate"):
         return approved
-    from .._cluster.waiting.wait import Wait, timeout_message
 
     def issued(live: Object) -> Verdict:
         if live["metadata"]["uid"] != approved["metadata"]["uid"]:
-            return Verdict(False, "another request has taken its name", failed=True)
+            return failed("another request has taken its name")
         if _has(live, "failed"):
             failure = condition(live, "Failed")
-            return Verdict(False, f"{failure.get('reason')}: {failure.get('message')}", failed=True)
+            return failed(f"{failure.get('reason')}: {failure.get('message')}")
         why = f"the signer {live['spec']['signerName']} has not issued a certificate"
-        return Verdict(bool(dig(live, "status", "certificate")), why)
+        return ready_if(dig(live, "status", "certificate"), why)
 
     ref = SIGNING_REQUESTS.of(approved)
-    observed = Wait.of(module.params, module.progress).until_ready(api, ref, issued, written=approved)
-    if not observed.verdict.ready:
-        raise CoreException(timeout_message(api, ref, observed, f"Timed out waiting for the certificate of {ref}"))
+    wait, timed_out = Wait.of(module.params, module.progress), f"Timed out waiting for the certificate of {ref}"
+    observed = wait.until_ready(api, ref, timed_out, written=approved, rule=issued)
     return observed.objects[0]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from .._cluster.client.api import Api
 from .._cluster.client.errors import ApiError, explained
 from .._cluster.client.ref import ALL_NAMESPACES, PODS, Ref
-from .._cluster.waiting.readiness import Verdict
+from .._cluster.waiting.readiness import READY, Verdict, not_yet
 from .._cluster.waiting.wait import Progress, Wait
 from .._runtime.data import Object, dig, without_none
 from .._runtime.errors import CoreException
@@ -171,9 +171,9 @@ def _await_removal(
 
     def judge(present: list[Object]) -> Verdict:
         left = [pod for pod in present if pod["metadata"]["uid"] in uids]
-        return Verdict(not left, f"Still there: {_names(left)}", waiting_for=next(iter(left), None))
+        return not_yet(f"Still there: {_names(left)}", waiting_for=left[0]) if left else READY
 
-    observed = wait.until(api, on_node, judge)
+    observed = wait.observe(api, on_node, judge)
     if not observed.verdict.ready:
         message = "timeout reached while pods were still running."
         if options.wait_strict:

@@ -8,6 +8,7 @@ from typing import Any
 from .._cluster.client.api import Api
 from .._cluster.client.errors import explained
 from .._cluster.client.ref import Ref
+from .._cluster.waiting.wait import Wait, WaitFailed
 from .._runtime.data import Object
 from .._runtime.errors import CoreException
 from .._runtime.module import Module, Options
@@ -37,11 +38,10 @@ def read_workloads(api: Api, params: Mapping[str, Any]) -> list[tuple[Ref, Objec
 
 def await_rollout(module: Module, api: Api, ref: Ref, written: Object | None = None) -> tuple[Object, int]:
     """Return the complete workload and the seconds that it took."""
-    from .._cluster.waiting.wait import Wait, timeout_message
-
-    observed = Wait.of({**module.params, "wait_strict": True}, module.progress).until_ready(api, ref, written=written)
-    if not observed.verdict.ready:
-        seen = {"result": next(iter(observed.objects), {}), "duration": observed.seconds}
-        message = timeout_message(api, ref, observed, f"Timed out waiting for the rollout of {ref}")
-        raise CoreException(message, **seen)
+    wait = Wait.of(module.params, module.progress)
+    try:
+        observed = wait.until_ready(api, ref, f"Timed out waiting for the rollout of {ref}", written=written)
+    except WaitFailed as error:
+        error.fields.update(result=error.observed.live, duration=error.observed.seconds)
+        raise
     return observed.objects[0], observed.seconds

@@ -10,8 +10,8 @@ from .._cluster.client.api import Api, resource_version
 from .._cluster.client.conflicts import guarded, update
 from .._cluster.client.errors import ApiError, explained
 from .._cluster.client.ref import ALL_NAMESPACES, Ref
-from .._cluster.waiting.readiness import Rule, Verdict, replica_set
-from .._cluster.waiting.wait import Wait, timeout_message
+from .._cluster.waiting.readiness import Rule, Verdict, deployment_pods, not_yet
+from .._cluster.waiting.wait import Wait, WaitFailed
 from .._objects.diff import DiffStyle
 from .._objects.documents import load_definitions
 from .._objects.groups import is_custom
@@ -167,21 +167,17 @@ def _preconditions_hold(api: Api, ref: Ref, live: Object, count: int | None, sca
     return True
 
 
-def _readiness_rule(ref: Ref, wait: Wait) -> Rule:
-    if ref.resource.kind in ("ReplicaSet", "ReplicationController"):
-        return replica_set
-    return lambda live: wait.goal.judge(live, ref.resource)
+def _readiness_rule(api: Api, ref: Ref, wait: Wait) -> Rule:
+    def rule(live: Object) -> Verdict:
+        paused = ref.resource.group_kind == "Deployment.apps" and dig(live, "spec", "paused")
+        return deployment_pods(live) if paused else wait.goal.judge(api, ref.resource, live)
+
+    return rule
 
 
 def _at_count_already(api: Api, ref: Ref, live: Object, scaling: Scaling, wait: Wait) -> Result:
     result = scaling.unchanged(live)
-    verdict = _readiness_rule(ref, wait)(live)
-    if verdict.ready:
-        return result
-    if wait.goal.strict:
-        return _awaited(api, ref, wait, result)
-    api.warn(f"{ref} has that number of replicas already, but is not ready: {verdict.why}. Set wait_strict to wait.")
-    return result
+    return result if _readiness_rule(api, ref, wait)(live).ready else _awaited(api, ref, wait, result)
 
 
 def _after_scaling(api: Api, ref: Ref, before: Object, after: Object, scaling: Scaling) -> Result:
@@ -203,16 +199,17 @@ def _after_scaling(api: Api, ref: Ref, before: Object, after: Object, scaling: S
 
 def _awaited(api: Api, ref: Ref, wait: Wait, result: Result, before: Object | None = None) -> Result:
     """Return the result with the ready object. A cache may still serve the state `before` the write."""
-    rule = _readiness_rule(ref, wait)
+    rule = _readiness_rule(api, ref, wait)
 
     def judge(live: Object) -> Verdict:
         generation = dig(before, "metadata", "generation")
         if generation and dig(live, "metadata", "generation") == generation:
-            return Verdict(False, "it does not have the new count yet")
+            return not_yet("it does not have the new count yet")
         return rule(live)
 
-    observed = wait.until_ready(api, ref, judge)
-    result = {**result, "result": next(iter(observed.objects), result["result"]), "duration": observed.seconds}
-    if not observed.verdict.ready:
-        raise CoreException(timeout_message(api, ref, observed, f"Resource scaling timed out: {ref}"), **result)
-    return result
+    try:
+        observed = wait.until_ready(api, ref, f"Resource scaling timed out: {ref}", rule=judge)
+    except WaitFailed as error:
+        error.fields = {**result, "result": error.observed.live or result["result"], "duration": error.observed.seconds}
+        raise
+    return {**result, "result": observed.live, "duration": observed.seconds}

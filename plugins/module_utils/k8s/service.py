@@ -7,7 +7,9 @@ from typing import Any
 
 from .._cluster.client.discovery import KindNotFound
 from .._cluster.client.errors import as_public_error
+from .._cluster.target import Target
 from .._cluster.waiting.find import Query, find
+from .._cluster.waiting.goal import Goal
 from .._cluster.waiting.wait import Wait
 from .._objects.diff import diff_objects, recursive_diff
 from .._objects.hidden_fields import hide_fields
@@ -49,7 +51,10 @@ class K8sService:
         condition: Mapping[str, Any] | None = None,
         hidden_fields: Iterable[str] | None = None,
     ) -> Result:
-        query = Query(kind, api_version, name, namespace, label_selectors, field_selectors, hidden_fields)
-        options = {"wait": wait, "wait_sleep": wait_sleep, "wait_timeout": wait_timeout, "wait_condition": condition}
+        labels, fields = tuple(label_selectors or ()), tuple(field_selectors or ())
+        target = Target(kind, api_version, name or None, namespace or None, labels, fields)
+        goal = Goal(condition if condition and condition.get("type") else None)
+        until = Wait(wait_timeout, wait_sleep, goal, enabled=bool(wait))
+        query = Query(target, until, until_gone=state == "absent", hidden_fields=tuple(hidden_fields or ()))
         with as_public_error():
-            return find(self.client.api, query, Wait.if_asked(options), until_gone=state == "absent")
+            return find(self.client.api, query)

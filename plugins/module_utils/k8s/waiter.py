@@ -7,7 +7,7 @@ from typing import Any
 
 from .._cluster.client.errors import as_public_error
 from .._cluster.dynamic import our_resource
-from .._cluster.waiting.readiness import Verdict
+from .._cluster.waiting.readiness import Verdict, ready_if
 from .._cluster.waiting.wait import Wait
 from .._runtime.data import Object
 from .client import K8SClient
@@ -41,8 +41,8 @@ class Waiter:
 
         def judge(objects: list[Object]) -> Verdict:
             seen = whole(objects)
-            return Verdict(bool(self.predicate(ResourceInstance(self.client.client, seen) if seen else None)))
+            return ready_if(self.predicate(ResourceInstance(self.client.client, seen) if seen else None), "")
 
         with as_public_error():
-            observed = Wait(timeout, sleep).until(api, ref, judge)
+            observed = Wait(timeout, sleep).observe(api, ref, judge)
         return observed.verdict.ready, whole(observed.objects), observed.seconds

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.fields import FieldTest
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.schema import Schema
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 
 MISSING = object()
@@ -19,7 +20,7 @@ def widget(**status):
 def outcomes(live, path="status.a", **comparisons):
     """Return whether the item is true in wait_fields, and in wait_fail_fields."""
     test = FieldTest({"path": path, **comparisons}, "wait_fields")
-    return test.verdict(live).ready, bool(test.failure(live))
+    return test.verdict(live, Schema).ready, bool(test.failure(live))
 
 
 @pytest.mark.parametrize(
@@ -65,10 +66,9 @@ def test_all_values_must_be_ready_but_one_is_a_failure():
     assert outcomes(widget(a=[1, 5]), "status.a[*]", min=3) == (False, True)
 
 
-def test_status_of_an_older_generation_satisfies_only_a_plain_value():
+def test_status_of_an_older_generation_satisfies_nothing():
     live = widget(observedGeneration=1, a=3)
-    assert outcomes(live, value=3) == (True, False)
-    assert outcomes(live, min=3) == outcomes(live, "status.b", value=0) == (False, False)
+    assert outcomes(live, value=3) == outcomes(live, min=3) == outcomes(live, "status.b", value=0) == (False, False)
     assert outcomes(live, "metadata.generation", min=2) == (True, True)
 
 
@@ -85,7 +85,7 @@ def test_new_workload_has_no_counts_yet():
 def test_values_of_a_secret_are_masked():
     live = {"kind": "Secret", "data": {"a": "marked", "b": "marked"}}
     test = FieldTest({"path": "data.a", "equals_path": "data.b"}, "wait_fields")
-    assert test.verdict(live).why == test.failure(live) == "data.a is ********, and data.b is ********"
+    assert test.verdict(live, Schema).why == test.failure(live) == "data.a is ********, and data.b is ********"
 
 
 @pytest.mark.parametrize(

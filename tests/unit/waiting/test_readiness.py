@@ -1,68 +1,162 @@
 import pytest
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.discovery import Resource
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.readiness import Goal
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.readiness import (
+    condition_met,
+    readiness,
+    why_not_gone,
+)
 
-ROLLED = {"observedGeneration": 2, "replicas": 2, "updatedReplicas": 2, "availableReplicas": 2, "readyReplicas": 2}
+SEEN = {"observedGeneration": 2}
+ROLLED = {**SEEN, "replicas": 2, "updatedReplicas": 2, "availableReplicas": 2, "readyReplicas": 2}
+SCHEDULED = {**SEEN, "desiredNumberScheduled": 1, "numberReady": 1}
+OVERDUE = {"conditions": [{"type": "Progressing", "status": "False", "reason": "ProgressDeadlineExceeded"}]}
+TWO = {"replicas": 2}
+ON_DELETE = {"updateStrategy": {"type": "OnDelete"}}
+PARTITIONED = {**TWO, "updateStrategy": {"rollingUpdate": {"partition": 1}}}
 
 
-def conditions(**statuses):
-    return {"conditions": [{"type": name, "status": status} for name, status in statuses.items()]}
+def conditions(generation=None, **statuses):
+    own = {} if generation is None else {"observedGeneration": generation}
+    return {"conditions": [{"type": name, "status": status, **own} for name, status in statuses.items()]}
+
+
+def waiting(reason):
+    return {"phase": "Pending", "initContainerStatuses": [{"state": {"waiting": {"reason": reason}}}]}
+
+
+# For each kind: the spec and the status of an object of generation 2, and its verdict.
+VERDICTS = {
+    "apps/v1 Deployment": [
+        (TWO, ROLLED, "ready"),
+        ({"replicas": 0}, SEEN, "ready"),
+        ({"replicas": 0}, {}, "not yet"),
+        (TWO, {**ROLLED, "observedGeneration": 1}, "not yet"),
+        (TWO, {**ROLLED, "updatedReplicas": 0}, "not yet"),
+        (TWO, {**ROLLED, "replicas": 3}, "not yet"),
+        (TWO, {**SEEN, **OVERDUE}, "failed"),
+        (TWO, {"observedGeneration": 1, **OVERDUE}, "not yet"),
+        ({**TWO, "paused": True}, SEEN, "ready"),
+        ({**TWO, "paused": True}, {}, "not yet"),
+    ],
+    "apps/v1 DaemonSet": [
+        ({}, {**SEEN, "desiredNumberScheduled": 0}, "ready"),
+        ({}, {"desiredNumberScheduled": 0}, "not yet"),
+        ({}, {**SCHEDULED, "updatedNumberScheduled": 1}, "not yet"),
+        ({}, {**SCHEDULED, "updatedNumberScheduled": 1, "numberAvailable": 1}, "ready"),
+        ({}, {**SCHEDULED, "numberAvailable": 1}, "not yet"),
+        (ON_DELETE, {**SCHEDULED, "numberAvailable": 1}, "ready"),
+        (ON_DELETE, SCHEDULED, "not yet"),
+    ],
+    "apps/v1 StatefulSet": [
+        (TWO, ROLLED, "ready"),
+        (TWO, {**ROLLED, "updateRevision": "b"}, "not yet"),
+        (PARTITIONED, {**ROLLED, "updateRevision": "b", "updatedReplicas": 1}, "ready"),
+        (PARTITIONED, {**ROLLED, "updateRevision": "b", "updatedReplicas": 0}, "not yet"),
+        ({**TWO, **ON_DELETE}, {**ROLLED, "updateRevision": "b", "updatedReplicas": 0}, "ready"),
+        ({**TWO, **ON_DELETE}, {**ROLLED, "readyReplicas": 1}, "not yet"),
+    ],
+    "apps/v1 ReplicaSet": [
+        (TWO, ROLLED, "ready"),
+        (TWO, {**ROLLED, "availableReplicas": 1}, "not yet"),
+        (TWO, {**ROLLED, "replicas": 3}, "not yet"),
+    ],
+    "v1 Pod": [
+        ({}, {"phase": "Running", **conditions(Ready="True")}, "ready"),
+        ({}, {"phase": "Running", "containerStatuses": [{"ready": True}], **conditions(Ready="False")}, "not yet"),
+        ({}, {"phase": "Succeeded"}, "ready"),
+        ({}, {"phase": "Failed"}, "failed"),
+        ({}, waiting("ImagePullBackOff"), "not yet"),
+        ({}, waiting("InvalidImageName"), "failed"),
+    ],
+    "batch/v1 Job": [
+        ({}, conditions(Complete="True"), "ready"),
+        ({}, conditions(Failed="True"), "failed"),
+        ({}, {"active": 1}, "not yet"),
+        ({"suspend": True}, {}, "not yet"),
+        ({"suspend": True}, conditions(Suspended="True"), "ready"),
+        ({"suspend": False}, conditions(Suspended="True"), "not yet"),
+    ],
+    "v1 PersistentVolumeClaim": [
+        ({}, {"phase": "Bound"}, "ready"),
+        ({}, {"phase": "Pending"}, "not yet"),
+        ({}, {"phase": "Lost"}, "failed"),
+    ],
+    "v1 Service": [
+        ({"type": "LoadBalancer", "clusterIP": "10.0.0.9"}, {}, "ready"),
+        ({"type": "LoadBalancer"}, {}, "not yet"),
+        ({"type": "ExternalName"}, {}, "ready"),
+    ],
+    "apiextensions.k8s.io/v1 CustomResourceDefinition": [
+        ({}, conditions(Established="True"), "ready"),
+        ({}, {}, "not yet"),
+        ({}, conditions(NamesAccepted="False"), "failed"),
+    ],
+    "apiregistration.k8s.io/v1 APIService": [
+        ({}, conditions(Available="True"), "ready"),
+        ({}, conditions(Available="False"), "not yet"),
+    ],
+    "snapshot.storage.k8s.io/v1 VolumeSnapshot": [
+        ({}, {"readyToUse": True}, "ready"),
+        ({}, {"readyToUse": False, "error": {"message": "busy"}}, "not yet"),
+        ({}, {}, "not yet"),
+    ],
+    "gateway.networking.k8s.io/v1 Gateway": [
+        ({}, conditions(2, Programmed="True"), "ready"),
+        ({}, conditions(1, Programmed="True"), "not yet"),
+        ({}, conditions(Accepted="Unknown", Programmed="Unknown"), "not yet"),
+    ],
+    "config.openshift.io/v1 ClusterOperator": [
+        ({}, conditions(Available="True", Progressing="False"), "not yet"),
+        ({}, conditions(Available="True", Progressing="False", Degraded="False"), "ready"),
+    ],
+    # A custom kind does not get the rule of a built-in one with its name.
+    "example.test/v1 Job": [
+        ({}, {"phase": "any"}, "ready"),
+        ({}, conditions(Ready="True"), "ready"),
+        ({}, conditions(Ready="False"), "not yet"),
+        ({}, conditions(Ready="True", Reconciling="True"), "not yet"),
+        ({}, conditions(Stalled="True", Reconciling="True"), "failed"),
+        ({}, conditions(1, Stalled="True", Ready="False"), "not yet"),
+        ({}, {"observedGeneration": -1}, "not yet"),
+        ({}, {"observedGeneration": "1"}, "not yet"),
+        ({}, {"observedGeneration": "5f7c"}, "ready"),
+    ],
+}
 
 
 @pytest.mark.parametrize(
-    ("kind", "spec", "status", "lenient", "strict"),
+    ("kind", "spec", "status", "expected"), [(kind, *row) for kind, rows in VERDICTS.items() for row in rows]
+)
+def test_verdicts(kind, spec, status, expected):
+    live = {"metadata": {"generation": 2}, "spec": spec, "status": status}
+    assert readiness(live, Resource(*kind.split(), "", True)).state.value == expected
+
+
+def test_an_object_that_is_being_deleted_is_not_ready():
+    verdict = readiness({"metadata": {"deletionTimestamp": "now"}}, Resource("v1", "ConfigMap", "", True))
+    assert (verdict.ready, verdict.why) == (False, "it is being deleted")
+
+
+@pytest.mark.parametrize(
+    ("status", "wanted", "met"),
     [
-        ("apps/v1 Deployment", {"replicas": 2}, ROLLED, "ready", "ready"),
-        ("apps/v1 Deployment", {"replicas": 0}, {"observedGeneration": 2}, "ready", "ready"),
-        ("apps/v1 Deployment", {"replicas": 0}, {}, "pending", "pending"),
-        ("apps/v1 Deployment", {"replicas": 2}, {**ROLLED, "observedGeneration": 1}, "pending", "pending"),
-        ("apps/v1 Deployment", {"replicas": 2}, {**ROLLED, "updatedReplicas": 0}, "pending", "pending"),
-        ("apps/v1 Deployment", {"replicas": 2, "paused": True}, {**ROLLED, "updatedReplicas": 0}, "ready", "ready"),
-        ("apps/v1 Deployment", {"replicas": 2}, {**ROLLED, "replicas": 3}, "pending", "pending"),
-        ("apps/v1 DaemonSet", {}, {"observedGeneration": 2, "desiredNumberScheduled": 0}, "ready", "ready"),
-        ("apps/v1 StatefulSet", {"replicas": 2}, {**ROLLED, "updateRevision": "b"}, "pending", "pending"),
-        (
-            "apps/v1 StatefulSet",
-            {"replicas": 2, "updateStrategy": {"type": "OnDelete"}},
-            {**ROLLED, "readyReplicas": 0},
-            "ready",
-            "pending",
-        ),
-        ("v1 Pod", {}, {"phase": "Succeeded", "containerStatuses": [{"ready": False}]}, "pending", "ready"),
-        ("v1 Pod", {}, {"phase": "Failed", "containerStatuses": [{"ready": False}]}, "pending", "failed"),
-        ("batch/v1 Job", {}, conditions(Failed="True"), "ready", "failed"),
-        ("v1 PersistentVolumeClaim", {}, {"phase": "Pending"}, "ready", "pending"),
-        ("v1 Service", {"type": "LoadBalancer"}, {"loadBalancer": {}}, "ready", "pending"),
-        (
-            "config.openshift.io/v1 ClusterOperator",
-            {},
-            conditions(Available="True", Progressing="False"),
-            "pending",
-            "pending",
-        ),
-        (
-            "config.openshift.io/v1 ClusterOperator",
-            {},
-            conditions(Available="True", Progressing="False", Degraded="False"),
-            "ready",
-            "ready",
-        ),
-        ("example.test/v1 Widget", {}, conditions(Ready="False"), "ready", "pending"),
-        ("example.test/v1 Widget", {}, {}, "ready", "ready"),
+        (conditions(Up="True"), {}, True),
+        (conditions(Up="Unknown"), {"status": "Unknown"}, True),
+        (conditions(Up="Unknown"), {"status": "False"}, False),
+        (conditions(Up="False"), {"status": False}, True),
+        (conditions(Up="True"), {"reason": "Other"}, False),
+        (conditions(1, Up="True"), {}, False),
+        ({"observedGeneration": 1, **conditions(Up="True")}, {}, False),
+        ({"observedGeneration": 1, **conditions(2, Up="True")}, {}, True),
+        ({"conditions": {"Up": "True"}}, {}, False),
     ],
 )
-def test_verdicts(kind, spec, status, lenient, strict):
-    live = {"metadata": {"generation": 2}, "spec": spec, "status": status}
-    verdicts = (Goal(strict=mode).judge(live, Resource(*kind.split(), "", True)) for mode in (False, True))
-    assert ["ready" if v.ready else "failed" if v.failed else "pending" for v in verdicts] == [lenient, strict]
+def test_conditions(status, wanted, met):
+    assert condition_met({"metadata": {"generation": 2}, "status": status}, {"type": "Up", **wanted}).ready == met
 
 
-def test_a_daemon_sets_rollout_waits_until_its_pods_are_available():
-    status = {"observedGeneration": 1, "desiredNumberScheduled": 1, "updatedNumberScheduled": 1, "numberReady": 1}
-    daemon_sets = Resource("apps/v1", "DaemonSet", "daemonsets", True)
-
-    def complete(**more):
-        return Goal(strict=True).judge({"metadata": {"generation": 1}, "status": {**status, **more}}, daemon_sets).ready
-
-    assert (complete(), complete(numberAvailable=1)) == (False, True)
+def test_a_namespace_says_what_is_left_in_it():
+    status = {"conditions": [{"status": "True", "message": "2 pods remain"}, {"status": "False", "message": "fine"}]}
+    namespace = {"kind": "Namespace", "spec": {"finalizers": ["kubernetes"]}, "status": status}
+    assert why_not_gone([namespace]) == ", held by the finalizers kubernetes. 2 pods remain"

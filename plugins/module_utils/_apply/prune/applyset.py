@@ -13,7 +13,6 @@ from ..._cluster.client.discovery import KindNotFound, Resource
 from ..._cluster.client.errors import ApiError, explained
 from ..._cluster.client.ref import SECRETS, Ref
 from ..._cluster.client.request import METADATA_ONLY
-from ..._cluster.waiting.wait import timeout_message
 from ..._objects.hashes import HASHED_KINDS, hashed_name
 from ..._objects.ordering import data_at_stake, stage_of
 from ..._runtime.data import Object, deep_merge, dig
@@ -123,10 +122,8 @@ class ApplySet:
             wait = self._options.wait_for(change.ref.resource)
             if wait is None:
                 continue
-            observed = wait.until_gone(self._api, change.ref, change.before["metadata"]["uid"])
-            if not observed.verdict.ready:
-                timed_out = f"Timed out waiting for the pruned {change.ref} to go"
-                raise CoreException(timeout_message(self._api, change.ref, observed, timed_out))
+            timed_out = f"Timed out waiting for the pruned {change.ref} to go"
+            wait.until_gone(self._api, change.ref, timed_out, uid=change.before["metadata"]["uid"])
 
     def _member(self, definition: Object) -> Member:
         kind, api_version = definition.get("kind"), definition.get("apiVersion")

@@ -18,6 +18,12 @@ _MAX_FINDINGS = 3
 _TIME_LIMIT_SECONDS = 3
 
 
+def explain(api: Api, ref: Ref, live: Object, why: str) -> str:
+    """Follow a verdict's cause with what the pods and events add to it."""
+    findings = diagnose(api, ref.of(live), live) if live else []
+    return ". ".join(sentence.rstrip(". ") for sentence in (why, *findings) if sentence)
+
+
 def diagnose(api: Api, ref: Ref, live: Object) -> list[str]:
     """Return a few sentences. The wait has failed already, so whatever cannot be read is left out."""
     api = replace(api, deadline=time.monotonic() + _TIME_LIMIT_SECONDS, warn=lambda warning: None)

@@ -12,7 +12,23 @@ from ..._runtime.data import Object, dig, without_none
 from ..._runtime.errors import CoreException
 from ..._runtime.masking.credentials import MASK
 from ..._runtime.masking.secret_objects import is_secret
-from .readiness import Verdict, is_older_generation, stale_status
+from .readiness import Verdict, is_older_generation, not_yet, ready_if, stale_status
+from .schema import Schema
+
+FIELD_TESTS_OPTION = {
+    "type": "list",
+    "elements": "dict",
+    "options": {
+        "path": {"type": "str", "required": True},
+        "value": {"type": "raw"},
+        "one_of": {"type": "list", "elements": "raw"},
+        "not_value": {"type": "raw"},
+        "min": {"type": "float"},
+        "max": {"type": "float"},
+        "regex": {"type": "str"},
+        "equals_path": {"type": "str"},
+    },
+}
 
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
@@ -26,10 +42,6 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 }
 
 
-def field_tests(params: Mapping[str, Any], option: str) -> list[FieldTest]:
-    return [FieldTest(entry, option) for entry in params.get(option) or ()]
-
-
 class FieldTest:
     """A value passes if it satisfies every comparison of the item. Without a comparison, it only has to be set."""
 
@@ -39,21 +51,23 @@ class FieldTest:
         self._path = FieldPath(entry["path"], option)
         other = entry.get("equals_path")
         self._other_path = None if other is None else FieldPath(other, f"{option}: equals_path")
-        self._reads_status = any(path.steps[0] == "status" for path in (self._path, self._other_path) if path)
+        self._paths = [path for path in (self._path, self._other_path) if path]
+        self._reads_status = any(path.steps[0] == "status" for path in self._paths)
 
-    def verdict(self, live: Object) -> Verdict:
+    def verdict(self, live: Object, schema: Callable[[], Schema]) -> Verdict:
         """Judge as an item of wait_fields: everything that the path finds must pass."""
-        # A plain value that is present counts in any generation, as for kubectl wait.
-        is_plain = not self._other_path and set(self._operands) <= {"value"}
-        if not (is_plain and self._path.find(live)):
-            if stale := self._stale(live):
-                return stale
-            live = _without_stale_parts(live)
+        if stale := self._stale(live):
+            return stale
+        live = _without_stale_parts(live)
         values, others = self._values(live)
         if not values:
-            return Verdict(False, f"{self._path.text} is not set")
+            return not_yet(f"{self._path.text} is not set")
         passed = all(self._passes(value, others) for value in values)
-        return Verdict(passed, self._described(live, values, others))
+        for path in self._paths:
+            # A missing field counts as 0, and so would a mistyped one.
+            if passed and not path.find(live) and schema().rules_out(path.steps):
+                raise CoreException(f"wait_fields: a {live.get('kind')} has no field {path.text}. Check its spelling.")
+        return ready_if(passed, self._described(live, values, others))
 
     def failure(self, live: Object) -> str | None:
         """Judge as an item of wait_fail_fields: one value that passes is a failure."""

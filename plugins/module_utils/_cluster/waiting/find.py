@@ -3,95 +3,161 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable
-from dataclasses import dataclass
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 from ..._objects.hidden_fields import hide_fields
+from ..._objects.selector import field_requirement
+from ..._runtime.data import Object, dig
 from ..._runtime.errors import CoreException
-from ..._runtime.module import Result
+from ..._runtime.module import Params, Result
 from ..client.api import Api
 from ..client.discovery import KindNotFound, Resource
 from ..client.errors import RequestError
-from ..client.ref import NAMESPACE_HINT, Ref
+from ..client.ref import ALL_NAMESPACES, Ref
 from ..client.request import JSON, METADATA_ONLY, METADATA_ONLY_LIST
 from ..client.subresources import require_subresource
-from .wait import Wait
+from ..target import Target, still_matches
+from .matches import Narrow, await_absence, await_matches, timed_out
+from .wait import Progress, Wait
 
 
 @dataclass(frozen=True)
 class Query:
-    kind: str
-    api_version: str
-    name: str | None = None
-    namespace: str | None = None
-    label_selectors: Iterable[str] | None = None
-    field_selectors: Iterable[str] | None = None
-    hidden_fields: Iterable[str] | None = None
+    target: Target
+    wait: Wait = field(default_factory=lambda: Wait(enabled=False))
+    # Wait until nothing matches.
+    until_gone: bool = False
+    # How many matches must be ready. None means all of them.
+    count: int | None = None
+    hidden_fields: tuple[str, ...] = ()
     metadata_only: bool = False
     subresource: str | None = None
 
+    @classmethod
+    def of(cls, params: Params, progress: Progress | None = None) -> Query:
+        """Read the options, of which any may be missing."""
+        query = cls(
+            Target.of(params),
+            Wait.of(params, progress),
+            params.get("wait_state") == "absent",
+            params.get("wait_count"),
+            tuple(params.get("hidden_fields") or ()),
+            bool(params.get("metadata_only")),
+            params.get("subresource"),
+        )
+        if query.count is not None:
+            _check_count(query.count, query)
+        if query.until_gone and not query.wait.enabled:
+            raise CoreException("wait_state=absent needs wait: true")
+        for option in ("wait_condition", "wait_fields", "wait_fail_fields", "wait_count"):
+            if query.until_gone and params.get(option):
+                raise CoreException(f"{option} cannot be used with wait_state=absent")
+        return query
 
-def find(api: Api, query: Query, wait: Wait | None = None, until_gone: bool = False) -> Result:
-    """`until_gone` is the Python API's form of wait_state=absent. For it, what cannot be looked for counts as gone."""
-    must_be_gone = bool(wait and wait.goal.absent)
+
+def find(api: Api, query: Query) -> Result:
+    target, wait = query.target, query.wait
+    started = time.monotonic()
     try:
-        resource = _resource(api, query, may_wait=not (must_be_gone or until_gone))
+        resource = _resource(api, query)
     except KindNotFound as error:
-        if must_be_gone:
-            raise CoreException(f"Cannot wait until no {query.kind} exists: {error}", api_found=False) from error
-        if not (wait and wait.goal.must_exist) or until_gone:
-            return _without_api(api, query, error)
-        from .matches import await_kind
-
-        resource, wait = await_kind(query.kind, lambda: _resource(api, query), wait)
-    ref = api.select(resource, query.namespace, query.name, labels=query.label_selectors, fields=query.field_selectors)
+        return _without_api(query, error)
     if query.subresource:
         require_subresource(resource, query.subresource)
-    if must_be_gone and ref.lacks_namespace:
-        raise CoreException(ref.namespace_advice)
-    warn_of_missing_namespace(api, ref)
+    wait = replace(wait, timeout=max(wait.timeout - int(time.monotonic() - started), 0))
     try:
-        if wait is None:
-            objects = api.read_all(ref, _metadata_only(ref) if query.metadata_only else JSON)
-        else:
-            from .matches import await_absence, await_matches
-
-            objects = await_absence(api, ref, wait) if until_gone or must_be_gone else await_matches(api, ref, wait)
+        objects = (
+            _await(api, resource, query, wait) if wait.enabled else read(api, target, resource, query.metadata_only)
+        )
         if query.subresource:
-            objects = [part for live in objects for part in api.read_all(ref.of(live).sub(query.subresource))]
+            parts = (Ref(resource).of(live).sub(query.subresource) for live in objects)
+            objects = [part for ref in parts for part in api.read_all(ref)]
     except RequestError as error:
-        using = {key: value for key, value in vars(query).items() if value and key != "hidden_fields"}
-        raise CoreException(f"Exception '{error.cause}' raised while trying to get resource using {using}") from error
-    if wait and query.metadata_only:
+        raise CoreException(
+            f"Exception '{error.cause}' raised while trying to get resource using {_using(target)}"
+        ) from error
+    except CoreException as error:
+        error.fields = {"api_found": True, "resources": _shown(error.fields.get("resources", []), query)}
+        raise
+    return {"resources": _shown(objects, query), "api_found": True}
+
+
+def read(api: Api, target: Target, resource: Resource, metadata_only: bool = False) -> list[Object]:
+    ref, narrow = _search(api, target, resource)
+    partial = METADATA_ONLY if ref.name else METADATA_ONLY_LIST
+    return narrow(api.read_all(ref, partial if metadata_only else JSON))
+
+
+def _await(api: Api, resource: Resource, query: Query, wait: Wait) -> list[Object]:
+    ref, narrow = _search(api, query.target, resource)
+    if not query.until_gone:
+        return await_matches(api, ref, narrow, wait, query.count)
+    await_absence(api, ref, narrow, wait)
+    return []
+
+
+def _search(api: Api, target: Target, resource: Resource) -> tuple[Ref, Narrow]:
+    """Return what to read, and a test for the part of the target that the request cannot carry."""
+    ref = target.search(api, resource)
+    if not ref.name:
+        return ref, list
+    if ref.scope is not ALL_NAMESPACES:
+        return ref, lambda objects: [live for live in objects if still_matches(api, ref, live)]
+    # Only a list spans namespaces, and an aggregated API may ignore its field selector.
+    fields = ",".join((*target.fields, field_requirement("metadata.name", ref.name)))
+    everywhere = replace(ref, name=None, field_selector=fields)
+    return everywhere, lambda objects: [live for live in objects if dig(live, "metadata", "name") == ref.name]
+
+
+def _resource(api: Api, query: Query) -> Resource:
+    if not query.wait.enabled:
+        return _discover(api, query.target, api.discovery.find)
+    if query.until_gone:
+        return _discover(api, query.target, api.discovery.find_now)
+    return query.wait.until_served(lambda: _discover(api, query.target, api.discovery.find))
+
+
+def _discover(api: Api, target: Target, find_kind: Callable[[str, str], Resource]) -> Resource:
+    """A list's kind, such as PodList, stands for that of its items, unless a kind really has that name."""
+    if target.kind.endswith("List"):
+        with contextlib.suppress(KindNotFound):
+            return api.discovery.find_now(target.kind, target.api_version)
+    return find_kind(target.kind.removesuffix("List"), target.api_version)
+
+
+def _without_api(query: Query, error: KindNotFound) -> Result:
+    target = query.target
+    nothing: Result = {"resources": [], "api_found": False}
+    if error.ambiguous:
+        raise CoreException(error, **nothing) from error
+    if query.wait.enabled and query.until_gone:
+        raise CoreException(f"Cannot wait until no {target.kind} exists: {error}", **nothing) from error
+    if query.wait.enabled:
+        raise CoreException(f"{timed_out(target.kind, query.wait.timeout)}: {error}", **nothing) from error
+    message = f'Failed to find API for resource with apiVersion "{target.api_version}" and kind "{target.kind}"'
+    return {**nothing, "msg": message}
+
+
+def _shown(objects: list[Object], query: Query) -> list[Object]:
+    # A wait has read whole objects.
+    if query.wait.enabled and query.metadata_only:
         partial = {"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadata"}
         objects = [{**partial, "metadata": live["metadata"]} for live in objects]
-    if query.hidden_fields:
-        objects = [hide_fields(live, query.hidden_fields) for live in objects]
-    return {"resources": objects, "api_found": True}
+    return [hide_fields(live, query.hidden_fields) for live in objects] if query.hidden_fields else objects
 
 
-def warn_of_missing_namespace(api: Api, ref: Ref) -> None:
-    if ref.name and ref.lacks_namespace:
-        api.warn(f"{ref} was not looked for, because it has no namespace; {NAMESPACE_HINT}.")
+def _using(target: Target) -> Object:
+    identity = {key: getattr(target, key) for key in ("kind", "api_version", "name", "namespace")}
+    using = {**identity, "label_selectors": list(target.labels), "field_selectors": list(target.fields)}
+    return {key: value for key, value in using.items() if value}
 
 
-def _resource(api: Api, query: Query, may_wait: bool = False) -> Resource:
-    """A list's kind, such as PodList, stands for that of its items, unless a kind really has that name."""
-    kind = query.kind
-    if str(kind).endswith("List"):
-        with contextlib.suppress(KindNotFound):
-            return api.discovery.find_now(kind, query.api_version)
-        kind = kind.removesuffix("List")
-    discover = api.discovery.find if may_wait else api.discovery.find_now
-    return discover(kind, query.api_version)
-
-
-def _without_api(api: Api, query: Query, error: KindNotFound) -> Result:
-    if error.ambiguous:
-        api.warn(str(error))
-    message = f'Failed to find API for resource with apiVersion "{query.api_version}" and kind "{query.kind}"'
-    return {"resources": [], "api_found": False, "msg": message}
-
-
-def _metadata_only(ref: Ref) -> str:
-    return METADATA_ONLY if ref.name else METADATA_ONLY_LIST
+def _check_count(count: int, query: Query) -> None:
+    if not query.wait.enabled:
+        raise CoreException("wait_count needs wait: true")
+    if count < 1:
+        raise CoreException("wait_count must be at least 1. To wait until nothing matches, set wait_state: absent.")
+    if count > 1 and query.target.name and query.target.namespace:
+        raise CoreException("wait_count cannot be above 1 with name, which matches at most one object")

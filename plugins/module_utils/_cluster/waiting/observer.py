@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-import re
 import time
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 
+from ..._objects.selector import field_requirement
 from ..._runtime.data import Object, dig
 from ..client.api import Api, object_key, resource_version
 from ..client.errors import ApiError, CannotWatch, RequestError
@@ -133,8 +133,8 @@ class Observer:
     def _events(self) -> Iterator[tuple[str, Object]]:
         collection = self._ref
         if collection.name:
-            name = re.sub(r"([\\,=])", r"\\\1", collection.name)
-            collection = Ref(collection.resource, collection.scope, field_selector=f"metadata.name={name}")
+            by_name = field_requirement("metadata.name", collection.name)
+            collection = Ref(collection.resource, collection.scope, field_selector=by_name)
         seconds = math.ceil(min(self._remaining(), _LONGEST_WATCH_SECONDS))
         return self._api.watch(collection, self._version or "", max(seconds, 1), min(self._sleep, seconds + 1))
 

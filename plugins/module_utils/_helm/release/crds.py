@@ -11,8 +11,7 @@ from ..._cluster.client.api import Api
 from ..._cluster.client.change import Change
 from ..._cluster.client.errors import explained
 from ..._cluster.client.ref import Ref
-from ..._cluster.waiting.readiness import Goal
-from ..._cluster.waiting.wait import Wait, timeout_message
+from ..._cluster.waiting.wait import Wait
 from ..._objects.fieldpath import FieldPath
 from ..._objects.ordering import CRD
 from ..._runtime.data import Object, same
@@ -58,9 +57,7 @@ def apply(api: Api, target: ChartObject, live: Object) -> None:
 def await_established(api: Api, ref: Ref) -> None:
     if ref.resource.kind != CRD:
         return
-    observed = Wait(_SECONDS_TO_ESTABLISH, sleep=1, goal=Goal(strict=True)).until_ready(api, ref)
-    if not observed.verdict.ready:
-        raise CoreException(timeout_message(api, ref, observed, f"{ref} was not established in time"))
+    Wait(_SECONDS_TO_ESTABLISH, sleep=1).until_ready(api, ref, f"{ref} was not established in time")
 
 
 def _chart_crds(api: Api, deployment: Deployment) -> Iterator[Object]:

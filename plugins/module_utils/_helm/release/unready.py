@@ -10,8 +10,9 @@ from dataclasses import replace
 
 from ..._cluster.client.api import Api
 from ..._cluster.client.ref import Ref
-from ..._cluster.waiting.diagnosis import diagnose
-from ..._cluster.waiting.readiness import Goal, why_not_gone
+from ..._cluster.waiting.diagnosis import explain
+from ..._cluster.waiting.goal import Goal
+from ..._cluster.waiting.readiness import why_not_gone
 from ..._runtime.data import Object, dig
 from ..._runtime.errors import CoreException
 from .objects import address, objects_in
@@ -49,8 +50,7 @@ def _live_objects(api: Api, manifest: str, namespace: str) -> Iterator[tuple[Ref
 
 
 def _why_not_ready(api: Api, ref: Ref, live: Object) -> str | None:
-    verdict = Goal(strict=True).judge(live, ref.resource)
+    verdict = Goal(strict=True).judge(api, ref.resource, live)
     if verdict.ready:
         return None
-    sentences = [verdict.why, *diagnose(api, ref, live)]
-    return f"{ref} is not ready: " + ". ".join(sentence.rstrip(". ") for sentence in sentences if sentence)
+    return f"{ref} is not ready: {explain(api, ref, live, verdict.why)}"

@@ -192,7 +192,7 @@ class Upkeep:
             raise CoreException(f"Another run changed the release {release.name}, so its drift was not corrected.")
 
     def _wait_for(self, changes: list[Change]) -> None:
-        from ..._cluster.waiting.wait import Wait, timeout_message
+        from ..._cluster.waiting.wait import Wait
 
         options = self._release
         deadline = time.monotonic() + seconds_in(options.wait_timeout or options.timeout or DEFAULT_TIMEOUT, "timeout")
@@ -200,10 +200,8 @@ class Upkeep:
             if change.ref.resource.kind == "Job" and not options.wait_for_jobs:
                 continue
             wait = Wait(max(deadline - time.monotonic(), 0), progress=self._module.progress)
-            observed = wait.until_ready(self._api, change.ref, written=change.after)
-            if not observed.verdict.ready:
-                timed_out = f"{change.ref} was restored, but did not become ready in time"
-                raise CoreException(timeout_message(self._api, change.ref, observed, timed_out))
+            timed_out = f"{change.ref} was restored, but did not become ready in time"
+            wait.until_ready(self._api, change.ref, timed_out, written=change.after)
 
     def _record(self, drift: Drift) -> None:
         def identity(entry: Object) -> list[object]:

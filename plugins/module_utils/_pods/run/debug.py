@@ -6,8 +6,8 @@ from ..._cluster.client.api import Api
 from ..._cluster.client.errors import RequestError, explained
 from ..._cluster.client.ref import Ref
 from ..._cluster.client.request import STRATEGIC_PATCH
-from ..._cluster.waiting.readiness import Verdict
-from ..._cluster.waiting.watching import watch_until
+from ..._cluster.waiting.readiness import READY, Verdict, failed, not_yet
+from ..._cluster.waiting.wait import Wait
 from ..._runtime.data import Object, dig
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Result
@@ -58,7 +58,7 @@ class _DebugRun:
 
     def await_end(self, limits: Limits) -> None:
         while True:
-            observed = watch_until(self._api, self._ref, self._judge, limits.next_look(self._starting), _POLL_SECONDS)
+            observed = Wait(limits.next_look(self._starting), _POLL_SECONDS).observe(self._api, self._ref, self._judge)
             if observed.verdict.ready:
                 return
             if observed.verdict.failed:
@@ -74,9 +74,11 @@ class _DebugRun:
 
     def _judge(self, objects: list[Object]) -> Verdict:
         if not objects or objects[0]["metadata"]["uid"] != self._uid:
-            return Verdict(False, failed=True)
+            return failed("the pod was deleted")
         statuses = dig(objects[0], "status", "ephemeralContainerStatuses") or []
         self.status = next((status for status in statuses if status["name"] == self._name), None)
         if termination(self.status):
-            return Verdict(True)
-        return Verdict(False, failed=dig(objects[0], "status", "phase") in ("Succeeded", "Failed"))
+            return READY
+        if dig(objects[0], "status", "phase") in ("Succeeded", "Failed"):
+            return failed("the pod has ended")
+        return not_yet("the container has not ended")

@@ -10,8 +10,8 @@ from ..._cluster.client.discovery import Resource
 from ..._cluster.client.errors import ApiError, RequestError, explained
 from ..._cluster.client.ref import PODS, Ref
 from ..._cluster.waiting.diagnosis import diagnose
-from ..._cluster.waiting.readiness import Verdict, condition, container_statuses
-from ..._cluster.waiting.watching import watch_until
+from ..._cluster.waiting.readiness import Verdict, condition, container_statuses, failed, ready_if
+from ..._cluster.waiting.wait import Wait
 from ..._objects.selector import requirements_of
 from ..._runtime.data import Object, dig
 from ..._runtime.errors import CoreException
@@ -95,9 +95,8 @@ class JobRun:
         starting = True
         self.progress(f"{self.ref}: waiting for it to end")
         while True:
-            observed = watch_until(
-                self.api, self.ref, self._judge, limits.next_look(starting), _POLL_SECONDS, self._unseen
-            )
+            wait = Wait(limits.next_look(starting), _POLL_SECONDS)
+            observed = wait.observe(self.api, self.ref, self._judge, self._unseen)
             if observed.verdict.failed:
                 raise GivenUp("was deleted before it had ended")
             if observed.verdict.ready:
@@ -115,9 +114,9 @@ class JobRun:
 
     def _judge(self, objects: list[Object]) -> Verdict:
         if not objects or objects[0]["metadata"]["uid"] != self.job["metadata"]["uid"]:
-            return Verdict(False, failed=True)
+            return failed("it was deleted")
         self.job = objects[0]
-        return Verdict(_has_ended(self.job))
+        return ready_if(_has_ended(self.job), "it has not ended")
 
     @property
     def _unseen(self) -> Object | None:

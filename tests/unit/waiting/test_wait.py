@@ -1,9 +1,11 @@
+import time
+
 import pytest
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import NetworkError
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import CONFIG_MAPS, Ref
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting import watching
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.readiness import Verdict
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.readiness import READY, not_yet
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait
 from tests.support.stub_api import listed, stored, stub_api
 
 OBJECT = Ref(CONFIG_MAPS, "ns", "c")
@@ -13,18 +15,18 @@ SILENCE = NetworkError("Read timed out")
 
 @pytest.fixture(autouse=True)
 def no_pauses(monkeypatch):
-    monkeypatch.setattr(watching.time, "sleep", lambda seconds: None)
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
 
 
 def all_done(objects):
     pending = [live for live in objects if "done" not in live]
-    return Verdict(bool(objects) and not pending, waiting_for=next(iter(pending), None))
+    return READY if objects and not pending else not_yet("not done", next(iter(pending), None))
 
 
 def requests_until_ready(ref, *answers, written=None):
     """Return the requests of a wait that succeeds: the version that a watch starts from, or what a read asks for."""
     api = stub_api(*answers)
-    assert watching.watch_until(api, ref, all_done, 60, 5, written).verdict.ready
+    assert Wait().observe(api, ref, all_done, written).verdict.ready
     return [
         f"watch {request.query['resourceVersion']}" if request.query.get("watch") else request.path[-1]
         for request in api.transport.requests

@@ -1,0 +1,99 @@
+"""What a task waits for: the readiness of the kind, or a condition and fields in its place."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..._objects.groups import is_custom
+from ..._runtime.data import Object, dig
+from ..._runtime.errors import CoreException
+from ..._runtime.module import Options, Params
+from ..client.api import Api
+from ..client.discovery import Resource
+from ..client.errors import RequestError
+from .claims import awaits_first_use
+from .fields import FIELD_TESTS_OPTION, FieldTest
+from .readiness import API_SERVICE, CLAIM, READY, Verdict, condition_met, failed, not_yet, readiness, ready_if
+from .schema import schema_of
+
+STRICT_WAIT_OPTIONS: Options = {
+    "wait_strict": {"type": "bool", "default": False},
+    "wait_fields": FIELD_TESTS_OPTION,
+    "wait_fail_fields": FIELD_TESTS_OPTION,
+}
+
+_SERVING_KINDS = ("Service", "Deployment", "DaemonSet", "StatefulSet")
+
+
+@dataclass(frozen=True)
+class Goal:
+    condition: Mapping[str, Any] | None = None
+    fields: tuple[FieldTest, ...] = ()
+    fail_fields: tuple[FieldTest, ...] = ()
+    # Also wait for what a healthy cluster may never provide: any status, a binding, an outside address.
+    strict: bool = False
+
+    @classmethod
+    def of(cls, params: Params) -> Goal:
+        tests = {}
+        for option in ("wait_fields", "wait_fail_fields"):
+            tests[option] = tuple(FieldTest(entry, option) for entry in params.get(option) or ())
+            if tests[option] and not params.get("wait"):
+                raise CoreException(f"{option} needs wait: true")
+        condition = params["wait_condition"] if dig(params.get("wait_condition"), "type") else None
+        return cls(condition, tests["wait_fields"], tests["wait_fail_fields"], bool(params.get("wait_strict")))
+
+    def judge(self, api: Api, resource: Resource, live: Object) -> Verdict:
+        """Ask the server only where the object alone does not tell."""
+        try:
+            if failure := self.field_failure(live):
+                return failure
+            if self.condition or self.fields:
+                return self._as_specified(api, resource, live)
+            return self._by_kind(api, resource, live)
+        except RequestError as error:
+            return not_yet(str(error))
+
+    def field_failure(self, live: Object) -> Verdict | None:
+        return next((failed(why) for test in self.fail_fields if (why := test.failure(live))), None)
+
+    def _as_specified(self, api: Api, resource: Resource, live: Object) -> Verdict:
+        verdicts = [condition_met(live, self.condition)] if self.condition else []
+        verdicts += [test.verdict(live, lambda: schema_of(api, resource)) for test in self.fields]
+        unmet = [verdict for verdict in verdicts if not verdict.ready]
+        if not unmet:
+            return READY
+        # An object that has failed will never meet them.
+        return next((verdict for verdict in (*unmet, readiness(live, resource)) if verdict.failed), unmet[0])
+
+    def _by_kind(self, api: Api, resource: Resource, live: Object) -> Verdict:
+        verdict = readiness(live, resource)
+        if resource.group_kind == CLAIM and dig(live, "status", "phase") == "Pending" and not self.strict:
+            return ready_if(awaits_first_use(api, live), verdict.why)
+        if not verdict.ready:
+            return verdict
+        if is_custom(resource.api_version) and not live.get("status") and self._expects_status(api, resource):
+            return not_yet("its controller has reported no status yet")
+        if self.strict and resource.group_kind == "Service" and dig(live, "spec", "type") == "LoadBalancer":
+            addresses = dig(live, "status", "loadBalancer", "ingress") or dig(live, "spec", "externalIPs")
+            return ready_if(addresses, "it has no address yet")
+        return verdict
+
+    def _expects_status(self, api: Api, resource: Resource) -> bool:
+        """Many kinds, such as ServiceMonitor, have a status subresource that nobody writes."""
+        if self.strict and "status" in resource.subresources:
+            return True
+        schema = schema_of(api, resource)
+        return schema.declares("status", "conditions") or schema.declares("status", "observedGeneration")
+
+
+def judged_last(resource: Resource, later_documents: Iterable[Object]) -> bool:
+    """Tell whether an object's wait begins only when all of the task's documents are written.
+
+    A claim may need its pod, volume or class, and an APIService the server behind it.
+    """
+    if resource.group_kind == API_SERVICE:
+        return any(document.get("kind") in _SERVING_KINDS for document in later_documents)
+    return resource.group_kind == CLAIM
