@@ -131,7 +131,6 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from typing import IO, Any
 
-from ansible import constants
 from ansible.errors import AnsibleError, AnsibleFileNotFound
 from ansible.module_utils.common.text.converters import to_text
 from ansible.module_utils.parsing.convert_bool import boolean
@@ -145,6 +144,7 @@ from ..module_utils._runtime.files import write_private
 from ..module_utils._runtime.masking.credentials import MASK, kubeconfig_secrets
 from ..plugin_utils._kubectl_login import login_overlay
 from ..plugin_utils._plain import as_plain_data
+from ..plugin_utils._run_directory import run_directory
 
 CONNECTION_TRANSPORT = "kubectl"
 CONNECTION_OPTIONS = {
@@ -228,7 +228,7 @@ class Connection(ConnectionBase):
         local = self._transport_option("local_env_vars") or {}
         environment = {**os.environ, **{str(name): str(value) for name, value in local.items()}}
         # Under the controller's own directory, which is removed even when this worker is killed.
-        with tempfile.TemporaryDirectory(dir=constants.DEFAULT_LOCAL_TMP) as private:
+        with tempfile.TemporaryDirectory(dir=run_directory()) as private:
             try:
                 argv = [*self._command_line(private, environment), "--", self._play_context.executable, "-c", script]
                 Display().vvv(f"EXEC {_masked(argv)}", host=self._play_context.remote_addr)

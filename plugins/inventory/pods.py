@@ -99,6 +99,7 @@ from ..module_utils._runtime.masking.secret_objects import LAST_APPLIED
 from ..module_utils._runtime.module import Spec
 from ..plugin_utils._kubectl_variables import as_data, connection_variables, with_fixed_context
 from ..plugin_utils._plain import as_plain_data
+from ..plugin_utils._run_directory import run_directory
 
 _GROUP = "pods"
 _FILTERS = ("namespaces", "label_selectors", "field_selectors")
@@ -148,7 +149,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         return [str(word) for word in self.get_option(option) or []]
 
     def _list(self, settings: Settings) -> list[Object]:
-        api = Api.open(settings, lambda: str(constants.DEFAULT_LOCAL_TMP), Display().warning)
+        api = Api.open(settings, run_directory, Display().warning)
         namespaces, labels, fields = map(self._words, _FILTERS)
         if "" in namespaces:
             raise CoreException("namespaces holds an empty name")

@@ -79,7 +79,6 @@ _list:
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ansible import constants
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 from ansible.utils.display import Display
@@ -96,7 +95,7 @@ from ..module_utils._runtime.errors import CoreException
 from ..module_utils._runtime.masking.credentials import scrub
 from ..module_utils._runtime.module import Spec
 from ..plugin_utils._plain import as_plain_data
-from ..plugin_utils._store import run_store
+from ..plugin_utils._run_directory import run_directory, run_store
 
 
 class KubernetesLookup:
@@ -108,7 +107,7 @@ class KubernetesLookup:
         try:
             warn = Display().warning
             settings = resolve_settings(options, warn=warn, store=run_store(variables or {}, self.render))
-            return _read(Api.open(settings, lambda: constants.DEFAULT_LOCAL_TMP, warn), options)
+            return _read(Api.open(settings, run_directory, warn), options)
         except CoreException as error:
             message = scrub(str(error), Spec(CONNECTION_OPTIONS).secrets(options))
         # Outside the handler, because Ansible would print the chain of unscrubbed causes.

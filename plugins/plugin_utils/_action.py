@@ -15,14 +15,17 @@ from ansible.utils.display import Display
 
 from ..module_utils._objects.documents import repeated_key_handler
 from ..module_utils._runtime.errors import CoreException
+from ..module_utils._runtime.masking.results import TREATMENT, guarded
 from ..module_utils._runtime.module import COLLECTION, SHIPPED_FILES, Result
+from ..module_utils._runtime.signals import cleanup_before_signals
 from ..module_utils.version import LooseVersion
 from ._controller_files import ControllerFiles
 from ._eligibility import changes_user, is_local, reason_for_ordinary_path
 from ._file_options import KUBECONFIG, FileOptions, check_kubeconfig_type
 from ._preload import preload
 from ._prune_loops import loop_warnings
-from ._store import run_store
+from ._run_directory import remove_on_signals, run_store
+from ._secret_output import SecretOutput
 from ._templates import find_templates, render_documents
 from ._worker import Declined, run_in_worker
 
@@ -64,13 +67,17 @@ class ModuleAction(ActionBase):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         preload(cls.libraries)
+        remove_on_signals()
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
         self._warnings: list[str] = []
         files = ControllerFiles(self._loader, self._find_needle, self._warnings.append)
+        self._output = SecretOutput(self._task)
+        treatment = {TREATMENT: self._output.treatment} if self._output.treatment else {}
         try:
-            result = self._prepare_and_run(dict(self._task.args), task_vars or {}, files)
+            with cleanup_before_signals(), self._added_environment(treatment):
+                result = self._prepare_and_run(dict(self._task.args), task_vars or {}, files)
         except CoreException as error:
             result = {"changed": False, "failed": True, "msg": str(error)}
         if self._warnings:
@@ -78,7 +85,7 @@ class ModuleAction(ActionBase):
         # A module that runs on, as a background job or after a timeout, keeps its files until the run ends.
         if not self._task.async_val:
             files.remove_copies()
-        return result
+        return self._output.protect(result)
 
     def _prepare_and_run(self, args: dict[str, Any], variables: dict[str, Any], files: ControllerFiles) -> Result:
         if args.get("template"):
@@ -188,11 +195,15 @@ class ModuleAction(ActionBase):
     def _run_as_process(self, args: dict[str, Any], variables: dict[str, Any]) -> Result:
         wrap_async = self._task.async_val and not self._connection.has_native_async
         try:
-            result: Result = self._execute_module(module_args=args, task_vars=variables, wrap_async=wrap_async)
-            return result
+            with self._output.quiet(self._connection):
+                result: Result = self._execute_module(module_args=args, task_vars=variables, wrap_async=wrap_async)
         finally:
             if not wrap_async:
                 self._remove_tmp_path(self._connection._shell.tmpdir)
+        if wrap_async and not result.get("failed"):
+            self._output.protect_background_job(args)
+        # Our own modules have guarded their results.
+        return result if self._task_names_our_module() else guarded(result, (), self._output.treatment)
 
     def _run_in_worker(self, args: dict[str, Any], variables: dict[str, Any]) -> Result:
         if not self._task_names_our_module():

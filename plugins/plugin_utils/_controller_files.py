@@ -8,12 +8,12 @@ import tempfile
 from collections.abc import Callable
 from typing import Any
 
-from ansible import constants
 from ansible.errors import AnsibleError
 from ansible.parsing.vault import is_encrypted_file
 
 from ..module_utils._runtime.errors import CoreException
 from ..module_utils._runtime.module import Warn
+from ._run_directory import run_directory
 
 
 class ControllerFiles:
@@ -68,7 +68,7 @@ class ControllerFiles:
 
     def new_directory(self) -> str:
         """Make a private directory inside the controller's own, which is removed when the run ends."""
-        directory: str = tempfile.mkdtemp(dir=constants.DEFAULT_LOCAL_TMP)
+        directory = tempfile.mkdtemp(dir=run_directory())
         self._directories.append(directory)
         return directory
 

@@ -11,20 +11,15 @@ from collections.abc import Iterator, Mapping
 from types import ModuleType
 from typing import Any
 
-from ansible import constants
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.utils.display import Display
 
 from ..module_utils._runtime.masking.credentials import no_log_values, scrub, scrub_messages
+from ..module_utils._runtime.masking.results import register_secrets
 from ..module_utils._runtime.module import Result, Spec, outcome
-from ..module_utils._runtime.signals import cleanup_before_signals
 from ..module_utils._runtime.startup import ALLOCATIONS_PER_COLLECTION
 from ._plain import as_plain_data
-
-try:
-    from ansible.module_utils.secrets import register_secrets
-except ImportError:  # Before ansible-core 2.22.
-    register_secrets = None
+from ._run_directory import run_directory
 
 
 class Declined(Exception):
@@ -38,6 +33,7 @@ class WorkerModule:
         self.params = params
         self.check_mode = bool(task.check_mode)
         self._diff = bool(task.diff)
+        self.result_secrets: set[str] = set()
         self.warnings: list[str] = []
         self.deprecations: list[dict[str, str]] = []
         self._no_log = bool(task.no_log)
@@ -48,7 +44,7 @@ class WorkerModule:
     def tmpdir(self) -> str:
         if self._tmpdir is None:
             # Inside the controller's own, which is removed even when this worker is killed.
-            self._tmpdir = tempfile.mkdtemp(dir=constants.DEFAULT_LOCAL_TMP)
+            self._tmpdir = tempfile.mkdtemp(dir=run_directory())
         return self._tmpdir
 
     def close(self) -> None:
@@ -85,7 +81,7 @@ def run_in_worker(
         no_log = set(no_log_values(spec.options, params)) - {""}
         if register_secrets:
             register_secrets(no_log)
-        with cleanup_before_signals(), contextlib.closing(WorkerModule(task, params, secrets)) as stand_in:
+        with contextlib.closing(WorkerModule(task, params, secrets)) as stand_in:
             result = scrub_messages(outcome(module.run, stand_in), secrets)
     if with_invocation:
         result["invocation"] = {"module_args": spec.masked_arguments(params, secrets)}

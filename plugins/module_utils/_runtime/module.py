@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import shutil
 import traceback
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -14,12 +15,16 @@ from ansible.module_utils.basic import AnsibleModule
 
 from .errors import CoreException
 from .masking.credentials import WHOLE_VALUE_MASK, connection_secrets, no_log_values, scrub, scrub_messages
-from .masking.secret_objects import without_secret_values
+from .masking.results import TREATMENT, guarded
 from .signals import ModuleInterrupted, cleanup_before_signals
 
 COLLECTION = "kubernetes.core"
 # The environment variable in which the action names the archive that it has sent for `remote_src: false`.
 SHIPPED_FILES = "_KUBERNETES_CORE_SHIPPED_FILES"
+
+# Options that hold a Secret's values if they, or the task's `kind`, name that kind.
+_DOCUMENT_OPTIONS = ("resource_definition", "definition", "inline", "patch")
+_SECRET_KIND = re.compile(r"\bSecret(List)?\b|^(?i:secrets?)$")
 
 Warn = Callable[[str], None]
 Result = dict[str, Any]
@@ -34,6 +39,8 @@ class Module(Protocol):
     params: dict[str, Any]
     check_mode: bool
     _diff: bool
+    # Add the plain values that the result or a failure may hold outside a Secret object, as soon as they are known.
+    result_secrets: set[str]
 
     @property
     def tmpdir(self) -> str:
@@ -69,7 +76,10 @@ class Spec:
         return {*no_log_values(self.options, params), *self.more_secrets(params)} - {""}
 
     def shown(self, params: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: WHOLE_VALUE_MASK if value and name in self.unshown else value for name, value in params.items()}
+        unshown = set(self.unshown)
+        if any(_SECRET_KIND.search(str(params.get(name))) for name in ("kind", *_DOCUMENT_OPTIONS)):
+            unshown.update(_DOCUMENT_OPTIONS)
+        return {name: WHOLE_VALUE_MASK if value and name in unshown else value for name, value in params.items()}
 
     def masked_arguments(self, params: Mapping[str, Any], secrets: Collection[str]) -> dict[str, Any]:
         """Return the arguments as `invocation` may show them."""
@@ -90,12 +100,13 @@ class MaskingModule(AnsibleModule):
     def __init__(self, *args: Any, spec: Spec | None = None, **kwargs: Any) -> None:
         if spec:
             self._spec = spec
+        self.result_secrets: set[str] = set()
         super().__init__(*args, **kwargs)
         self._secrets()
 
     def log(self, msg: str, log_args: dict[str, Any] | None = None) -> None:
-        if log_args and self._spec.unshown:
-            log_args = self._spec.shown(log_args)
+        if log_args and (shown := self._spec.shown(log_args)) != log_args:
+            log_args = shown
             msg = "Invoked with " + " ".join(f"{name}={value}" for name, value in log_args.items())
         super().log(scrub(msg, self._secrets()), scrub(log_args, self._secrets()))
 
@@ -135,17 +146,17 @@ class MaskingModule(AnsibleModule):
 
 
 def outcome(run: Callable[[Any], Result], module: Module) -> Result:
-    """Run a module's function and return the task's result, not yet masked. A failure has `failed` and `msg`."""
+    """Run a module's function and return the result, with credentials not yet masked. A failure has `failed`."""
     try:
         result = run(module)
     except CoreException as error:
-        result = {"changed": False, **without_secret_values(error.fields), "failed": True, "msg": str(error)}
+        result = {"changed": False, **error.fields, "failed": True, "msg": str(error)}
     except Exception as error:
         message = f"Unexpected failure in {COLLECTION}: {type(error).__name__}: {error}"
         result = {"changed": False, "failed": True, "msg": message, "exception": traceback.format_exc()}
     for warning in result.pop("warnings", ()):
         module.warn(warning)
-    return result
+    return guarded(result, module.result_secrets, os.environ.get(TREATMENT))
 
 
 def _with_shipped_files(run: Callable[[Any], Result]) -> Callable[[Any], Result]:
