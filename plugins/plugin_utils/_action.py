@@ -13,7 +13,6 @@ from ansible.plugins.action import ActionBase
 from ansible.release import __version__ as core_version
 from ansible.utils.display import Display
 
-from ..module_utils._objects.documents import repeated_key_handler
 from ..module_utils._runtime.errors import CoreException
 from ..module_utils._runtime.masking.results import TREATMENT, guarded
 from ..module_utils._runtime.module import COLLECTION, SHIPPED_FILES, Result
@@ -184,8 +183,7 @@ class ModuleAction(ActionBase):
             if args.pop(other, None) is not None:
                 raise CoreException(f"parameters are mutually exclusive: template|{other}")
         templates = find_templates(args.pop("template"), files, boolean(args.get("recursive"), strict=False))
-        on_repeated_key = repeated_key_handler(args, self._warnings.append)
-        args["definition"] = render_documents(templates, self._templar, variables, files, on_repeated_key)
+        args["definition"] = render_documents(templates, self._templar, variables, files)
         if any(template.from_directory for template in templates) and self._has_option("in_stages"):
             args["in_stages"] = True
 

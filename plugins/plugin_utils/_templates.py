@@ -50,7 +50,6 @@ def render_documents(
     templar: Any,
     variables: Mapping[str, Any],
     files: ControllerFiles,
-    on_repeated_key: yaml_io.Report,
 ) -> list[Any]:
     documents = []
     for template in templates:
@@ -64,9 +63,7 @@ def render_documents(
         except AnsibleError as error:
             raise CoreException(f"Failed to render template {path}: {error}") from error
         try:
-            documents += _without_omitted(
-                yaml_io.load_all(output, f"{path}, as rendered", on_repeated_key=on_repeated_key)
-            )
+            documents += _without_omitted(yaml_io.load_manifests(output, f"{path}, as rendered"))
         except CoreException as error:
             raise CoreException(f"Failed to load resource definition: {error}") from error
     return documents

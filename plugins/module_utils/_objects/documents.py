@@ -41,13 +41,11 @@ def origin_of(definition: Object) -> str:
     return definition.origin if isinstance(definition, ResourceDefinition) else ResourceDefinition.origin
 
 
-def create_definitions(
-    params: Mapping[str, Any], on_repeated_key: yaml_io.Report | None = None
-) -> list[ResourceDefinition]:
+def create_definitions(params: Mapping[str, Any]) -> list[ResourceDefinition]:
     """Return the documents, with lists expanded and with gaps filled from the options."""
     definitions = []
     counts: collections.Counter[str] = collections.Counter()
-    for source, given in _documents(params, on_repeated_key):
+    for source, given in _documents(params):
         counts[source] += 1
         for document in _expanded(_copied(given, source), params):
             definition = ResourceDefinition(document)
@@ -86,23 +84,12 @@ def flatten_list_kind(definition: Object, params: Mapping[str, Any]) -> list[Obj
     return [merge_params(_copied(item, source), defaults) for item in items if item]
 
 
-def load_definitions(params: Mapping[str, Any], warn: yaml_io.Report | None = None) -> list[Object]:
+def load_definitions(params: Mapping[str, Any], warn: object = None) -> list[Object]:
     """Call `create_definitions`, and word a failure as a task reports it."""
     try:
-        return list(create_definitions(params, warn and repeated_key_handler(params, warn)))
+        return list(create_definitions(params))
     except CoreException as error:
         raise CoreException(f"Failed to load resource definition: {error}") from error
-
-
-def repeated_key_handler(params: Mapping[str, Any], warn: yaml_io.Report) -> yaml_io.Report:
-    """Manifests that are joined without `---` read as the last of them, and prune would delete the others."""
-
-    def handle(finding: str) -> None:
-        if params.get("prune"):
-            raise CoreException(f"{finding}, which prune refuses. Is a line with --- missing between two documents?")
-        warn(f"{finding}, and only the last value counts. Is a line with --- missing between two documents?")
-
-    return handle
 
 
 def refuse_kustomization(definitions: list[Object]) -> None:
@@ -117,15 +104,13 @@ def refuse_kustomization(definitions: list[Object]) -> None:
             )
 
 
-def _documents(params: Mapping[str, Any], on_repeated_key: yaml_io.Report | None) -> list[tuple[str, Any]]:
+def _documents(params: Mapping[str, Any]) -> list[tuple[str, Any]]:
     """Return each document with the name of its source."""
     inline = params.get("resource_definition")
     if inline:
-        loaded = [
-            ("definition", document) for given in _as_list(inline) for document in _parsed(given, on_repeated_key)
-        ]
+        loaded = [("definition", document) for given in _as_list(inline) for document in _parsed(given)]
     elif params.get("src"):
-        loaded = load_source(params["src"], bool(params.get("recursive")), on_repeated_key)
+        loaded = load_source(params["src"], bool(params.get("recursive")))
     elif _is_optional_and_empty(params):
         return []
     else:
@@ -141,8 +126,8 @@ def _is_optional_and_empty(params: Mapping[str, Any]) -> bool:
     return params.get("state") != "absent" or bool(params.get("name") or params.get("label_selectors"))
 
 
-def _parsed(given: object, on_repeated_key: yaml_io.Report | None) -> list[Any]:
-    return yaml_io.load_all(given, "definition", on_repeated_key=on_repeated_key) if isinstance(given, str) else [given]
+def _parsed(given: object) -> list[Any]:
+    return yaml_io.load_manifests(given, "definition") if isinstance(given, str) else [given]
 
 
 def _as_list(value: object) -> list[Any]:

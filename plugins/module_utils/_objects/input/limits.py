@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,19 +59,19 @@ class _Node:
     height: int
 
 
-def check_events(events: Iterable[Any]) -> None:
-    """Measure what the input would expand to from the parser's events, before anything is built."""
+def checked(events: Iterable[Any]) -> Iterator[Any]:
+    """Pass the parser's events on, for as long as what they expand to stays within the limits."""
     anchored: dict[str, _Node] = {}
     open_collections: list[_Node] = []
     aliased_weight = 0
     for event in events:
+        node = None
         if isinstance(event, yaml.CollectionStartEvent):
             anchored.pop(event.anchor or "", None)
             open_collections.append(_Node(event.anchor, _NODE_WEIGHT, 1))
             if len(open_collections) > MAX_DEPTH:
                 raise ValueError(TOO_DEEP + position(event.start_mark))
-            continue
-        if isinstance(event, yaml.ScalarEvent):
+        elif isinstance(event, yaml.ScalarEvent):
             node = _Node(event.anchor, _NODE_WEIGHT + len(event.value), 0)
         elif isinstance(event, yaml.CollectionEndEvent):
             node = open_collections.pop()
@@ -85,14 +85,13 @@ def check_events(events: Iterable[Any]) -> None:
                 raise ValueError(limit + position(event.start_mark))
             if len(open_collections) + node.height > MAX_DEPTH:
                 raise ValueError(TOO_DEEP + position(event.start_mark))
-        else:
-            continue
-        if node.anchor:
+        if node and node.anchor:
             anchored[node.anchor] = node
-        if open_collections:
+        if node and open_collections:
             parent = open_collections[-1]
             parent.weight += node.weight
             parent.height = max(parent.height, node.height + 1)
+        yield event
 
 
 def position(mark: Any) -> str:

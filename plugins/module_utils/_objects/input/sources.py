@@ -7,8 +7,8 @@ from http.client import HTTPException
 from typing import Any
 
 from ..._runtime.errors import CoreException
-from . import yaml_io
-from .limits import MAX_BYTES
+from .limits import MAX_BYTES, read_file
+from .yaml_io import load_manifests
 
 MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
 _DOWNLOAD_TIMEOUT = 70
@@ -36,19 +36,12 @@ def manifest_files(directory: str, recursive: bool, suffixes: tuple[str, ...] = 
     return files
 
 
-def load_source(
-    source: str, recursive: bool = False, on_repeated_key: yaml_io.Report | None = None
-) -> list[tuple[str, Any]]:
+def load_source(source: str, recursive: bool = False) -> list[tuple[str, Any]]:
     """Return each document with the name of the file that it came from."""
     if is_url(source):
-        return [
-            (source, document)
-            for document in yaml_io.load_all(
-                _download(source), source, yaml_io.is_json_name(source), on_repeated_key=on_repeated_key
-            )
-        ]
+        return [(source, document) for document in load_manifests(_download(source), source)]
     files = manifest_files(source, recursive) if os.path.isdir(source) else [source]
-    return [(file, document) for file in files for document in yaml_io.load_file(file, on_repeated_key)]
+    return [(file, document) for file in files for document in load_manifests(read_file(file), file)]
 
 
 def _download(url: str) -> bytes:

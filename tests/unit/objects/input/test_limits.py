@@ -13,7 +13,7 @@ HARMLESS = "kind: ConfigMap\ndata:\n" + "  key: a && b *\n" * 20 + "---\n"
 
 
 def test_depth_at_the_limit_is_accepted():
-    assert yaml_io.load_all("[" * 128 + "]" * 128, "f") == yaml_io.load_all("[" * 128 + "]" * 128, "f", as_json=True)
+    assert yaml_io.load_all("[" * 128 + "]" * 128, "f") == yaml_io.load_all("- " * 127 + "[]", "f")
 
 
 @pytest.mark.parametrize(
@@ -59,6 +59,6 @@ def test_json_nesting_counts_brackets_but_not_text(text):
     def nested(depth):
         return f"{{{json.dumps(text)}:" * depth + json.dumps(text) + "}" * depth
 
-    assert yaml_io.load_all(nested(128), "f", as_json=True) == [json.loads(nested(128))]
+    assert yaml_io.load_all(nested(128), "f") == [json.loads(nested(128))]
     with pytest.raises(CoreException, match="deeper than the limit"):
-        yaml_io.load_all(nested(129), "f", as_json=True)
+        yaml_io.load_all(nested(129), "f")

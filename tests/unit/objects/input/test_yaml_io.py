@@ -2,18 +2,19 @@ import json
 
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.input import yaml_io
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import same
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 from tests.support.strategies import mappings
 
 
 @given(mappings, st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]), st.sampled_from(["\n", "\r\n"]))
 def test_any_saved_form_reads_the_same(data, encoding, newline):
-    for as_json, text in ((False, yaml.safe_dump(data)), (True, json.dumps(data, indent="\t"))):
-        assert yaml_io.load_all(text.replace("\n", newline).encode(encoding), "f", as_json) == [data]
+    for text in (yaml.safe_dump(data), json.dumps(data, indent="\t")):
+        assert yaml_io.load_all(text.replace("\n", newline).encode(encoding), "f") == [data]
 
 
 @given(st.text())
@@ -41,7 +42,7 @@ def test_tags_beyond_json_are_refused(text, complaint):
     [
         *("!Tr0ub4dor", "!Tr0ub4dor!x y", "!!Tr0ub4dor", "!<Tr0ub4dor> x", "*Tr0ub4dor", "@Tr0ub4dor", "`Tr0ub4dor"),
         *("!!bool Tr0ub4dor", "!!int Tr0ub4dor", "!!float Tr0ub4dor", "!!binary Tr0ub4dor", "!!map Tr0ub4dor"),
-        *("!!seq Tr0ub4dor", "!!int ''", "0x_", '"\\Tr0ub4dor"', "|Tr0ub4dor", "[Tr0ub4dor", "{!!bool Tr0ub4dor: 1}"),
+        *("!!seq Tr0ub4dor", "!!int ''", '"\\Tr0ub4dor"', "|Tr0ub4dor", "[Tr0ub4dor", "{!!bool Tr0ub4dor: 1}"),
         "{[Tr0ub4dor]: 1}",
     ],
 )
@@ -73,14 +74,67 @@ def test_lenient_tags_are_ignored():
 
 
 @pytest.mark.parametrize(
-    ("text", "as_json", "findings"),
+    ("text", "complaint"),
     [
-        ("a: 1\nb: 2\na: 3", False, ["f: a mapping has the same key twice (line 3, column 1)"]),
-        ('{"a": 1, "a": 2}', True, ["f: a mapping has the same key twice"]),
-        ("x: {<<: &b {<<: {k: 1}, k: 2}, k: 3}\ny: *b\n---\nx: 1", False, []),
+        ("kind: A\nspec: 1\nkind: B", r"kind appears twice \(line 3, column 1\). Put a line with ---"),
+        ("a: 1\n---\nmetadata: {}\nmetadata: {}", r"metadata appears twice \(line 4,"),
+        ('{"kind": "A", "kind": "B"}', "kind appears twice"),
+        ("- kind: A\n  kind: B", "with a dash"),
+        ("kind: List\nitems:\n- kind: A\n  kind: B", "with a dash"),
     ],
 )
-def test_repeated_keys_are_reported_but_overrides_are_not(text, as_json, findings):
-    found = []
-    yaml_io.load_all(text, "f", as_json, on_repeated_key=found.append)
-    assert found == findings
+def test_manifests_that_have_run_together_are_refused(text, complaint):
+    with pytest.raises(CoreException, match=complaint):
+        yaml_io.load_manifests(text, "f")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a: {b: 1}\na: {c: 2}", {"a": {"c": 2}}),
+        ('{"a": 1, "a": 2}', {"a": 2}),
+        ("spec: {metadata: 1, metadata: 2}", {"spec": {"metadata": 2}}),
+        ("<<: {kind: A}\nkind: B", {"kind": "B"}),
+        ("kind: B\n<<: {kind: A}", {"kind": "B"}),
+        ("<<: {a: 1, b: 1}\n<<: {b: 2, c: 2}", {"a": 1, "b": 2, "c": 2}),
+        ("<<: [{a: 1}, {a: 2, b: 2}]", {"a": 1, "b": 2}),
+        ("'<<': text", {"<<": "text"}),
+        ('# Ansible managed\n{\n\t"a": 1\n}', {"a": 1}),
+        ('{"a": [1,],}', {"a": [1]}),
+        ("1.10: a", {"1.10": "a"}),
+    ],
+)
+def test_repeated_keys_merges_and_loose_json(text, expected):
+    assert yaml_io.load_manifests(text, "f") == [expected]
+
+
+@pytest.mark.parametrize("text", ["a: [2.0, 2.5, -0.0]", '{"a": [2.0, 2.5, -0.0]}'])
+def test_a_whole_number_loses_its_point(text):
+    assert json.dumps(yaml_io.load_manifests(text, "f")) == '[{"a": [2, 2.5, 0]}]'
+
+
+def test_only_helms_reading_types_what_ansible_takes_for_text():
+    text = "a: [y, 08, 0o644, 1e3]"
+    assert yaml_io.load_manifests(text, "f") == [{"a": ["y", "08", "0o644", "1e3"]}]
+    assert same(yaml_io.load_as_go(text, "f"), [{"a": [True, 8, 420, 1000]}])
+
+
+NUMBER_LIKE = st.lists(st.sampled_from([*"0178_.eE+-xobyn~", "on", "No"]), min_size=1, max_size=5).map("".join)
+
+
+@settings(max_examples=500)
+@given(NUMBER_LIKE.filter(lambda text: text != "-"))
+def test_a_plain_value_is_read_as_ansible_reads_it(text):
+    try:
+        expected = yaml.safe_load(f"a: {text}")
+    except ValueError:  # Such as 0x_
+        expected = {"a": text}
+    assert same(yaml_io.load_all(f"a: {text}", "f"), [expected])
+
+
+@settings(max_examples=500)
+@given(st.text() | st.text(" \t\r\n#:a\ufeff") | NUMBER_LIKE)
+def test_dumped_text_is_read_back_by_either_reading(text):
+    data = {"a": text, text: [text]}
+    dumped = yaml_io.dump(data)
+    assert yaml_io.load_all(dumped, "f") == yaml_io.load_as_go(dumped, "f") == [data]

@@ -1,0 +1,168 @@
+"""Builds JSON data from the events of a YAML parser, with the types that kubectl and helm give it."""
+
+from __future__ import annotations
+
+import base64
+import json
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..._runtime.data import Object
+from .limits import position
+
+try:
+    import yaml
+except ImportError:  # Without it there are no events to read.
+    pass
+
+_WORDS = {
+    **dict.fromkeys(["y", "Y", "yes", "Yes", "YES", "true", "True", "TRUE", "on", "On", "ON"], True),
+    **dict.fromkeys(["n", "N", "no", "No", "NO", "false", "False", "FALSE", "off", "Off", "OFF"], False),
+    **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
+}
+_NUMBER_START = re.compile(r"[-+0-9]|\.[0-9]")
+_OCTAL = re.compile(r"[-+]?0[0-7]+")
+_INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]*|0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+)")
+_FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+_TAG = "tag:yaml.org,2002:"
+_TYPES_OF_TAGS = {"bool": (bool,), "int": (int,), "float": (int, float), "null": (type(None),)}
+
+
+class JoinedDocuments(dict[str, Any]):
+    """A mapping with two of `kind` or `metadata`, as two manifests make when nothing separates them."""
+
+    repeated = ""
+
+    @classmethod
+    def if_repeated(cls, mapping: Object, key: str, where: str = "") -> Object:
+        if key not in ("kind", "metadata") or key not in mapping or isinstance(mapping, cls):
+            return mapping
+        joined = cls(mapping)
+        joined.repeated = f"{key} appears twice{where}"
+        return joined
+
+
+@dataclass
+class Builder:
+    events: Iterator[Any]
+    # Follow Go also where it departs from Ansible's YAML: it types `y`, `08`, `0o644` and `1e3`,
+    # and lets `<<` override the keys that stand before it.
+    as_go: bool
+    lenient_tags: bool
+    _anchors: Object = field(default_factory=dict)
+
+    def documents(self) -> Iterator[Any]:
+        """An alias gives the very object that its anchor has, and no copy."""
+        for event in self.events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                self._anchors.clear()
+                yield self._value(next(self.events))
+
+    def _value(self, event: Any) -> Any:
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise _refusal("an alias refers to no value of its document", event)
+            return self._anchors[event.anchor]
+        if isinstance(event, yaml.ScalarEvent):
+            value = self._scalar(event)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            self._check_tag(event, "seq")
+            value = [self._value(child) for child in self._children()]
+        else:
+            self._check_tag(event, "map")
+            value = self._mapping()
+        if event.anchor:
+            self._anchors[event.anchor] = value
+        return value
+
+    def _children(self) -> Iterator[Any]:
+        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+            yield event
+
+    def _mapping(self) -> Object:
+        mapping: Object = {}
+        merged: Object = {}
+        for event in self._children():
+            key, value = self._key(event), self._value(next(self.events))
+            if key == "<<" and not getattr(event, "style", None):
+                (mapping if self.as_go else merged).update(_merged(value, event))
+                continue
+            if key in mapping:
+                mapping = JoinedDocuments.if_repeated(mapping, key, position(event.start_mark))
+            mapping[key] = value
+        for key, value in merged.items():
+            mapping.setdefault(key, value)
+        return mapping
+
+    def _key(self, event: Any) -> str:
+        key = self._value(event)
+        if isinstance(key, str):
+            return key
+        if isinstance(key, (dict, list)):
+            raise _refusal("a key must be text, and not a list or a mapping", event)
+        # A version such as 1.10 would lose a digit.
+        written = getattr(event, "value", "")
+        return written if "." in written and not self.as_go else json.dumps(key)
+
+    def _scalar(self, event: Any) -> Any:
+        if event.implicit[0]:
+            value = _go_value(event.value)
+            return value if isinstance(value, str) or self.as_go or _is_typed_in_ansible(event) else event.value
+        tag = (event.tag or "").removeprefix(_TAG)
+        if tag in _TYPES_OF_TAGS:
+            value = _go_value(event.value)
+            if type(value) not in _TYPES_OF_TAGS[tag]:
+                raise _refusal(f"a value is not a valid {tag}; put it in quotes if it is text", event)
+            return value
+        if tag == "binary" and self.as_go:
+            return base64.b64decode(event.value).decode(errors="replace")
+        self._check_tag(event, "str", "timestamp")
+        return event.value
+
+    def _check_tag(self, event: Any, *known: str) -> None:
+        if event.tag in (None, "!") or self.lenient_tags or event.tag.removeprefix(_TAG) in known:
+            return
+        if event.tag in (_TAG + "binary", _TAG + "set"):
+            raise _refusal("a value has a tag that has no form in JSON", event)
+        raise _refusal("could not determine a constructor for a tag; text that starts with ! needs quotes", event)
+
+
+def whole_if_possible(text: str) -> float:
+    """Read a decimal number. Go writes `2.0` into JSON as `2`, and the server takes only that for an integer."""
+    number = float(text)
+    return int(number) if number.is_integer() and abs(number) < 2**63 else number
+
+
+def _go_value(text: str) -> Any:
+    if text in _WORDS:
+        return _WORDS[text]
+    if not _NUMBER_START.match(text):
+        return text
+    digits = text.replace("_", "")
+    if _OCTAL.fullmatch(digits):
+        return int(digits, 8)
+    if _INTEGER.fullmatch(digits):
+        return int(digits, 0)
+    if _FLOAT.fullmatch(digits) and math.isfinite(number := whole_if_possible(digits)):
+        return number
+    return text
+
+
+def _is_typed_in_ansible(event: Any) -> bool:
+    resolvers = yaml.SafeLoader.yaml_implicit_resolvers.get(event.value[:1], ())
+    return any(pattern.match(event.value) for _tag, pattern in resolvers)
+
+
+def _merged(value: Any, event: Any) -> Object:
+    """Return what a `<<` adds. In a list of mappings, the first that has a key wins."""
+    mappings = value if isinstance(value, list) else [value]
+    if not all(isinstance(mapping, dict) for mapping in mappings):
+        raise _refusal("<< needs a mapping, or a list of mappings", event)
+    return {key: item for mapping in reversed(mappings) for key, item in mapping.items()}
+
+
+def _refusal(problem: str, event: Any) -> ValueError:
+    return ValueError(problem + position(event.start_mark))
