@@ -8,4 +8,4 @@ from ..plugin_utils._file_options import manifest_source
 class ActionModule(ModuleAction):
     module = k8s
     source_options = {"src": manifest_source}
-    empty_targets = EMPTY_NAME_OR_DOCUMENTS
+    empty_targets = {**EMPTY_NAME_OR_DOCUMENTS, "namespace": "", "label_selectors": []}

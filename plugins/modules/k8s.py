@@ -16,6 +16,7 @@ description:
   - In check mode, the server validates each write in a dry run.
 extends_documentation_fragment:
   - kubernetes.core.k8s_name_options
+  - kubernetes.core.k8s_all_namespaces_options
   - kubernetes.core.k8s_resource_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
@@ -99,14 +100,16 @@ options:
     description:
       - Label selectors that a document must all match, or it is skipped. They are compared with the labels in the
         definition, or for O(state=absent) with the labels of the live object.
-      - With O(state=absent) and no name, every matching object is deleted. Without a namespace, that includes the
-        objects in all namespaces.
+      - With O(state=absent) and no name, every matching object in O(namespace) is deleted. Set O(all_namespaces) to
+        delete in every namespace.
+      - A blank or malformed selector is refused.
     type: list
     elements: str
   delete_all:
     description:
-      - Whether O(state=absent) deletes every object of O(kind) in O(namespace). This option is ignored if the task has
-        a name or a definition.
+      - Whether O(state=absent) deletes every object of O(kind) in O(namespace), or with O(all_namespaces) in the whole
+        cluster. This option is ignored if the task has a name or a definition.
+      - The task fails if the name, the definition or O(label_selectors) is given but empty.
     type: bool
     default: false
     aliases: [all]
@@ -278,8 +281,15 @@ result:
   description:
     - For one document, this is the object as the server returned it, or the server's response to its deletion.
     - For several documents, it has the list C(results). Each entry there has C(changed), C(method) and C(result).
-  returned: success, and after a failure among several documents
+    - After a failed wait, it is the object that was not ready.
+  returned: success, and after a failed wait
   type: raw
+changed_objects:
+  description: The objects that the task has changed before it failed, each as C(Kind namespace/name).
+  returned: when a document fails the task
+  type: list
+  elements: str
+  version_added: 6.9.0
 method:
   description: The operation, which is V(create), V(update), V(replace), V(apply), V(recreate) or V(delete).
   returned: for one document that was not skipped
@@ -289,9 +299,12 @@ duration:
   returned: after a wait for one document
   type: int
 error:
-  description: The failure, with its C(msg) and, if the server has refused a request, its C(reason).
-  returned: with O(continue_on_error), when the one document failed
-  type: dict
+  description:
+    - If the server has refused a request, this is the HTTP status, such as V(422).
+    - With O(continue_on_error), it is a mapping with the C(msg) of the failure and, for a refusal, its C(reason) and
+      C(error).
+  returned: when a document has failed
+  type: raw
 refusals:
   description: An entry for each refused document, with the keys C(document), C(msg) and C(reason).
   returned: when O(preflight) fails the task
@@ -308,9 +321,11 @@ pruned:
   version_added: 6.7.0
 """
 
+from ansible_collections.kubernetes.core.plugins.module_utils._apply.options import TaskOptions
 from ansible_collections.kubernetes.core.plugins.module_utils._apply.task import run_task
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import ALL_NAMESPACES_OPTION
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.goal import STRICT_WAIT_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
@@ -323,6 +338,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils.args_common import
 
 SPEC = Spec(
     {
+        **ALL_NAMESPACES_OPTION,
         **CONNECTION_OPTIONS,
         **DIFF_OPTIONS,
         **NAME_ARG_SPEC,
@@ -380,7 +396,10 @@ SPEC = Spec(
 
 
 def run(module: Module) -> Result:
-    return run_task(module, Api.of(module), module.params)
+    options = TaskOptions.of(module.params, module)
+    if module.params["server_side_apply"] and not options.write.apply:
+        module.warn("server_side_apply has no effect without apply. Set apply: true to apply on the server's side.")
+    return run_task(Api.of(module), options)
 
 
 def main() -> None:

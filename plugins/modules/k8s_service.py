@@ -10,7 +10,7 @@ short_description: Manage a Kubernetes Service
 description:
   - Creates, updates or deletes one Service, in the same way as M(kubernetes.core.k8s).
   - The Service is built from O(type), O(ports) and O(selector). If O(resource_definition) or O(src) is given too, these
-    options are merged into its first document.
+    options are merged into its document. Several documents, or one of another kind, are refused.
 extends_documentation_fragment:
   - kubernetes.core.k8s_resource_options
   - kubernetes.core.k8s_state_options
@@ -30,7 +30,8 @@ options:
     type: str
     required: true
   namespace:
-    description: The namespace of the Service. It is required unless O(use_context_namespace) is set.
+    description:
+      - The namespace of the Service. It is required unless the definition or O(use_context_namespace) supplies it.
     type: str
   type:
     description: The type of the Service, which decides how it is exposed.
@@ -83,12 +84,17 @@ result:
   type: dict
 """
 
+from dataclasses import replace
+
+from ansible_collections.kubernetes.core.plugins.module_utils._apply.options import TaskOptions
 from ansible_collections.kubernetes.core.plugins.module_utils._apply.task import run_task
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._objects.documents import load_definitions
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.documents import Source
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.ordering import built_in_kind
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, deep_merge
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import (
     COLLECTION,
     Module,
@@ -123,16 +129,27 @@ def run(module: Module) -> Result:
             version="7.0.0",
             collection_name=COLLECTION,
         )
-    spec = {key: params[key] for key in ("type", "ports", "selector") if params[key]}
-    metadata = {"name": params["name"]}
-    # An empty namespace is no missing argument: as with k8s, there is then nothing to delete and nowhere to create.
-    if params["namespace"] != "":
-        metadata["namespace"] = api.namespace(params["namespace"])
-    given: Object = {"apiVersion": "v1", "kind": "Service", "metadata": metadata}
-    if spec:
+    options = TaskOptions.of(params, module)
+    definition = _only_service(options.source.load())
+    namespace = api.namespace(params["namespace"] or definition["metadata"].get("namespace"))
+    given: Object = {
+        "apiVersion": "v1",
+        "kind": "Service",
+        "metadata": {"name": params["name"], "namespace": namespace},
+    }
+    if spec := {key: params[key] for key in ("type", "ports", "selector") if params[key]}:
         given["spec"] = spec
-    service = deep_merge(next(iter(load_definitions(params)), {}), given)
-    return run_task(module, api, {**params, "resource_definition": service, "src": None})
+    return run_task(api, replace(options, source=Source(deep_merge(definition, given))))
+
+
+def _only_service(definitions: list[Object]) -> Object:
+    advice = "Use kubernetes.core.k8s instead."
+    if len(definitions) > 1:
+        raise CoreException(f"k8s_service manages one Service, but was given {len(definitions)} documents. {advice}")
+    definition = definitions[0] if definitions else {"kind": None, "metadata": {}}
+    if definition["kind"] and built_in_kind(definition) != "Service":
+        raise CoreException(f"k8s_service manages a Service, but was given a {definition['kind']}. {advice}")
+    return definition
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ _SHORTEST_WAIT_SECONDS = 10
 _LONGEST_PAUSE_SECONDS = 0.5
 
 
-class Additions:
+class NewKinds:
     """In check mode, they are what the task would have added."""
 
     def __init__(self, api: Api, timeout: float) -> None:

@@ -2,89 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+import os
+from dataclasses import dataclass, replace
 
 from .._cluster.client.discovery import Resource
 from .._cluster.client.pool import MAX_CONCURRENCY
-from .._cluster.waiting.wait import Progress, Wait
+from .._cluster.target import Target
+from .._cluster.waiting.wait import Wait
 from .._objects.diff import DiffStyle
-from .._objects.targets import real_selectors
+from .._objects.documents import Source
+from .._objects.selector import check_requirements
 from .._runtime.data import Object
 from .._runtime.errors import CoreException
+from .._runtime.module import Params
 from .write_options import WriteOptions
 
-
-@dataclass(frozen=True)
-class TaskOptions:
-    state: str
-    write: WriteOptions
-    preflight: bool
-    append_hash: bool
-    label_selectors: tuple[str, ...]
-    hidden_fields: tuple[str, ...]
-    subresource: str | None
-    field_validation: str | None
-    continue_on_error: bool
-    concurrency: int
-    wait: Wait | None
-    wait_skip_kinds: tuple[str, ...]
-    validate: Object | None
-    check_mode: bool
-    diff: DiffStyle | None
-
-    def wait_for(self, resource: Resource) -> Wait | None:
-        """Return the wait for an object of this resource, if it is awaited."""
-        names = {resource.kind, resource.group_kind, resource.plural, resource.singular, *resource.short_names}
-        return None if self.check_mode or names.intersection(self.wait_skip_kinds) else self.wait
-
-    @classmethod
-    def of(cls, params: Mapping[str, Any], module: Any, progress: Progress | None = None) -> TaskOptions:
-        _refuse_contradictions(params)
-        return cls(
-            state=params.get("state") or "present",
-            write=WriteOptions.of(params, progress),
-            preflight=bool(params.get("preflight")),
-            append_hash=bool(params.get("append_hash")),
-            label_selectors=_label_selectors(params),
-            hidden_fields=tuple(params.get("hidden_fields") or ()),
-            subresource=params.get("subresource"),
-            field_validation=(params.get("field_validation") or "").capitalize() or None,
-            continue_on_error=bool(params.get("continue_on_error")),
-            concurrency=params.get("concurrency") or 1,
-            wait=Wait.of(params, progress) if params.get("wait") else None,
-            wait_skip_kinds=tuple(params.get("wait_skip_kinds") or ()),
-            validate=params.get("validate"),
-            check_mode=bool(getattr(module, "check_mode", False)),
-            diff=DiffStyle.if_asked(params, module),
-        )
-
-
-def _label_selectors(params: Mapping[str, Any]) -> tuple[str, ...]:
-    """A deletion ignores blank selectors. Where they are all that filters documents, they stay and match none."""
-    given = params.get("label_selectors") or ()
-    if params.get("state") == "absent":
-        return tuple(real_selectors(given))
-    return tuple(real_selectors(given) or given)
-
-
-def _refuse_contradictions(params: Mapping[str, Any]) -> None:
-    facts = {name for name, value in params.items() if value}
-    facts.add(f"state={params.get('state') or 'present'}")
-    if params.get("apply") and not params.get("server_side_apply"):
-        facts.add("client-side apply")
-    if params.get("subresource") == "token":
-        facts.add("subresource=token")
-    for option, rivals in _CONTRADICTIONS.items():
-        for rival in rivals:
-            if option in facts and rival in facts:
-                raise CoreException(f"{option} cannot be used with {rival}")
-    if params.get("concurrency") is not None and not 1 <= params["concurrency"] <= MAX_CONCURRENCY:
-        raise CoreException(f"concurrency must be between 1 and {MAX_CONCURRENCY}")
-
-
 _CONTRADICTIONS = {
+    "all_namespaces": ("state=present", "state=patched", "prune"),
     "create_only": ("state=absent", "state=patched", "force", "recreate", "subresource", "ignore_fields"),
     "ignore_fields": ("state=absent", "subresource"),
     "preflight": ("continue_on_error",),
@@ -95,3 +29,113 @@ _CONTRADICTIONS = {
     "wait_fail_fields": ("state=absent",),
     "wait_fields": ("state=absent",),
 }
+EMPTY_SET = "prune refuses an empty input, which would delete the whole set. To do that, set state: absent."
+
+
+@dataclass(frozen=True)
+class SetName:
+    name: str
+    namespace: str | None = None
+
+
+@dataclass(frozen=True)
+class TaskOptions:
+    state: str
+    source: Source
+    target: Target
+    # Whether the documents are all the objects of the target.
+    delete_all: bool
+    write: WriteOptions
+    append_hash: bool
+    subresource: str | None
+    field_validation: str | None
+    validate: Object | None
+    preflight: bool
+    prune: SetName | None
+    in_stages: bool
+    concurrency: int
+    continue_on_error: bool
+    wait: Wait | None
+    wait_skip_kinds: tuple[str, ...]
+    check_mode: bool
+    hidden_fields: tuple[str, ...]
+    diff: DiffStyle | None
+
+    @classmethod
+    def of(cls, params: Params, module: object = None) -> TaskOptions:
+        """Refuse options that contradict each other, and a target that an empty variable has widened or lost."""
+        given = {name: value for name, value in params.items() if value}
+        _refuse_contradictions(given)
+        state = given.get("state", "present")
+        concurrency = 1 if params.get("concurrency") is None else params["concurrency"]
+        if not 1 <= concurrency <= MAX_CONCURRENCY:
+            raise CoreException(f"concurrency must be between 1 and {MAX_CONCURRENCY}")
+        target = Target.of(params)
+        names_objects = bool(given.keys() & {"name", "src", "resource_definition"})
+        delete_all = state == "absent" and "delete_all" in given and not names_objects
+        if delete_all and params.get("label_selectors") == []:
+            target = replace(target, empty=(*target.empty, "label_selectors"))
+        _check_target(target, delete_all)
+        if "prune" in given:
+            _check_set_input(target, state, names_objects)
+        # Another collection's module has no `progress`.
+        write = WriteOptions.of(params, getattr(module, "progress", None))
+        is_application = "in_stages" in given or "prune" in given or os.path.isdir(given.get("src", ""))
+        return cls(
+            state=state,
+            source=Source.of(params),
+            target=target,
+            delete_all=delete_all,
+            write=write,
+            append_hash="append_hash" in given,
+            subresource=given.get("subresource"),
+            field_validation=given.get("field_validation", "").capitalize() or None,
+            validate=params.get("validate"),
+            preflight="preflight" in given,
+            prune=SetName(**given["prune"]) if "prune" in given else None,
+            in_stages=is_application or concurrency > 1,
+            concurrency=concurrency,
+            continue_on_error="continue_on_error" in given,
+            wait=write.wait if "wait" in given else None,
+            wait_skip_kinds=tuple(given.get("wait_skip_kinds", ())),
+            check_mode=bool(getattr(module, "check_mode", False)),
+            hidden_fields=tuple(given.get("hidden_fields", ())),
+            # A diff would print the token.
+            diff=None if given.get("subresource") == "token" else DiffStyle.if_asked(params, module),
+        )
+
+    def wait_for(self, resource: Resource) -> Wait | None:
+        """Return the wait for an object of this resource, if it is awaited."""
+        names = {resource.kind, resource.group_kind, resource.plural, resource.singular, *resource.short_names}
+        return None if self.check_mode or names.intersection(self.wait_skip_kinds) else self.wait
+
+
+def _refuse_contradictions(given: Object) -> None:
+    facts = {*given, f"state={given.get('state', 'present')}", f"subresource={given.get('subresource')}"}
+    if "apply" in given and "server_side_apply" not in given:
+        facts.add("client-side apply")
+    for option, rivals in _CONTRADICTIONS.items():
+        for rival in rivals:
+            if option in facts and rival in facts:
+                raise CoreException(f"{option} cannot be used with {rival}")
+
+
+def _check_target(target: Target, delete_all: bool) -> None:
+    if delete_all:
+        if not target.kind:
+            raise CoreException("'kind' option is required to specify the resource type.")
+        target.for_write("delete", whole_kind=True)
+    if "label_selectors" in target.empty:
+        raise CoreException("label_selectors is empty. Give it a value, or leave it out.")
+    check_requirements(target.labels)
+
+
+def _check_set_input(target: Target, state: str, names_objects: bool) -> None:
+    if state != "absent":
+        if not names_objects or {"resource_definition", "src"}.intersection(target.empty):
+            raise CoreException(EMPTY_SET)
+    elif target.name or target.kind or "name" in target.empty:
+        raise CoreException(
+            "state=absent with prune deletes the whole set, so it cannot be used with kind or name. "
+            "To delete one object, leave out prune."
+        )

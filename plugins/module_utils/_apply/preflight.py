@@ -3,67 +3,46 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from .._cluster.client.api import Api
-from .._cluster.client.change import Change
 from .._cluster.client.errors import ApiError
+from .._cluster.client.ref import Ref
 from .._objects.documents import origin_of
-from .._objects.groups import group_of
-from .._objects.ordering import stages
-from .._runtime.data import Object, dig
+from .._runtime.data import Object
 from .._runtime.errors import CoreException
-from .concurrency import for_each
+from .loop import Run
 from .options import TaskOptions
-from .reconcile import Reconciler
-from .validation import schema_warnings
+from .plan import Batch
 
 
-def preflight(api: Api, options: TaskOptions, definitions: list[Object]) -> None:
+def preflight(api: Api, options: TaskOptions, definitions: list[Object], batches: Sequence[Batch]) -> None:
     """Raise one error that lists all refusals. The real run raises the warnings."""
-    api = api.silent_dry_run()
-    reconciler = Reconciler(api, options)
-    created: set[tuple[str, str | None, str | None]] = set()
-    refusals: dict[int, CoreException] = {}
-
-    def check(index: int) -> None:
-        definition = definitions[index]
-        metadata = definition["metadata"]
-        group_kind = f"{definition.get('kind')}.{group_of(str(definition.get('apiVersion')))}"
-        # The server can check neither against a schema nor against an object that the task has yet to write.
-        follows_creation = (definition.get("kind"), metadata.get("namespace"), metadata.get("name")) in created
-        if follows_creation or group_kind in reconciler.additions.redefined_kinds:
-            return
-        try:
-            if options.validate is not None:
-                schema_warnings(api, options.validate, definition)
-            for step in reconciler.write(definition, api.warn):
-                if isinstance(step, Change) and not step.before and step.ref.name:
-                    created.add((step.ref.resource.kind, dig(step.after, "metadata", "namespace"), step.ref.name))
-        except CoreException as error:
-            refusals[index] = error
-
-    for indexes in stages(definitions, deleting=options.state == "absent"):
-        for_each(indexes, check, options.concurrency)
-    listed = [
-        {**_reason(error), "document": origin_of(definitions[index]), "msg": str(error)}
-        for index, error in sorted(refusals.items())
-        if not _misses_what_the_task_creates(error, created)
+    run = Run(api.silent_dry_run(), options, definitions, goes_on_after=lambda error: True)
+    for batch in batches:
+        run.write(batch)
+    created = [change.ref for document in run.documents for change in document.changes if not change.before]
+    refusals = [
+        {**_reason(document.error), "document": origin_of(document.definition), "msg": str(document.error)}
+        for document in run.documents
+        if document.error and not _misses_what_the_task_creates(document.error, created)
     ]
-    if listed:
-        lines = [f"- {refusal['document']}: {refusal['msg']}" for refusal in listed]
-        heading = f"preflight refused {len(listed)} of {len(definitions)} documents, and nothing was written:"
-        raise CoreException("\n".join([heading, *lines]), refusals=listed)
+    if refusals:
+        lines = [f"- {refusal['document']}: {refusal['msg']}" for refusal in refusals]
+        heading = f"preflight refused {len(refusals)} of {len(definitions)} documents, and nothing was written:"
+        raise CoreException("\n".join([heading, *lines]), refusals=refusals)
 
 
 def _reason(error: CoreException) -> Object:
     return {"reason": error.fields["reason"]} if "reason" in error.fields else {}
 
 
-def _misses_what_the_task_creates(error: CoreException, created: set[tuple[str, str | None, str | None]]) -> bool:
+def _misses_what_the_task_creates(error: CoreException, created: list[Ref]) -> bool:
     """Admission refuses a pod whose ServiceAccount or PriorityClass does not exist, and a binding without its role."""
     if not (isinstance(error, ApiError) and error.status in (403, 404) and " found" in error.message):
         return False
-    return any(
-        re.search(rf'{kind.removeprefix("Cluster")}\S* (with name )?"?{re.escape(str(name))}[" ]', error.message, re.I)
-        for kind, namespace, name in created
+    names = (
+        rf'{ref.resource.kind.removeprefix("Cluster")}\S* (with name )?"?{re.escape(str(ref.name))}[" ]'
+        for ref in created
     )
+    return any(re.search(name, error.message, re.I) for name in names)

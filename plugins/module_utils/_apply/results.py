@@ -1,22 +1,22 @@
-"""The result of the k8s module, derived from the changes that its documents led to."""
+"""What has happened to each document of a k8s task, and the result that follows from it."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
+from .._cluster.changes import ChangeSet
 from .._cluster.client.change import Change
 from .._cluster.client.errors import ResourceTimeout
-from .._objects.diff import diff_objects, labelled
+from .._cluster.client.ref import Ref
+from .._cluster.waiting.wait import Observed
+from .._objects.diff import diff_objects
 from .._objects.hidden_fields import hide_fields
+from .._objects.selector import matches
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
 from .._runtime.module import Result
 from .options import TaskOptions
-
-if TYPE_CHECKING:
-    from .._cluster.waiting.wait import Observed
 
 _NAMED_IN_MESSAGE = 10
 _NOT_IDEMPOTENT = (
@@ -25,154 +25,138 @@ _NOT_IDEMPOTENT = (
 )
 
 
-class TaskFailure(CoreException):
-    """A document has failed. The fields say what the task had done by then."""
-
-
 class InvalidDocument(CoreException):
     """Stops the task even under continue_on_error."""
 
 
-@dataclass(frozen=True)
-class FilteredOut:
-    """The task's label_selectors do not match the document."""
-
-    message: str
-
-
-@dataclass(frozen=True)
-class Report:
-    """One document's part of the result."""
-
-    entry: Result
-    # For Ansible to print: a labelled diff of each object that has changed.
-    diffs: list[Object] = field(default_factory=list)
-    changed_objects: list[str] = field(default_factory=list)
+@dataclass(eq=False)
+class Document:
+    definition: Object
+    # Only a deletion by selector makes more than one.
+    changes: list[Change] = field(default_factory=list)
+    # What a wait looks at, and how it has ended.
+    awaited: Ref | None = None
+    observed: Observed | None = None
+    # Why the document was skipped.
+    message: str | None = None
+    warnings: list[str] = field(default_factory=list)
     error: CoreException | None = None
 
+    @property
+    def name(self) -> object:
+        return dig(self.definition, "metadata", "name")
 
-def document_report(
-    definition: Object,
-    steps: Sequence[Change | FilteredOut],
-    observed: Observed | None,
-    warnings: Sequence[str],
-    options: TaskOptions,
-) -> Report:
-    changes = [step for step in steps if isinstance(step, Change)]
-    if options.state == "absent":
-        report = _deletion_report(definition, changes, options)
-    elif changes:
-        report = _write_report(changes[-1], observed, options)
-    else:
-        report = Report({"changed": False, "result": {}})
-    entry = report.entry
-    if steps and isinstance(steps[-1], FilteredOut):
-        entry["msg"] = steps[-1].message
-    if observed:
-        entry["duration"] = observed.seconds
-    if all_warnings := [*warnings, *entry.get("warnings", ())]:
-        entry["warnings"] = list(dict.fromkeys(all_warnings))
-    return report
+    @property
+    def namespace(self) -> object:
+        return dig(self.definition, "metadata", "namespace")
+
+    @property
+    def is_untouched(self) -> bool:
+        return any(change.before and change.before == change.after for change in self.changes)
+
+    def filter_by(self, selectors: Sequence[str], candidate: Object) -> bool:
+        """Skip the document unless the candidate's labels match, and return whether it is skipped."""
+        if matches(selectors, dig(candidate, "metadata", "labels")):
+            return False
+        name, namespace = dig(candidate, "metadata", "name"), dig(candidate, "metadata", "namespace")
+        identity = f"kind={candidate.get('kind')},name={name},namespace={namespace}"
+        self.message = f"resource '{identity}' filtered by label_selectors."
+        return True
 
 
-def _write_report(change: Change, observed: Observed | None, options: TaskOptions) -> Report:
+def change_set(changes: Sequence[Change], options: TaskOptions) -> ChangeSet:
     hidden = options.hidden_fields
-    shown = change.after
-    if observed and observed.objects and options.subresource != "scale":
-        shown = observed.objects[0]
-    entry = {"changed": bool(change.after), "result": hide_fields(shown, hidden), "method": change.method}
-    if options.subresource == "token" or not change.after:
-        return Report(entry, changed_objects=[str(change.ref)] if change.after else [])
-    if options.write.ignore_fields and change.before:
+    if options.write.ignore_fields:
         # Who owns an ignored field is no change either.
         hidden = (*hidden, "metadata.managedFields", "metadata.resourceVersion")
-    match, diff = diff_objects(change.before, change.after, hidden)
-    entry["changed"] = not (match and change.before)
+    return ChangeSet(options.diff, hidden, changes=list(changes))
+
+
+def entry_of(document: Document, options: TaskOptions) -> Result:
+    """Return the document's part of the result."""
+    changes = change_set(document.changes, options)
+    entry: Result = {"changed": any(map(changes.is_changed, document.changes)), "result": {}}
+    if options.state == "absent":
+        entry.update(_deletion_keys(document, options))
+    elif document.changes:
+        entry.update(_write_keys(document, changes, options))
+    if document.message:
+        entry["msg"] = document.message
+    if document.observed:
+        entry["duration"] = document.observed.seconds
+    if warnings := [*document.warnings, *entry.get("warnings", ())]:
+        entry["warnings"] = list(dict.fromkeys(warnings))
+    return entry if document.error is None else failed_entry(entry, document.error)
+
+
+def _write_keys(document: Document, changes: ChangeSet, options: TaskOptions) -> Result:
+    change = document.changes[-1]
+    shown = change.after
+    if document.observed and document.observed.objects and options.subresource != "scale":
+        shown = document.observed.objects[0]
+    keys = {"result": hide_fields(shown, options.hidden_fields), "method": change.method}
+    match, diff = diff_objects(change.before, change.after, changes.hidden_fields)
     if match and diff:
-        entry["warnings"] = [_NOT_IDEMPOTENT]
+        keys["warnings"] = [_NOT_IDEMPOTENT]
     if options.diff and options.diff.as_yaml:
-        entry["diff"] = options.diff.render(change.ref, change.before, change.after, hidden)
+        keys["diff"] = changes.diff_of(change)
     elif options.diff and change.method != "create":
-        entry["diff"] = diff
-    if not entry["changed"]:
-        return Report(entry)
-    return Report(entry, printed_diffs([change], options), [str(change.ref)])
+        keys["diff"] = diff
+    return keys
 
 
-def _deletion_report(definition: Object, changes: list[Change], options: TaskOptions) -> Report:
-    answers = [hide_fields(change.after, options.hidden_fields) for change in changes]
-    entry: Result = {"changed": bool(changes), "result": {}, "method": "delete"}
-    if answers:
-        entry["result"] = answers[0] if dig(definition, "metadata", "name") else answers
+def _deletion_keys(document: Document, options: TaskOptions) -> Result:
+    keys: Result = {"method": "delete"}
+    if answers := [hide_fields(change.after, options.hidden_fields) for change in document.changes]:
+        keys["result"] = answers[0] if document.name else answers
     if options.wait and not options.check_mode:
-        entry["duration"] = 0
-    return Report(entry, printed_diffs(changes, options), [str(change.ref) for change in changes])
+        keys["duration"] = 0
+    return keys
 
 
-def printed_diffs(changes: Sequence[Change], options: TaskOptions) -> list[Object]:
-    diffs = []
-    for change in changes:
-        after = {} if change.method == "delete" else change.after
-        hidden = options.hidden_fields
-        if not (change.before and after):
-            hidden = (*hidden, "metadata.managedFields")
-        if options.diff and (diff := options.diff.render(change.ref, change.before, after, hidden)):
-            diffs.append(labelled(diff, change.ref))
-    return diffs
-
-
-def task_result(reports: Sequence[Report], document_count: int) -> Result:
-    """Return the entry of the only document, or else a list of those that were started."""
-    entries = [_listed_entry(report) for report in reports]
-    diffs = [diff for report in reports for diff in report.diffs]
-    if document_count != 1 or not entries:
-        result = {"changed": any(entry["changed"] for entry in entries), "result": {"results": entries}}
-        return {**result, "diff": diffs} if diffs else result
-    result = {key: value for key, value in entries[0].items() if key != "warnings"}
-    if diffs and result.get("method") == "delete":
-        result["diff"] = diffs[0] if len(diffs) == 1 else diffs
-    return result
-
-
-def _listed_entry(report: Report) -> Result:
-    if report.error is None:
-        return report.entry
-    error = {**report.error.fields, "msg": str(report.error)}
-    changed = report.entry["changed"] or error.get("changed", False)
+def failed_entry(entry: Result, error: CoreException) -> Result:
+    """Return the entry of a document that has failed under continue_on_error."""
+    changed = entry.get("changed") or error.fields.get("changed", False)
     # The error of a timeout holds the entry already.
-    entry = {} if isinstance(report.error, ResourceTimeout) else report.entry
-    return {**entry, "changed": changed, "result": {}, "error": error}
+    kept = {} if isinstance(error, ResourceTimeout) else entry
+    return {**kept, "changed": changed, "result": {}, "error": {**error.fields, "msg": str(error)}}
 
 
-def task_failure(reports: Sequence[Report], document_count: int, error: CoreException, check_mode: bool) -> TaskFailure:
-    """Add to the error that stopped the task what had been done by then."""
-    result = task_result(reports, document_count)
-    fields = {key: value for key, value in error.fields.items() if key != "warnings"}
-    fields["changed"] = result["changed"] or fields.get("changed", False)
-    if document_count < 2:
-        return TaskFailure(error, **fields)
-    # A deletion by selector has a list as its result, which stays in the document's own entry.
-    own_result = fields["result"] if isinstance(fields.get("result"), dict) else {}
-    fields["result"] = {**own_result, **result["result"]}
-    if "diff" in result:
-        fields["diff"] = result["diff"]
-    done = [name for report in reports if report.error is not error for name in report.changed_objects]
-    if not done:
-        return TaskFailure(error, **fields)
-    more = f" and {len(done) - _NAMED_IN_MESSAGE} more" if len(done) > _NAMED_IN_MESSAGE else ""
-    heading = "Would change" if check_mode else "Already changed"
-    return TaskFailure(f"{error}. {heading}: {', '.join(done[:_NAMED_IN_MESSAGE])}{more}", **fields)
+def combined(entries: Sequence[Result]) -> Result:
+    """Return the entry of the only document, or else a list of all. The caller raises their warnings."""
+    if len(entries) == 1:
+        return {key: value for key, value in entries[0].items() if key != "warnings"}
+    return {"changed": any(entry["changed"] for entry in entries), "result": {"results": list(entries)}}
 
 
-def with_pruning(result: Result, deletions: Sequence[Change], record_changed: bool, options: TaskOptions) -> Result:
-    pruned = []
-    for change in deletions:
-        resource, ref = change.ref.resource, change.ref
-        namespace = {"namespace": ref.namespace} if ref.namespace else {}
-        pruned.append({"apiVersion": resource.api_version, "kind": resource.kind, "name": ref.name, **namespace})
-    result = {**result, "changed": result["changed"] or record_changed or bool(deletions), "pruned": pruned}
-    if deletions and options.diff:
-        own = result.get("diff") or []
-        diffs = own if isinstance(own, list) else [own]
-        result["diff"] = [*diffs, *printed_diffs(deletions, options)]
+def warnings_in(entries: Sequence[Result]) -> list[str]:
+    return list(dict.fromkeys(warning for entry in entries for warning in entry.get("warnings", ())))
+
+
+def task_result(entries: Sequence[Result], changes: ChangeSet) -> Result:
+    result, outcome = combined(entries), changes.outcome()
+    result["changed"] |= outcome["changed"]
+    is_one_write = len(entries) == 1 and all(change.method != "delete" for change in changes.changes)
+    if (diffs := outcome.get("diff")) and not is_one_write:
+        result["diff"] = diffs[0] if len(entries) == len(diffs) == 1 else diffs
     return result
+
+
+def task_failure(error: CoreException, documents: Sequence[Document], changes: ChangeSet, check: bool) -> CoreException:
+    """Keep the error's keys about the object that failed. Of the others, add only the names of those that changed."""
+    outcome = changes.outcome()
+    fields = {key: value for key, value in error.fields.items() if key != "warnings"}
+    failures = [error, *(document.error for document in documents if document.error)]
+    fields["changed"] = outcome["changed"] or any(failure.fields.get("changed") for failure in failures)
+    if outcome.get("diff") and (len(documents) > 1 or "diff" not in fields):
+        fields["diff"] = outcome["diff"]
+    changed = [change.ref for change in changes.changes if changes.is_changed(change)]
+    fields["changed_objects"] = [str(ref) for ref in changed]
+    own = {change.ref for document in documents if document.error is error for change in document.changes}
+    others = [str(ref) for ref in changed if ref not in own]
+    if not others:
+        return CoreException(error, **fields)
+    more = f" and {len(others) - _NAMED_IN_MESSAGE} more" if len(others) > _NAMED_IN_MESSAGE else ""
+    heading = "Would change" if check else "Already changed"
+    names = ", ".join(others[:_NAMED_IN_MESSAGE])
+    return CoreException(f"{str(error).rstrip('.')}. {heading}: {names}{more}", **fields)

@@ -5,10 +5,12 @@ from __future__ import annotations
 import collections
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
+from .._runtime.module import Params
 from .input import yaml_io
 from .input.sources import load_source
 
@@ -41,55 +43,103 @@ def origin_of(definition: Object) -> str:
     return definition.origin if isinstance(definition, ResourceDefinition) else ResourceDefinition.origin
 
 
-def create_definitions(params: Mapping[str, Any]) -> list[ResourceDefinition]:
-    """Return the documents, with lists expanded and with gaps filled from the options."""
-    definitions = []
-    counts: collections.Counter[str] = collections.Counter()
-    for source, given in _documents(params):
-        counts[source] += 1
-        for document in _expanded(_copied(given, source), params):
-            definition = ResourceDefinition(document)
-            definition.origin = source if source == _OPTIONS else f"document {counts[source]} of {source}"
-            definitions.append(definition)
-    return definitions
+@dataclass(frozen=True)
+class Defaults:
+    """The options that supply what a document lacks."""
+
+    kind: str | None = None
+    api_version: str | None = None
+    name: str | None = None
+    namespace: str | None = None
+    generate_name: str | None = None
+
+    @classmethod
+    def of(cls, params: Params) -> Defaults:
+        return cls(*map(params.get, ("kind", "api_version", "name", "namespace", "generate_name")))
+
+    def fill(self, document: Object) -> Object:
+        """Fill the document's gaps in place."""
+        document["kind"] = document.get("kind") or self.kind
+        document["apiVersion"] = document.get("apiVersion") or self.api_version
+        metadata = document["metadata"] = document.get("metadata") or {}
+        for key, value in (("name", self.name), ("namespace", self.namespace), ("generateName", self.generate_name)):
+            if value and metadata.get(key) in (None, ""):
+                metadata[key] = value
+        return document
+
+    def items_of(self, document: Object) -> list[Object]:
+        """Return the items of a list such as a ConfigMapList, with their gaps filled."""
+        inherited = replace(
+            self,
+            kind=document["kind"].removesuffix("List") or self.kind,
+            api_version=document.get("apiVersion") or self.api_version,
+        )
+        origin = f"the items of a {document['kind']}"
+        items = document.get("items") or []
+        if not isinstance(items, list):
+            raise CoreException(f"{origin} must be a list")
+        return [inherited.fill(_copied(item, origin)) for item in items if item]
 
 
-def _expanded(document: Object, params: Mapping[str, Any]) -> list[Object]:
-    kind = str(document.get("kind") or params.get("kind"))
-    named = params.get("name") or dig(document, "metadata", "name") or dig(document, "metadata", "generateName")
-    # A real kind may end in List too, as IPAllowList does.
-    if kind.endswith("List") and ("items" in document or not named):
-        return flatten_list_kind({**document, "kind": kind}, params)
-    return [merge_params(document, params)]
+@dataclass(frozen=True)
+class Source:
+    """Where a task's documents come from. With neither `inline` nor `src`, the defaults describe one object."""
 
+    # A document, YAML text, or a list of either.
+    inline: object = None
+    src: str | None = None
+    recursive: bool = False
+    defaults: Defaults = Defaults()
 
-def merge_params(definition: Object, params: Mapping[str, Any]) -> Object:
-    """Fill the definition's gaps in place."""
-    for key, option in (("kind", "kind"), ("apiVersion", "api_version")):
-        definition[key] = definition.get(key) or params.get(option)
-    metadata = definition["metadata"] = definition.get("metadata") or {}
-    for key, option in (("name", "name"), ("namespace", "namespace"), ("generateName", "generate_name")):
-        if params.get(option) and metadata.get(key) in (None, ""):
-            metadata[key] = params[option]
-    return definition
+    @classmethod
+    def of(cls, params: Params) -> Source:
+        """Read the options, of which any may be missing."""
+        return cls(
+            params.get("resource_definition"), params.get("src"), bool(params.get("recursive")), Defaults.of(params)
+        )
 
+    def load(self) -> list[Object]:
+        """Return the documents, with lists expanded and with gaps filled."""
+        try:
+            return self._definitions()
+        except CoreException as error:
+            raise CoreException(f"Failed to load resource definition: {error}") from error
 
-def flatten_list_kind(definition: Object, params: Mapping[str, Any]) -> list[Object]:
-    inherited = {"kind": definition["kind"].removesuffix("List"), "api_version": definition.get("apiVersion")}
-    defaults = {**params, **{key: value for key, value in inherited.items() if value}}
-    source = f"the items of a {definition['kind']}"
-    items = definition.get("items") or []
-    if not isinstance(items, list):
-        raise CoreException(f"{source} must be a list")
-    return [merge_params(_copied(item, source), defaults) for item in items if item]
+    def _definitions(self) -> list[Object]:
+        definitions: list[Object] = []
+        counts: collections.Counter[str] = collections.Counter()
+        for origin, given in self._documents():
+            counts[origin] += 1
+            for document in self._expanded(_copied(given, origin)):
+                definition = ResourceDefinition(document)
+                definition.origin = origin if origin == _OPTIONS else f"document {counts[origin]} of {origin}"
+                definitions.append(definition)
+        return definitions
+
+    def _documents(self) -> list[tuple[str, Any]]:
+        """Return each document with the name of its origin."""
+        if self.inline:
+            loaded = [("definition", document) for given in _as_list(self.inline) for document in _parsed(given)]
+        elif self.src:
+            loaded = load_source(self.src, self.recursive)
+        elif self.inline is not None and not self.defaults.kind:
+            # The definition has rendered to nothing, and the options describe no object in its place.
+            return []
+        else:
+            return [(_OPTIONS, {})]
+        return [(origin, item) for origin, document in loaded for item in _as_list(document) if item]
+
+    def _expanded(self, document: Object) -> list[Object]:
+        kind = str(document.get("kind") or self.defaults.kind)
+        named = self.defaults.name or document["metadata"].get("name") or document["metadata"].get("generateName")
+        # A real kind may end in List too, as IPAllowList does.
+        if kind.endswith("List") and ("items" in document or not named):
+            return self.defaults.items_of({**document, "kind": kind})
+        return [self.defaults.fill(document)]
 
 
 def load_definitions(params: Mapping[str, Any], warn: object = None) -> list[Object]:
-    """Call `create_definitions`, and word a failure as a task reports it."""
-    try:
-        return list(create_definitions(params))
-    except CoreException as error:
-        raise CoreException(f"Failed to load resource definition: {error}") from error
+    return Source.of(params).load()
 
 
 def refuse_kustomization(definitions: list[Object]) -> None:
@@ -102,28 +152,6 @@ def refuse_kustomization(definitions: list[Object]) -> None:
                 f"{origin} is input for kustomize, and no Kubernetes object. Build its directory with the lookup: "
                 "definition: \"{{ lookup('kubernetes.core.kustomize', dir='...') }}\""
             )
-
-
-def _documents(params: Mapping[str, Any]) -> list[tuple[str, Any]]:
-    """Return each document with the name of its source."""
-    inline = params.get("resource_definition")
-    if inline:
-        loaded = [("definition", document) for given in _as_list(inline) for document in _parsed(given)]
-    elif params.get("src"):
-        loaded = load_source(params["src"], bool(params.get("recursive")))
-    elif _is_optional_and_empty(params):
-        return []
-    else:
-        return [(_OPTIONS, {})]
-    return [(source, item) for source, document in loaded for item in _as_list(document) if item]
-
-
-def _is_optional_and_empty(params: Mapping[str, Any]) -> bool:
-    """Tell whether the definition has rendered to nothing, and the options describe no object in its place."""
-    if params.get("resource_definition") is None or params.get("kind"):
-        return False
-    # Deleting nothing has a result of its own, which the reference gives too.
-    return params.get("state") != "absent" or bool(params.get("name") or params.get("label_selectors"))
 
 
 def _parsed(given: object) -> list[Any]:

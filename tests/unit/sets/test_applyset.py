@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from ansible_collections.kubernetes.core.plugins.module_utils._apply.options import TaskOptions
+from ansible_collections.kubernetes.core.plugins.module_utils._apply.options import SetName, TaskOptions
 from ansible_collections.kubernetes.core.plugins.module_utils._apply.prune import inventory
 from ansible_collections.kubernetes.core.plugins.module_utils._apply.prune.applyset import ApplySet
 from ansible_collections.kubernetes.core.plugins.module_utils._apply.prune.inventory import PART_OF, Member, Record
@@ -31,7 +31,7 @@ def member(version, label=None, manager="OpenAPI-Generator"):
 def deletions(uid, *answers):
     """Prune a set whose only recorded member has left it. Return the preconditions of each DELETE."""
     api = stub_api(record(uid), record(uid), record(uid), *answers)
-    list(ApplySet(api, {"name": "set", "namespace": "ns"}, [], TaskOptions.of({}, None)).prune([]))
+    list(ApplySet(api, SetName("set", "ns"), [], TaskOptions.of({}, None)).prune([]))
     assert api.transport.answers == []
     return [request.body["preconditions"] for request in api.transport.requests if request.method == "DELETE"]
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator
 
 from ..._cluster.client.api import Api, resource_version
 from ..._cluster.client.change import Change
@@ -17,7 +16,7 @@ from ..._objects.hashes import HASHED_KINDS, hashed_name
 from ..._objects.ordering import data_at_stake, stage_of
 from ..._runtime.data import Object, deep_merge, dig
 from ..._runtime.errors import CoreException
-from ..options import TaskOptions
+from ..options import SetName, TaskOptions
 from . import inventory
 from .inventory import PART_OF, Member, Record
 from .membership import label_managers, members_of_v1, our_managers, served_resources
@@ -29,12 +28,12 @@ _GUARDED_DELETIONS = 3
 class ApplySet:
     """A run calls `announce`, writes its documents, calls `prune` unless one has failed, and calls `report`."""
 
-    def __init__(self, api: Api, option: Mapping[str, Any], definitions: list[Object], options: TaskOptions) -> None:
+    def __init__(self, api: Api, option: SetName, definitions: list[Object], options: TaskOptions) -> None:
         """Check everything that can be checked before a write."""
         self.record_changed = False
         self._api = api
         self._options = options
-        self._parent = Ref(SECRETS, api.namespace(option.get("namespace"), "prune.namespace"), option["name"])
+        self._parent = Ref(SECRETS, api.namespace(option.namespace, "prune.namespace"), option.name)
         self._id = inventory.set_id(self._parent)
         self._field_manager = options.write.server_side.manager if options.write.server_side else None
         self._wanted = {self._member(definition) for definition in definitions}

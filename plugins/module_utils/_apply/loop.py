@@ -1,0 +1,142 @@
+"""The one loop that carries out a plan: it reads, writes and waits for each batch in turn."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import functools
+import itertools
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from .._cluster.client.api import Api
+from .._runtime.data import Object
+from .._runtime.errors import CoreException
+from .options import TaskOptions
+from .plan import Batch
+from .reconcile import Reconciler
+from .results import Document
+
+# Reading ahead starts after this many unchanged objects in a row, so that an installation sends no request in vain.
+_FEWEST_READ_AHEAD = 8
+_MOST_READ_AHEAD = 64
+_READING_CONNECTIONS = 4
+
+Step = Callable[[Document], None]
+
+
+class Run:
+    """What has happened stays in `documents`, so that a failure can still tell what was done."""
+
+    def __init__(
+        self,
+        api: Api,
+        options: TaskOptions,
+        definitions: Iterable[Object],
+        goes_on_after: Callable[[CoreException], bool] = lambda error: False,
+        writing_api: Api | None = None,
+    ) -> None:
+        self.documents = [Document(definition) for definition in definitions]
+        self._goes_on_after = goes_on_after
+        self._options = options
+        self._reconciler = Reconciler(api, options, writing_api)
+        self._unchanged_in_a_row = 0
+
+    def execute(self, batches: Sequence[Batch], before_batch: Callable[[list[Object]], None] | None = None) -> None:
+        for batch in batches:
+            if before_batch and batch.written:
+                before_batch([self.documents[index].definition for index in batch.written])
+            self.write(batch)
+            awaited = [self.documents[index] for index in batch.awaited if not self.documents[index].error]
+            self._attempt_all(awaited, self._wait)
+            self._reconciler.await_kinds()
+            if batch.gates_next_wave:
+                self._stop_after_failure()
+
+    def write(self, batch: Batch) -> None:
+        pending = collections.deque(self.documents[index] for index in batch.written)
+        if self._options.concurrency > 1:
+            self._attempt_all(pending, self._reconciler.write)
+            return
+        while pending:
+            for document, live in self._read_ahead(pending):
+                self._attempt(pending.popleft(), functools.partial(self._reconciler.write, live=live))
+                self._unchanged_in_a_row = self._unchanged_in_a_row + 1 if document.is_untouched else 0
+                # A write may change other objects too, so they are read again.
+                if not document.is_untouched:
+                    break
+
+    def _read_ahead(self, pending: collections.deque[Document]) -> list[tuple[Document, Object | None]]:
+        """Return the next documents, each with its object if that has been read."""
+        if self._unchanged_in_a_row < _FEWEST_READ_AHEAD or not self._reconciler.may_only_read:
+            return [(pending[0], None)]
+        count = min(self._unchanged_in_a_row, _MOST_READ_AHEAD)
+        found: dict[Document, Object | None] = dict.fromkeys(itertools.islice(pending, count))
+
+        def read(document: Document) -> None:
+            found[document] = self._reconciler.read(document)
+
+        # A document that cannot be read fails in its own turn, after those before it have been written.
+        with contextlib.suppress(CoreException):
+            _for_each(found, read, _READING_CONNECTIONS)
+        return list(found.items())
+
+    def _wait(self, document: Document) -> None:
+        wait = self._options.wait_for(document.changes[-1].ref.resource) if document.changes else None
+        if wait is None:
+            return
+        if self._options.concurrency > 1:
+            wait = replace(wait, timeout=max(self._first_wait_started + wait.timeout - time.monotonic(), 0))
+        self._reconciler.wait(document, wait)
+
+    @functools.cached_property
+    def _first_wait_started(self) -> float:
+        return time.monotonic()
+
+    def _attempt_all(self, documents: Iterable[Document], step: Step) -> None:
+        _for_each(documents, functools.partial(self._attempt, step=step), self._options.concurrency)
+
+    def _attempt(self, document: Document, step: Step) -> None:
+        try:
+            step(document)
+        except CoreException as error:
+            document.error = error
+            if not self._goes_on_after(error):
+                raise
+
+    def _stop_after_failure(self) -> None:
+        for document in self.documents:
+            if document.error:
+                raise document.error
+
+
+def _for_each(documents: Iterable[Document], step: Step, concurrency: int) -> None:
+    """After a failure no further step starts. The first failure is raised when the running ones have ended."""
+    pending = collections.deque(documents)
+    failures: list[Exception] = []
+
+    def work() -> None:
+        while not failures:
+            try:
+                document = pending.popleft()
+            except IndexError:
+                return
+            try:
+                step(document)
+            except Exception as error:
+                failures.append(error)
+
+    # Daemons, because a task's timeout must be able to end the worker while they wait.
+    threads = [threading.Thread(target=work, daemon=True) for _index in range(min(concurrency, len(pending)) - 1)]
+    try:
+        for thread in threads:
+            thread.start()
+        work()
+        for thread in threads:
+            thread.join()
+    finally:
+        pending.clear()
+    if failures:
+        raise failures[0]
