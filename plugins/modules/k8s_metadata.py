@@ -13,8 +13,9 @@ description:
     C(kubectl annotate --overwrite) do. Keys that the task does not name stay as they are.
   - Removes named finalizers from objects that are being deleted.
   - The task selects one object by O(name), or several by O(label_selectors) and O(field_selectors). It never creates an
-    object.
+    object, and leaves alone one that another writer takes out of the selection while the task runs.
 extends_documentation_fragment:
+  - kubernetes.core.k8s_all_namespaces_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_diff_options
@@ -40,7 +41,9 @@ options:
       - The name of the object. The task fails if the object does not exist, unless O(remove_finalizers) is set.
     type: str
   namespace:
-    description: The namespace of the objects. A namespaced kind requires it, unless O(use_context_namespace) is set.
+    description:
+      - The namespace of the objects. A namespaced kind requires it, unless O(all_namespaces) or
+        O(use_context_namespace) is set.
     type: str
   label_selectors:
     description:
@@ -116,25 +119,26 @@ resources:
   elements: dict
 """
 
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.discovery import KindNotFound, Resource
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import explained
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.changes import ChangeSet
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.change import Change
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.conflicts import guarded, update
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.discovery import KindNotFound
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError, explained
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import Ref
-from ansible_collections.kubernetes.core.plugins.module_utils._metadata.edit import Edit
-from ansible_collections.kubernetes.core.plugins.module_utils._metadata.write import (
-    editable_part,
-    finalizers_held_back,
-    write_metadata,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle, labelled
-from ansible_collections.kubernetes.core.plugins.module_utils._objects.selector import check_target
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import ALL_NAMESPACES_OPTION, Target
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, dig
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.secret_objects import (
-    without_secret_values,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.secret_objects import without_secret_values
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Params, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC
 
 SPEC = Spec(
@@ -142,6 +146,7 @@ SPEC = Spec(
         **CONNECTION_OPTIONS,
         **DIFF_OPTIONS,
         **NAME_ARG_SPEC,
+        **ALL_NAMESPACES_OPTION,
         "kind": {"type": "str", "required": True},
         "label_selectors": {"type": "list", "elements": "str"},
         "field_selectors": {"type": "list", "elements": "str"},
@@ -153,67 +158,154 @@ SPEC = Spec(
     required_one_of=[("labels", "annotations", "remove_finalizers")],
 )
 
+_NAME = r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
+_DNS_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+_KEY = re.compile(rf"((?=[^/]{{1,253}}/){_DNS_LABEL}(\.{_DNS_LABEL})*/)?{_NAME}")
+_LABEL_VALUE = re.compile(f"({_NAME})?")
+_NAME_RULE = "at most 63 letters, digits, '-', '_' and '.', with a letter or digit at both ends"
+
+
+@dataclass(frozen=True)
+class Edit:
+    # None removes the key.
+    labels: dict[str, str | None]
+    annotations: dict[str, str | None]
+    finalizers_to_remove: tuple[str, ...]
+
+    @classmethod
+    def of(cls, params: Params) -> Edit:
+        finalizers = tuple(params["remove_finalizers"] or ())
+        for name in finalizers:
+            if not (name and name.strip()) or "*" in name:
+                raise CoreException(f"remove_finalizers takes the full name of each finalizer, not {name!r}")
+        return cls(_entries("labels", params["labels"]), _entries("annotations", params["annotations"]), finalizers)
+
+    def metadata_patch(self, live: Object) -> Object:
+        """Return what has to change in the object's metadata, in the form of a JSON merge patch."""
+        patch: Object = {}
+        for field, wanted in (("labels", self.labels), ("annotations", self.annotations)):
+            present = dig(live, "metadata", field) or {}
+            if differing := {key: value for key, value in wanted.items() if present.get(key) != value}:
+                patch[field] = differing
+        if _is_being_deleted(live) and self.named_finalizers(live, "metadata"):
+            patch["finalizers"] = self.other_finalizers(live, "metadata")
+        return patch
+
+    def named_finalizers(self, live: Object, part: str) -> list[str]:
+        return [name for name in dig(live, part, "finalizers") or () if name in self.finalizers_to_remove]
+
+    def other_finalizers(self, live: Object, part: str) -> list[str]:
+        return [name for name in dig(live, part, "finalizers") or () if name not in self.finalizers_to_remove]
+
 
 def run(module: Module) -> Result:
-    params = module.params
-    check_target(params)
-    edit, api = Edit.of(params), Api.of(module)
-    result: Result = {"changed": False, "resources": []}
-    discover = api.discovery.find_now if edit.finalizers_to_remove else api.discovery.find
-    try:
-        resource = discover(params["kind"], params["api_version"])
-    except KindNotFound as error:
-        # The CustomResourceDefinition may have gone with the last of its objects.
-        if not (edit.finalizers_to_remove and error.may_lack_crd):
-            raise
-        module.warn(f"There is no finalizer to remove, because the server has no such kind: {error}")
-        return result
-    target = _target(api, resource, params)
-    for live in _read(api, target, edit):
-        try:
-            _edit_one(module, api, target, live, edit, result)
-        except CoreException as error:
-            error.fields.update(result)
-            raise
+    target, edit = Target.of(module.params).for_write("change"), Edit.of(module.params)
+    api = connect(module)
+    changes = ChangeSet(DiffStyle.if_asked(module.params, module))
+    with changes.reported_in({"resources": []}) as result:
+        for ref, live in _pick(api, target, edit):
+            _check_finalizers(api, target, ref, live, edit)
+            if change := _write(api, target, ref, live, edit):
+                before, after = _editable_part(ref, change.before), _editable_part(ref, change.after)
+                changes.add(Change(ref, "update", before, after))
+                result["resources"].append(without_secret_values(after))
     return result
 
 
-def _target(api: Api, resource: Resource, params: Object) -> Ref:
-    namespace = api.namespace(params["namespace"]) if resource.namespaced else None
-    labels, fields = params["label_selectors"], params["field_selectors"]
-    return api.select(resource, namespace, params["name"], labels=labels, fields=fields)
+def _pick(api: Api, target: Target, edit: Edit) -> list[tuple[Ref, Object]]:
+    if not edit.finalizers_to_remove:
+        picked = target.pick(api)
+        if not picked:
+            api.warn(f"The selectors match no {target.kind}.")
+        return picked
+    # An object that is gone has lost its finalizers, and its CustomResourceDefinition may have gone with it.
+    try:
+        return target.pick(api, api.discovery.find_now(target.kind, target.api_version), missing_ok=True)
+    except KindNotFound as error:
+        if not error.may_lack_crd:
+            raise
+        api.warn(f"There is no finalizer to remove, because the server has no such kind: {error}")
+        return []
 
 
-def _read(api: Api, target: Ref, edit: Edit) -> list[Object]:
-    with explained("Failed to retrieve requested object", target):
-        # An object that is gone has lost its finalizers.
-        if edit.finalizers_to_remove:
-            return api.read_all(target)
-        found = [api.read(target)] if target.name else api.items(target)
-    if not found:
-        api.warn(f"The selectors match no {target}.")
-    return found
-
-
-def _edit_one(module: Module, api: Api, target: Ref, live: Object, edit: Edit, result: Result) -> None:
-    ref = target.of(live)
-    if held_back := finalizers_held_back(ref, live, edit):
-        message = f"remove_finalizers: {ref} is not being deleted, so it keeps {', '.join(held_back)}. Delete it first."
-        # In check mode, the task that would have deleted it has not done so.
-        if target.name and not module.check_mode:
-            raise CoreException(message)
-        module.warn(message)
-    change = write_metadata(api, ref, live, edit)
-    if change is None:
-        if target.name and not edit.finalizers_to_remove:
-            raise CoreException(f"Failed to patch object: it was deleted in the meantime [{ref}]")
+def _check_finalizers(api: Api, target: Target, ref: Ref, live: Object, edit: Edit) -> None:
+    in_spec = edit.named_finalizers(live, "spec") if _is_namespace(ref) else []
+    named = [*edit.named_finalizers(live, "metadata"), *in_spec]
+    if _is_being_deleted(live) or not named:
         return
-    before, after = editable_part(ref, change.before), editable_part(ref, change.after)
-    result["resources"].append(without_secret_values(after))
-    if before != after:
-        result["changed"] = True
-        if style := DiffStyle.if_asked(module.params, module):
-            result.setdefault("diff", []).append(labelled(style.render(ref, before, after), ref))
+    message = f"remove_finalizers: {ref} is not being deleted, so it keeps {', '.join(named)}. Delete it first."
+    # In check mode, the task that would have deleted it has not done so.
+    if target.name and not api.dry_run:
+        raise CoreException(message)
+    api.warn(message)
+
+
+def _write(api: Api, target: Target, ref: Ref, live: Object, edit: Edit) -> Change | None:
+    """Return None if the object has gone since it was read. Nothing is sent to an object that is already right."""
+
+    def write(current: Object) -> Object:
+        if target.has_lost(api, ref, live, current):
+            return current
+        if patch := edit.metadata_patch(current):
+            current = api.patch(ref, guarded({"metadata": patch}, current))
+        # A Namespace has further finalizers in its spec, which only this subresource can change.
+        if _is_namespace(ref) and _is_being_deleted(current) and edit.named_finalizers(current, "spec"):
+            spec = {**current["spec"], "finalizers": edit.other_finalizers(current, "spec")}
+            current = api.replace(ref.sub("finalize"), {**current, "spec": spec})
+        return current
+
+    with explained("Failed to patch object", ref):
+        try:
+            return update(api, ref, live, write, always_guarded=True)
+        except ApiError as error:
+            if error.status != 404 or (target.name and not edit.finalizers_to_remove):
+                raise
+            if error.resent and edit.finalizers_to_remove:
+                # The answer to our first attempt was lost, and that attempt has let the deletion finish.
+                return Change(ref, "update", live, {**live, "metadata": {**live["metadata"], "finalizers": []}})
+            return None
+
+
+def _editable_part(ref: Ref, live: Object) -> Object:
+    """Return the object's identity and the fields that this module can change."""
+    fields = ("name", "namespace", "labels", "annotations", "finalizers")
+    metadata = {field: live["metadata"][field] for field in fields if live["metadata"].get(field)}
+    part = {"apiVersion": ref.resource.api_version, "kind": ref.resource.kind, "metadata": metadata}
+    if _is_namespace(ref):
+        part["spec"] = live.get("spec") or {}
+    return part
+
+
+def _is_namespace(ref: Ref) -> bool:
+    return ref.resource.group_kind == "Namespace"
+
+
+def _is_being_deleted(live: Object) -> bool:
+    return bool(dig(live, "metadata", "deletionTimestamp"))
+
+
+def _entries(option: str, given: Mapping[Any, object] | None) -> dict[str, str | None]:
+    entries = {str(key): _text(f"{option}: the value of {key}", value) for key, value in (given or {}).items()}
+    for key, value in entries.items():
+        # The server allows capitals in the prefix of an annotation's key.
+        if not _KEY.fullmatch(key.lower() if option == "annotations" else key):
+            raise CoreException(
+                f"{option}: {key!r} is not a valid key. After an optional prefix such as example.com/, "
+                f"it has {_NAME_RULE}"
+            )
+        if option == "labels" and not _LABEL_VALUE.fullmatch(value or ""):
+            raise CoreException(f"labels: {value!r} is not a valid value for {key}. It has {_NAME_RULE}")
+    return entries
+
+
+def _text(subject: str, value: object) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, (bool, int)):
+        return json.dumps(value)
+    if isinstance(value, float):
+        raise CoreException(f"{subject} must be in quotes, because YAML reads both 1.1 and 1.10 as the same number")
+    raise CoreException(f"{subject} must be text, a whole number, a boolean or null")
 
 
 def main() -> None:

@@ -51,8 +51,9 @@ options:
         choices: [NoSchedule, NoExecute, PreferNoSchedule]
   replace:
     description:
-      - Whether to remove all other taints from the node.
-      - They are removed only if the task adds at least one taint that the node does not have yet.
+      - Whether to remove all other taints from the node. Those that Kubernetes derives from the node's state, such as
+        C(node.kubernetes.io/not-ready), stay.
+      - If O(taints) is empty, the task fails instead of removing them all.
     type: bool
     default: false
 seealso:
@@ -89,12 +90,13 @@ result:
 """
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.changes import ChangeSet
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import connect
 from ansible_collections.kubernetes.core.plugins.module_utils._nodes.node_model import model_form
 from ansible_collections.kubernetes.core.plugins.module_utils._nodes.node_spec import change_spec, read_node
 from ansible_collections.kubernetes.core.plugins.module_utils._nodes.taints import with_taints, without_taints
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, deep_merge, dig, without_none
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, without_none
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 SPEC = Spec(
@@ -111,27 +113,21 @@ SPEC = Spec(
 
 
 def run(module: Module) -> Result:
-    params, api = module.params, Api.of(module)
-    present = params["state"] == "present"
-    given = [without_none(taint) for taint in params["taints"]]
+    name, replace, present = module.params["name"], module.params["replace"], module.params["state"] == "present"
+    given = [without_none(taint) for taint in module.params["taints"]]
 
-    def changes(spec: Object) -> Object:
+    def edit(spec: Object) -> tuple[Object, Object]:
         current = spec.get("taints") or []
-        wanted = with_taints(current, given, params["replace"]) if present else without_taints(current, given)
-        return {} if wanted == current else {"taints": wanted}
+        wanted = with_taints(current, given, replace) if present else without_taints(current, given)
+        return {"taints": current}, {"taints": wanted}
 
-    node = read_node(api, params["name"], f"Node '{params['name']}' has not been found.")
-    changed, after = change_spec(api, node, changes)
-    # As on the reference, the node is left out after a removal and after a change in check mode.
+    api = connect(module)
+    change, node = change_spec(api, read_node(api, name, f"Node '{name}' has not been found."), edit)
+    changes = ChangeSet(DiffStyle.if_asked(module.params, module), single=True)
+    changed = changes.add(change)
     predicted = present and changed and module.check_mode
-    removing = not present and dig(node, "spec", "taints")
-    result = {"changed": changed, "result": {} if predicted or removing else model_form(after)}
-    style = DiffStyle.if_asked(params, module) if changed else None
-    if style and style.as_yaml:
-        result["diff"] = style.render(f"Node {params['name']}", node, deep_merge(node, {"spec": changes(node["spec"])}))
-    elif style:
-        result["diff"] = {"before": {"taints": dig(node, "spec", "taints") or []}, "after": changes(node["spec"])}
-    return result
+    removing = not present and change.before["taints"]
+    return {**changes.outcome(), "result": {} if predicted or removing else model_form(node)}
 
 
 def main() -> None:

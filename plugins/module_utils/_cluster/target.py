@@ -104,17 +104,19 @@ class Target:
         ref = self._ref(api, resource)
         return replace(ref, scope=ALL_NAMESPACES) if ref.lacks_namespace else ref
 
-    def pick(self, api: Api, resource: Resource | None = None) -> list[tuple[Ref, Object]]:
-        """Read the objects for a write. A named one that does not exist is an error."""
+    def pick(self, api: Api, resource: Resource | None = None, missing_ok: bool = False) -> list[tuple[Ref, Object]]:
+        """Read the objects for a write. A named one that does not exist is an error, unless `missing_ok`."""
         ref = self.locate(api, resource)
         with explained(_READ_FAILED, ref):
-            if not ref.name:
-                found = api.items(ref)
-            elif still_matches(api, ref, live := api.read(ref)):
-                found = [live]
+            if missing_ok and not ref.lacks_namespace:
+                found = api.read_all(ref)
             else:
-                found = []
-        return [(ref.of(live), live) for live in found]
+                found = [api.read(ref)] if ref.name else api.items(ref)
+            return [(ref.of(live), live) for live in found if not ref.name or still_matches(api, ref, live)]
+
+    def has_lost(self, api: Api, ref: Ref, picked: Object, current: Object) -> bool:
+        """Tell whether another writer has taken an object out of the selection since it was picked."""
+        return current is not picked and not still_matches(api, self._ref(api, ref.resource), current)
 
     def _ref(self, api: Api, resource: Resource | None) -> Ref:
         ref = api.ref(resource or api.discovery.find(self.kind, self.api_version), self.namespace, self.name)

@@ -3,18 +3,35 @@
 from __future__ import annotations
 
 from .._runtime.data import Object
+from .._runtime.errors import CoreException
+
+# The node controller derives these from the node's conditions, and would put them back at once.
+_SET_BY_CONTROLLER = frozenset(
+    f"node.kubernetes.io/{name}"
+    for name in (
+        "not-ready",
+        "unreachable",
+        "unschedulable",
+        "memory-pressure",
+        "disk-pressure",
+        "pid-pressure",
+        "network-unavailable",
+    )
+)
 
 
 def with_taints(current: list[Object], given: list[Object], replace: bool) -> list[Object]:
     """Return `current` itself when nothing has to change."""
-    new = [taint for taint in given if not any(_matches(taint, old) for old in current)]
-    revalued = any(_matches(taint, old) and _value(taint) != _value(old) for taint in given for old in current)
-    if not new and not revalued:
+    others = without_taints(current, given)
+    kept = [taint for taint in others if not replace or taint["key"] in _SET_BY_CONTROLLER]
+    if kept != others and not given:
+        raise CoreException(
+            "taints is empty, so replace would remove every taint of the node. Name them under state: absent instead."
+        )
+    wanted = [*kept, *(full for taint in given for full in _with_effects(taint, current))]
+    if all(taint in current for taint in wanted) and kept == others:
         return current
-    resolved = [full for taint in given for full in _with_effects(taint, current)]
-    if replace and new:
-        return resolved
-    return [*without_taints(current, given), *resolved]
+    return wanted
 
 
 def without_taints(current: list[Object], given: list[Object]) -> list[Object]:
