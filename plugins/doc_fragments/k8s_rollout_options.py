@@ -17,7 +17,7 @@ options:
     default: apps/v1
     aliases: [api, version]
   namespace:
-    description: The namespace of the workload. It is required unless O(use_context_namespace) is set.
+    description: The namespace of the workload. With O(use_context_namespace), it defaults to that of the context.
     type: str
   wait:
     description:

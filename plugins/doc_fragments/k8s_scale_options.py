@@ -22,7 +22,9 @@ options:
         and the task warns.
     type: str
   wait:
-    description: Whether to wait, after scaling, until the replicas are ready. The task never waits for a Job.
+    description:
+      - Whether to wait until the replicas are ready, also if the object already had that number. The task never waits
+        for a Job.
     type: bool
     default: true
   wait_timeout:

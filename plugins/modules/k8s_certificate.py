@@ -115,21 +115,37 @@ requests:
       type: str
 """
 
-from ansible_collections.kubernetes.core.plugins.module_utils._certificates.signing_requests import (
-    await_certificate,
-    decide,
-    read_matching,
-    read_named,
-    state_of,
-    summary,
-)
+import base64
+import datetime
+from dataclasses import dataclass, replace
+
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.changes import ChangeSet
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.change import Change
-from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle, labelled
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.conflicts import update
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.discovery import Resource
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import explained
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import Ref
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import Target
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.readiness import (
+    Verdict,
+    condition,
+    failed,
+    ready_if,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.selector import field_requirement
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, dig
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import (
+    Module,
+    Params,
+    Result,
+    Spec,
+    execute,
+)
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import WAIT_ARG_SPEC
 
 SPEC = Spec(
@@ -148,65 +164,144 @@ SPEC = Spec(
     required_one_of=[("name", "signer_name")],
 )
 
+_REQUESTS = Resource("certificates.k8s.io/v1", "CertificateSigningRequest", "certificatesigningrequests", False)
+_DEFAULT_REASONS = {"approved": "AnsibleApprove", "denied": "AnsibleDeny"}
+
+
+@dataclass(frozen=True)
+class Decision:
+    state: str
+    reason: str
+    # Either a name, or a signer with its requestors.
+    name: str | None
+    signer_name: str
+    requestors: tuple[str, ...]
+
+    @classmethod
+    def of(cls, params: Params) -> Decision:
+        state, requestors = params["state"], tuple(params["requestors"] or ())
+        if params["wait"] and state == "denied":
+            raise CoreException("wait cannot be used with state=denied, because a denied request gets no certificate")
+        if not params["name"] and params["signer_name"] is None and params["requestors"] is None:
+            raise CoreException("name is empty. Give it a value, or set signer_name and requestors.")
+        for option in ("signer_name", "requestors"):
+            if not (params["name"] or params[option]):
+                raise CoreException(f"{option} is empty. Give it a value; there is no way to select all requests.")
+        for requestor in requestors:
+            if not (requestor and requestor.strip()) or "*" in requestor:
+                raise CoreException(f"requestors takes the exact name of each user, not {requestor!r}")
+        return cls(
+            state, params["reason"] or _DEFAULT_REASONS[state], params["name"], params["signer_name"], requestors
+        )
+
+    def as_condition(self) -> Object:
+        return {
+            "type": self.state.capitalize(),
+            "status": "True",
+            "reason": self.reason,
+            "message": f"This request was {self.state} by kubernetes.core.k8s_certificate.",
+            "lastUpdateTime": f"{datetime.datetime.now(datetime.timezone.utc):%Y-%m-%dT%H:%M:%SZ}",
+        }
+
 
 def run(module: Module) -> Result:
-    params = module.params
-    _check(params)
+    decision, wait = Decision.of(module.params), Wait.of(module.params, module.progress)
     api = Api.of(module)
-    changes: list[Change] = []
+    changes = ChangeSet(DiffStyle.if_asked(module.params, module))
     requests: list[Object] = []
-    try:
-        for request in _selected(api, params):
-            changes.append(decide(api, request, params["state"], params["reason"]))
-            requests.append(changes[-1].after)
-        if params["wait"] and not module.check_mode:
-            for index, request in enumerate(requests):
-                requests[index] = await_certificate(module, api, request)
-    except CoreException as error:
-        error.fields.update(_result(module, changes, requests))
-        raise
-    return _result(module, changes, requests)
+    with changes.reported_in({}) as result:
+        try:
+            for request in _pick(api, decision):
+                change = _decide(api, request, decision)
+                changes.add(Change(change.ref, "update", _conditions(change.before), _conditions(change.after)))
+                requests.append(change.after)
+            if wait.enabled and not api.dry_run:
+                for index, request in enumerate(requests):
+                    requests[index] = _await_certificate(api, wait, request)
+        finally:
+            result["requests"] = [_summary(request) for request in requests]
+            if len(requests) == 1:
+                result["certificate"] = result["requests"][0]["certificate"]
+    return result
 
 
-def _check(params: Object) -> None:
-    if params["wait"] and params["state"] == "denied":
-        raise CoreException("wait cannot be used with state=denied, because a denied request gets no certificate")
-    if params["name"]:
-        return
-    if params["signer_name"] is None and params["requestors"] is None:
-        raise CoreException("name is empty. Give it a value, or set signer_name and requestors.")
-    for option in ("signer_name", "requestors"):
-        if not params[option]:
-            raise CoreException(f"{option} is empty. Give it a value; there is no way to select all requests.")
-    for requestor in params["requestors"]:
-        if not (requestor and requestor.strip()) or "*" in requestor:
-            raise CoreException(f"requestors takes the exact name of each user, not {requestor!r}")
-
-
-def _selected(api: Api, params: Object) -> list[Object]:
-    if params["name"]:
-        return [read_named(api, params["name"])]
-    found = read_matching(api, params["signer_name"], params["requestors"], params["state"])
+def _pick(api: Api, decision: Decision) -> list[Object]:
+    """By signer, only requests count that are pending, or already in the wanted state."""
+    target = Target(_REQUESTS.kind, _REQUESTS.api_version, decision.name)
+    if target.name:
+        return [live for _ref, live in target.pick(api, _REQUESTS)]
+    by_signer = replace(target, fields=(field_requirement("spec.signerName", decision.signer_name),))
+    found = [
+        request
+        for _ref, request in by_signer.pick(api, _REQUESTS)
+        if request["spec"]["signerName"] == decision.signer_name
+        and request["spec"].get("username") in decision.requestors
+        and _state_of(request) in ("pending", decision.state)
+    ]
     if not found:
-        api.warn(f"No request of these requestors to {params['signer_name']} is pending or {params['state']}.")
+        api.warn(f"No request of these requestors to {decision.signer_name} is pending or {decision.state}.")
     return found
 
 
-def _result(module: Module, changes: list[Change], requests: list[Object]) -> Result:
-    decided = [change for change in changes if state_of(change.before) == "pending"]
-    result: Result = {"changed": bool(decided), "requests": [summary(request) for request in requests]}
-    if len(requests) == 1:
-        result["certificate"] = result["requests"][0]["certificate"]
-    if decided and (style := DiffStyle.if_asked(module.params, module)):
-        result["diff"] = [
-            labelled(style.render(change.ref, _conditions(change.before), _conditions(change.after)), change.ref)
-            for change in decided
-        ]
-    return result
+def _decide(api: Api, request: Object, decision: Decision) -> Change:
+    ref, state = Ref(_REQUESTS).of(request), decision.state
+
+    def write(current: Object) -> Object:
+        # The name may now belong to somebody else's request, which nobody has checked.
+        if current["metadata"]["uid"] != request["metadata"]["uid"]:
+            raise CoreException(f"{ref} was replaced in the meantime, so it was not {state}")
+        if _has(current, state):
+            return current
+        if _state_of(current) != "pending":
+            raise CoreException(f"{ref} cannot be {state}, because its state is {_state_of(current)}, which is final")
+        conditions = [*_conditions(current)["conditions"], decision.as_condition()]
+        return api.replace(ref.sub("approval"), {**current, "status": {"conditions": conditions}})
+
+    with explained(f"Failed to mark the request as {state}", ref):
+        return update(api, ref, request, write, always_guarded=True)
+
+
+def _await_certificate(api: Api, wait: Wait, approved: Object) -> Object:
+    """Return the request once its signer has issued the certificate."""
+    if dig(approved, "status", "certificate"):
+        return approved
+
+    def issued(live: Object) -> Verdict:
+        if live["metadata"]["uid"] != approved["metadata"]["uid"]:
+            return failed("another request has taken its name")
+        if _has(live, "failed"):
+            failure = condition(live, "Failed")
+            return failed(f"{failure.get('reason')}: {failure.get('message')}")
+        why = f"the signer {live['spec']['signerName']} has not issued a certificate"
+        return ready_if(dig(live, "status", "certificate"), why)
+
+    ref = Ref(_REQUESTS).of(approved)
+    timed_out = f"Timed out waiting for the certificate of {ref}"
+    return wait.until_ready(api, ref, timed_out, written=approved, rule=issued).live
 
 
 def _conditions(request: Object) -> Object:
     return {"conditions": dig(request, "status", "conditions") or []}
+
+
+def _state_of(request: Object) -> str:
+    """A request that has failed has usually been approved too."""
+    return next((state for state in ("failed", "denied", "approved") if _has(request, state)), "pending")
+
+
+def _has(request: Object, state: str) -> bool:
+    return condition(request, state.capitalize()).get("status") == "True"
+
+
+def _summary(request: Object) -> Object:
+    issued = dig(request, "status", "certificate")
+    return {
+        "name": request["metadata"]["name"],
+        "signer_name": request["spec"]["signerName"],
+        "requestor": request["spec"].get("username"),
+        "state": _state_of(request),
+        "certificate": base64.b64decode(issued).decode(errors="replace") if issued else None,
+    }
 
 
 def main() -> None:

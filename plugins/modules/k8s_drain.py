@@ -39,17 +39,16 @@ options:
   pod_selectors:
     description:
       - Label selectors, such as V(app=web). Only the pods that match all of them are removed.
-      - If the list holds only blank selectors, the task fails instead of removing every pod.
+      - A blank selector fails the task, instead of matching every pod.
     type: list
     elements: str
     aliases: [label_selectors]
   wait_strict:
     description:
-      - Whether the task fails if pods are still on the node after O(delete_options.wait_timeout). By default it only
-        warns.
-      - If O(delete_options.wait_timeout) is not set, this option makes the task wait for up to 120 seconds.
+      - Whether the task waits for the pods to go even if O(delete_options.wait_timeout) is not set.
+      - With V(false) and no timeout, the task ends when the pods have been told to stop, so they may still run.
     type: bool
-    default: false
+    default: true
     version_added: 6.7.0
   delete_options:
     description: Options that control which pods may be removed, and how.
@@ -75,12 +74,13 @@ options:
         default: false
       terminate_grace_period:
         description:
-          - How many seconds each pod gets to shut down. It overrides the pod's C(terminationGracePeriodSeconds).
+          - How many seconds each pod gets to shut down. It overrides the pod's C(terminationGracePeriodSeconds),
+            unless it is negative.
         type: int
       wait_timeout:
         description:
-          - How many seconds to wait until the pods are gone. V(0) waits without a limit. If this is not set, the task
-            does not wait.
+          - How many seconds to wait until the pods are gone. The task fails if one is still there by then.
+          - V(0) waits without a limit. If this is not set, the limit is 120 seconds.
           - While the task waits, it retries every second an eviction that a PodDisruptionBudget has refused. Without a
             wait, such a refusal fails the task.
         type: int
@@ -101,7 +101,6 @@ EXAMPLES = r"""
 - name: Empty a node for maintenance
   kubernetes.core.k8s_drain:
     name: worker-3
-    wait_strict: true
     delete_options:
       ignore_daemonsets: true
       wait_timeout: 300
@@ -115,20 +114,15 @@ EXAMPLES = r"""
 RETURN = r"""
 result:
   description: A message that says whether the node was cordoned or uncordoned, and how many pods were removed.
-  returned: success
+  returned: success, and after a failed eviction or wait
   type: str
 """
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.changes import ChangeSet
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait
-from ansible_collections.kubernetes.core.plugins.module_utils._nodes.drain import DrainOptions, cordon, drain
+from ansible_collections.kubernetes.core.plugins.module_utils._nodes.drain import Drain, cordon, drain
 from ansible_collections.kubernetes.core.plugins.module_utils._nodes.node_spec import read_node
-from ansible_collections.kubernetes.core.plugins.module_utils._objects.targets import (
-    blank_selector_options,
-    real_selectors,
-    refuse_empty_target,
-)
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 SPEC = Spec(
@@ -137,7 +131,7 @@ SPEC = Spec(
         "name": {"type": "str", "required": True},
         "state": {"type": "str", "default": "drain", "choices": ["cordon", "drain", "uncordon"]},
         "pod_selectors": {"type": "list", "elements": "str", "aliases": ["label_selectors"]},
-        "wait_strict": {"type": "bool", "default": False},
+        "wait_strict": {"type": "bool", "default": True},
         "delete_options": {
             "type": "dict",
             "default": {},
@@ -156,15 +150,14 @@ SPEC = Spec(
 
 
 def run(module: Module) -> Result:
-    params, api = module.params, Api.of(module)
-    node = read_node(api, params["name"], f"Node {params['name']} not found.")
-    if params["state"] != "drain":
-        return cordon(api, node, params["state"] == "cordon")
-    refuse_empty_target(blank_selector_options(params, "pod_selectors"), "remove", "pod of the node")
-    options = {**params["delete_options"], "wait_strict": params["wait_strict"]}
-    if options["wait_strict"] and options["wait_timeout"] is None:
-        options["wait_timeout"] = Wait.timeout
-    return drain(api, node, real_selectors(params["pod_selectors"]), DrainOptions(**options), module.progress)
+    name, state = module.params["name"], module.params["state"]
+    options = Drain.of(module.params, module.progress) if state == "drain" else None
+    api = Api.of(module)
+    node = read_node(api, name, f"Node {name} not found.")
+    if options:
+        return drain(api, node, options)
+    changes = ChangeSet()
+    return {"result": cordon(api, node, state == "cordon", changes), **changes.outcome()}
 
 
 def main() -> None:

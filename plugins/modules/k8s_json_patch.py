@@ -91,6 +91,7 @@ error:
 """
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.changes import ChangeSet
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, resource_version
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.change import Change
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.conflicts import update_with_own_diff
@@ -98,11 +99,11 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.er
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import Ref
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.request import JSON_PATCH
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.subresources import require_subresource
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait, WaitFailed
-from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle, diff_objects
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import Target
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Observed, Wait, WaitFailed
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.hidden_fields import hide_fields
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC, WAIT_ARG_SPEC
 
@@ -124,30 +125,31 @@ _VERSION_PATH = "/metadata/resourceVersion"
 
 
 def run(module: Module) -> Result:
-    params, api = module.params, Api.of(module)
-    ref = api.ref(api.discovery.find(params["kind"], params["api_version"]), params["namespace"], params["name"])
-    if params["subresource"]:
-        require_subresource(ref.resource, params["subresource"])
-    with explained(f"{params['kind']} {ref.name}: Failed to retrieve requested object", with_status=True):
-        live = api.read(ref.sub(params["subresource"]))
+    params = module.params
+    target, wait = Target.of(params).for_write("patch"), Wait.of(params, module.progress)
+    subresource, hidden = params["subresource"], tuple(params["hidden_fields"] or ())
+    api = Api.of(module)
+    ref = target.locate(api)
+    if subresource:
+        require_subresource(ref.resource, subresource)
+    with explained(f"{target.kind} {ref.name}: Failed to retrieve requested object", with_status=True):
+        live = api.read(ref.sub(subresource))
     with explained("Failed to patch existing object", ref, with_status=True):
-        change = _patch(api, ref.sub(params["subresource"]), live, params["patch"])
-    match = diff_objects(change.before, change.after, params["hidden_fields"])[0]
-    result = {"changed": not match, "result": hide_fields(change.after, params["hidden_fields"])}
-    if style := DiffStyle.if_asked(params, module):
-        result["diff"] = style.render(ref, change.before, change.after, params["hidden_fields"] or ())
-    wait = Wait.of(params, module.progress)
-    if wait.enabled and not module.check_mode:
-        written, failure = None if params["subresource"] else change.after, None
-        try:
-            observed = wait.until_ready(api, ref, f"Resource update timed out: {ref}", written=written)
-        except WaitFailed as error:
-            observed, failure = error.observed, error
-        result["duration"] = observed.seconds
-        if observed.live and params["subresource"] != "scale":
-            result["result"] = hide_fields(observed.live, params["hidden_fields"])
-        if failure:
-            raise CoreException(failure, **result)
+        change = _patch(api, ref.sub(subresource), live, params["patch"])
+
+    def seen(observed: Observed) -> Result:
+        latest = observed.live if observed.live and subresource != "scale" else change.after
+        return {"result": hide_fields(latest, hidden), "duration": observed.seconds}
+
+    changes = ChangeSet(DiffStyle.if_asked(params, module), hidden, single=True, changes=[change])
+    with changes.reported_in({"result": hide_fields(change.after, hidden)}) as result:
+        if wait.enabled and not api.dry_run:
+            written = None if subresource else change.after
+            try:
+                result.update(seen(wait.until_ready(api, ref, f"Resource update timed out: {ref}", written=written)))
+            except WaitFailed as error:
+                result.update(seen(error.observed))
+                raise
     return result
 
 

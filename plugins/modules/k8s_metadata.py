@@ -127,7 +127,7 @@ from typing import Any
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.changes import ChangeSet
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.change import Change
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.conflicts import guarded, update
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.discovery import KindNotFound
@@ -137,8 +137,16 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target im
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, dig
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.secret_objects import without_secret_values
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Params, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.secret_objects import (
+    without_secret_values,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import (
+    Module,
+    Params,
+    Result,
+    Spec,
+    execute,
+)
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC
 
 SPEC = Spec(
@@ -200,7 +208,7 @@ class Edit:
 
 def run(module: Module) -> Result:
     target, edit = Target.of(module.params).for_write("change"), Edit.of(module.params)
-    api = connect(module)
+    api = Api.of(module)
     changes = ChangeSet(DiffStyle.if_asked(module.params, module))
     with changes.reported_in({"resources": []}) as result:
         for ref, live in _pick(api, target, edit):

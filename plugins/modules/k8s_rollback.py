@@ -12,8 +12,10 @@ description:
     C(kubectl rollout undo) does.
   - Without O(to_revision), every run goes back one step, so a second run restores the newer template.
   - Without O(name) and without a selector, the task rolls back every workload of O(kind) in O(namespace).
+  - The task fails, before it changes anything, if it finds no workload, or if one of them is paused.
 extends_documentation_fragment:
   - kubernetes.core.k8s_name_options
+  - kubernetes.core.k8s_all_namespaces_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_diff_options
@@ -26,13 +28,12 @@ attributes:
     support: full
 options:
   label_selectors:
-    description: Label selectors that a workload must all match, such as V(app=web). They are ignored with O(name).
+    description: Label selectors that a workload must all match, such as V(app=web).
     type: list
     elements: str
     default: []
   field_selectors:
-    description:
-      - Field selectors that a workload must all match, such as V(metadata.name!=db). They are ignored with O(name).
+    description: Field selectors that a workload must all match, such as V(metadata.name!=db).
     type: list
     elements: str
     default: []
@@ -47,7 +48,7 @@ options:
     description:
       - Whether to wait until the rollout of each selected workload is complete, as C(kubectl rollout status) does. The
         wait starts when all of them have been rolled back.
-      - The task also waits for a workload that already had the template. It does not wait for a paused Deployment.
+      - The task also waits for a workload that already had the template.
     type: bool
     default: false
     version_added: 6.8.0
@@ -114,22 +115,30 @@ rollback_info:
       version_added: 6.8.0
 """
 
+from dataclasses import dataclass
+
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.changes import ChangeSet
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import Ref
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import Target
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.find import Query, find
-from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle, labelled
-from ansible_collections.kubernetes.core.plugins.module_utils._objects.targets import (
-    blank_selector_options,
-    empty_options,
-    real_selectors,
-    refuse_empty_target,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, dig
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import ALL_NAMESPACES_OPTION, Target
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils._workloads.revisions import WORKLOADS, roll_back
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import (
+    Module,
+    Params,
+    Result,
+    Spec,
+    execute,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._workloads.revisions import (
+    WORKLOADS,
+    revision_to_restore,
+    roll_back,
+    rollback_patch,
+)
 from ansible_collections.kubernetes.core.plugins.module_utils._workloads.rollout import (
     ROLLOUT_WAIT_OPTIONS,
     await_rollout,
@@ -141,6 +150,7 @@ SPEC = Spec(
         **CONNECTION_OPTIONS,
         **DIFF_OPTIONS,
         **NAME_ARG_SPEC,
+        **ALL_NAMESPACES_OPTION,
         **ROLLOUT_WAIT_OPTIONS,
         "label_selectors": {"type": "list", "elements": "str", "default": []},
         "field_selectors": {"type": "list", "elements": "str", "default": []},
@@ -149,55 +159,46 @@ SPEC = Spec(
 )
 
 
+@dataclass(frozen=True)
+class Rollback:
+    target: Target
+    to_revision: int | None
+    wait: Wait
+
+    @classmethod
+    def of(cls, params: Params, module: Module) -> Rollback:
+        if not params["kind"]:
+            raise CoreException(f"missing required arguments: kind; it is one of {', '.join(WORKLOADS)}")
+        target = Target.of(params).for_write("roll back", whole_kind=True)
+        return cls(target, params["to_revision"], Wait.of(params, module.progress))
+
+
 def run(module: Module) -> Result:
-    api = Api.of(module)
-    targets = _targets(api, module.params)
-    result: Result = {"changed": False, "rollback_info": []}
-    try:
-        written = [_roll_back(module, api, ref, live, result) for ref, live in targets]
-        if module.params["wait"] and not module.check_mode:
-            for (ref, _live), after, entry in zip(targets, written, result["rollback_info"]):
-                if not dig(after, "spec", "paused"):
-                    entry["resources"], entry["duration"] = await_rollout(module, api, ref, after)
-    except CoreException as error:
-        error.fields.update(result)
-        raise
+    task, api = Rollback.of(module.params, module), Api.of(module)
+    changes = ChangeSet(DiffStyle.if_asked(module.params, module), ("metadata.managedFields", "status"))
+    with changes.reported_in({"rollback_info": []}) as result:
+        picked = _pick(api, task.target)
+        revisions = [revision_to_restore(api, ref, live, task.to_revision) for ref, live in picked]
+        for (ref, live), revision in zip(picked, revisions):
+            entry: Result = {"changed": False}
+            if revision and changes.add(change := roll_back(api, task.target, ref, live, revision)):
+                entry = {"changed": True, "method": "patch", "body": rollback_patch(ref, live, revision)}
+                entry["resources"] = live if api.dry_run else change.after
+            result["rollback_info"].append(entry)
+        if task.wait.enabled and not api.dry_run:
+            for (ref, live), entry in zip(picked, result["rollback_info"]):
+                entry["resources"], entry["duration"] = await_rollout(api, task.wait, ref, entry.get("resources", live))
     return result
 
 
-def _targets(api: Api, params: Object) -> list[tuple[Ref, Object]]:
-    kind, api_version = params["kind"], params["api_version"]
-    if not kind:
-        raise CoreException(f"missing required arguments: kind; it is one of {', '.join(WORKLOADS)}")
-    labels, fields = real_selectors(params["label_selectors"]), real_selectors(params["field_selectors"])
-    if not (params["name"] or labels or fields):
-        empty = empty_options(params, "name", "namespace")
-        empty += blank_selector_options(params, "label_selectors", "field_selectors")
-        refuse_empty_target(empty, "roll back", kind)
-        if not (params["namespace"] or api.default_namespace):
-            raise CoreException(
-                f"The task would roll back every {kind} of the cluster. Set name, label_selectors or namespace."
-            )
-    query = Query(Target.of(params))
-    found = find(api, query)["resources"]
-    if not found:
-        api.warn(f"There is nothing to roll back: found no {kind} {params['name'] or 'that matches'}.")
-        return []
-    resource = api.discovery.find(kind, api_version)
+def _pick(api: Api, target: Target) -> list[tuple[Ref, Object]]:
+    resource = api.discovery.find(target.kind, target.api_version)
     if resource.kind not in WORKLOADS:
-        raise CoreException(f"Cannot perform rollback on resource of kind {kind}")
-    return [(Ref(resource).of(live), live) for live in found]
-
-
-def _roll_back(module: Module, api: Api, ref: Ref, live: Object, result: Result) -> Object:
-    """Add the workload's entry to the result, and return the workload as it is afterwards."""
-    entry, after = roll_back(api, ref, live, module.params["to_revision"])
-    result["rollback_info"].append(entry)
-    result["changed"] |= entry["changed"]
-    if entry["changed"] and (style := DiffStyle.if_asked(module.params, module)):
-        diff = style.render(ref, live, after, ["metadata.managedFields", "status"])
-        result.setdefault("diff", []).append(labelled(diff, ref))
-    return after
+        raise CoreException(f"Cannot perform rollback on resource of kind {target.kind}")
+    picked = target.pick(api, resource)
+    if not picked:
+        raise CoreException(f"There is nothing to roll back: found no matching {target.locate(api, resource)}.")
+    return picked
 
 
 def main() -> None:

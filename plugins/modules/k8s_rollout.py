@@ -15,6 +15,7 @@ description:
     selected workloads, then changes them all, and then waits for each.
 extends_documentation_fragment:
   - kubernetes.core.k8s_rollout_options
+  - kubernetes.core.k8s_all_namespaces_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_diff_options
@@ -93,22 +94,22 @@ duration:
 import datetime
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.changes import ChangeSet
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.conflicts import (
-    guarded,
-    update_with_own_diff,
-)
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.change import Change
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.conflicts import guarded, update
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import explained
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import Ref
-from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle, labelled
-from ansible_collections.kubernetes.core.plugins.module_utils._objects.selector import check_target
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import ALL_NAMESPACES_OPTION, Target
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, dig
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils._workloads.rollout import (
     ROLLOUT_OPTIONS,
     await_rollout,
-    read_workloads,
+    pick_workloads,
 )
 
 SPEC = Spec(
@@ -116,6 +117,7 @@ SPEC = Spec(
         **CONNECTION_OPTIONS,
         **DIFF_OPTIONS,
         **ROLLOUT_OPTIONS,
+        **ALL_NAMESPACES_OPTION,
         "state": {"type": "str", "required": True, "choices": ["restarted", "paused", "resumed"]},
         "name": {"type": "str"},
         "label_selectors": {"type": "list", "elements": "str"},
@@ -128,45 +130,34 @@ _RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 
 
 def run(module: Module) -> Result:
-    params, state = module.params, module.params["state"]
-    check_target(params)
-    api = Api.of(module)
-    workloads = read_workloads(api, params)
-    if not workloads:
-        module.warn(f"The selectors match no {params['kind']}.")
-    patches = [
-        _restart(ref, live) if state == "restarted" else _pause(ref, state == "paused") for ref, live in workloads
-    ]
-    result: Result = {"changed": False, "resources": []}
-    try:
-        for (ref, live), patch in zip(workloads, patches):
-            _write(module, api, ref, live, patch, result)
-        if params["wait"] and state != "paused" and not module.check_mode:
-            _wait(module, api, [ref for ref, live in workloads], result)
-    except CoreException as error:
-        error.fields = {**result, **error.fields}
-        raise
-    return {**result, "result": result["resources"][0]} if params["name"] else result
+    target, state = Target.of(module.params).for_write("change"), module.params["state"]
+    wait, api = Wait.of(module.params, module.progress), Api.of(module)
+    picked = pick_workloads(api, target)
+    if not picked:
+        module.warn(f"The selectors match no {target.kind}.")
+    patches = [_restart(ref, live) if state == "restarted" else _pause(ref, state == "paused") for ref, live in picked]
+    style = DiffStyle.if_asked(module.params, module)
+    changes = ChangeSet(style, ("metadata.managedFields", "status"), single=bool(target.name))
+    resources: list[Object] = []
+    with changes.reported_in({"resources": resources}) as result:
+        for (ref, live), patch in zip(picked, patches):
+            change = _write(api, target, ref, live, patch)
+            changes.add(change)
+            resources.append(change.after)
+        if wait.enabled and state != "paused" and not api.dry_run:
+            result["duration"] = 0
+            for index, (ref, _live) in enumerate(picked):
+                resources[index], seconds = await_rollout(api, wait, ref, resources[index])
+                result["duration"] += seconds
+    return {**result, "result": resources[0]} if target.name else result
 
 
-def _write(module: Module, api: Api, ref: Ref, live: Object, patch: Object, result: Result) -> None:
+def _write(api: Api, target: Target, ref: Ref, live: Object, patch: Object) -> Change:
+    def write(current: Object) -> Object:
+        return current if target.has_lost(api, ref, live, current) else api.patch(ref, guarded(patch, current))
+
     with explained("Failed to patch object", ref):
-        change = update_with_own_diff(api, ref, live, lambda current: api.patch(ref, guarded(patch, current)))
-    result["changed"] |= change.before["spec"] != change.after["spec"]
-    result["resources"].append(change.after)
-    if style := DiffStyle.if_asked(module.params, module):
-        diff = style.render(ref, change.before, change.after, ["metadata.managedFields"])
-        if module.params["name"]:
-            result["diff"] = diff
-        elif diff:
-            result.setdefault("diff", []).append(labelled(diff, ref))
-
-
-def _wait(module: Module, api: Api, refs: list[Ref], result: Result) -> None:
-    resources, result["duration"] = result["resources"], 0
-    for index, ref in enumerate(refs):
-        resources[index], seconds = await_rollout(module, api, ref, resources[index])
-        result["duration"] += seconds
+        return update(api, ref, live, write)
 
 
 def _restart(ref: Ref, live: Object) -> Object:

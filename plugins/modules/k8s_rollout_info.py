@@ -96,7 +96,8 @@ history:
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.readiness import readiness
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import Target
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, dig
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils._workloads.revisions import (
@@ -107,18 +108,20 @@ from ansible_collections.kubernetes.core.plugins.module_utils._workloads.revisio
 from ansible_collections.kubernetes.core.plugins.module_utils._workloads.rollout import (
     ROLLOUT_OPTIONS,
     await_rollout,
-    read_workloads,
+    pick_workloads,
+    rollout_verdict,
 )
 
 SPEC = Spec({**CONNECTION_OPTIONS, **ROLLOUT_OPTIONS, "name": {"type": "str", "required": True}})
 
 
 def run(module: Module) -> Result:
+    target, wait = Target.of(module.params).for_write("read"), Wait.of(module.params, module.progress)
     api = Api.of(module)
-    ref, live = read_workloads(api, module.params)[0]
-    if module.params["wait"]:
-        live = await_rollout(module, api, ref)[0]
-    verdict = readiness(live, ref.resource)
+    [(ref, live)] = pick_workloads(api, target)
+    if wait.enabled:
+        live = await_rollout(api, wait, ref)[0]
+    verdict = rollout_verdict(ref, live)
     revisions = [_summary(revision, live) for revision in history(api, ref, live)]
     revision = max((entry["revision"] for entry in revisions if entry["current"]), default=None)
     status = {

@@ -10,15 +10,15 @@ short_description: Set the number of replicas of a workload
 description:
   - Sets the number of replicas of a Deployment, StatefulSet, ReplicaSet or any other kind that has a C(scale)
     subresource. For a Job, it sets C(spec.parallelism).
-  - O(resource_definition) and O(src) only identify the object, and only their first document is used.
-  - Without a name, the module scales every object of the kind that matches O(label_selectors). Without a namespace, it
-    looks in all namespaces.
-  - An empty variable never selects everything. If a name, namespace, definition or selector is given but empty, the
-    task fails, unless a name or another selector narrows it down.
+  - O(resource_definition) and O(src) only identify the objects, each of which is scaled.
+  - Without a name, the module scales every object of the kind in O(namespace) that matches O(label_selectors).
+  - An empty variable never selects everything. If a name, definition or selector is given but empty, the task fails,
+    unless a name or a selector narrows it down.
 extends_documentation_fragment:
   - kubernetes.core.k8s_name_options
   - kubernetes.core.k8s_resource_options
   - kubernetes.core.k8s_scale_options
+  - kubernetes.core.k8s_all_namespaces_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_diff_options
@@ -28,21 +28,15 @@ attributes:
   check_mode:
     support: full
   diff_mode:
-    support: partial
-    details: For a Job, or for several objects, Ansible shows a diff only with O(diff_format=yaml).
+    support: full
 options:
   label_selectors:
-    description:
-      - Label selectors, such as V(app=web). Only the objects that match all of them are scaled.
-      - They are ignored if the task names an object.
+    description: Label selectors, such as V(app=web). Only the objects that match all of them are scaled.
     type: list
     elements: str
     default: []
   wait_strict:
-    description:
-      - Whether O(wait) also applies to an object that already has the requested number of replicas. By default, the
-        task only warns if such an object is not ready.
-      - It also selects the stricter readiness rules of O(kubernetes.core.k8s#module:wait_strict).
+    description: Whether O(wait) uses the stricter rules of O(kubernetes.core.k8s#module:wait_strict).
     type: bool
     default: false
     version_added: 6.8.0
@@ -101,8 +95,8 @@ duration:
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait
-from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import ALL_NAMESPACES_OPTION
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils._workloads.scale import Scaling, scale_all
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC, RESOURCE_ARG_SPEC
@@ -112,6 +106,7 @@ SPEC = Spec(
         **CONNECTION_OPTIONS,
         **DIFF_OPTIONS,
         **NAME_ARG_SPEC,
+        **ALL_NAMESPACES_OPTION,
         **RESOURCE_ARG_SPEC,
         "replicas": {"type": "int", "required": True},
         "current_replicas": {"type": "int"},
@@ -128,11 +123,8 @@ SPEC = Spec(
 
 
 def run(module: Module) -> Result:
-    params = module.params
-    wait = Wait.of(params, module.progress) if params["wait"] else None
-    diff = DiffStyle.if_asked(params, module)
-    scaling = Scaling(params["replicas"], params["current_replicas"], params["resource_version"], wait, diff)
-    return scale_all(Api.of(module), params, scaling)
+    scaling = Scaling.of(module.params, module)
+    return scale_all(Api.of(module), scaling)
 
 
 def main() -> None:

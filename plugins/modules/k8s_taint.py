@@ -91,7 +91,7 @@ result:
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.changes import ChangeSet
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import connect
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._nodes.node_model import model_form
 from ansible_collections.kubernetes.core.plugins.module_utils._nodes.node_spec import change_spec, read_node
 from ansible_collections.kubernetes.core.plugins.module_utils._nodes.taints import with_taints, without_taints
@@ -121,7 +121,7 @@ def run(module: Module) -> Result:
         wanted = with_taints(current, given, replace) if present else without_taints(current, given)
         return {"taints": current}, {"taints": wanted}
 
-    api = connect(module)
+    api = Api.of(module)
     change, node = change_spec(api, read_node(api, name, f"Node '{name}' has not been found."), edit)
     changes = ChangeSet(DiffStyle.if_asked(module.params, module), single=True)
     changed = changes.add(change)

@@ -5,16 +5,19 @@ from __future__ import annotations
 import enum
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from .._cluster.changes import ChangeSet
 from .._cluster.client.api import Api
+from .._cluster.client.change import Change
 from .._cluster.client.errors import ApiError, explained
 from .._cluster.client.ref import ALL_NAMESPACES, PODS, Ref
 from .._cluster.waiting.readiness import READY, Verdict, not_yet
 from .._cluster.waiting.wait import Progress, Wait
+from .._objects.selector import check_requirements
 from .._runtime.data import Object, dig, without_none
 from .._runtime.errors import CoreException
-from .._runtime.module import Result
+from .._runtime.module import Params, Result
 from .node_spec import change_spec, read_node
 
 _BUDGET_RETRY_SECONDS = 1
@@ -40,61 +43,73 @@ _REFUSALS = {
 
 
 @dataclass(frozen=True)
-class DrainOptions:
+class Drain:
+    selector: str | None
     force: bool
     ignore_daemonsets: bool
     delete_emptydir_data: bool
     disable_eviction: bool
-    terminate_grace_period: int | None
-    # None does not wait, and 0 waits without limit.
-    wait_timeout: int | None
-    wait_sleep: int
-    wait_strict: bool
+    # None is each pod's own.
+    grace_period: int | None
+    # Its timeout covers the evictions too.
+    wait: Wait
+
+    @classmethod
+    def of(cls, params: Params, progress: Progress | None = None) -> Drain:
+        selectors = [selector or "" for selector in params["pod_selectors"] or ()]
+        check_requirements(selectors, option="pod_selectors")
+        options = params["delete_options"]
+        grace_period, timeout = options["terminate_grace_period"], options["wait_timeout"]
+        wait = Wait(
+            sleep=options["wait_sleep"], progress=progress, enabled=params["wait_strict"] or timeout is not None
+        )
+        return cls(
+            ",".join(selectors) or None,
+            options["force"],
+            options["ignore_daemonsets"],
+            options["delete_emptydir_data"],
+            options["disable_eviction"],
+            None if grace_period is None or grace_period < 0 else grace_period,
+            wait if timeout is None else replace(wait, timeout=timeout or math.inf),
+        )
 
 
-def cordon(api: Api, node: Object, unschedulable: bool) -> Result:
-    def changes(spec: Object) -> Object:
-        if bool(spec.get("unschedulable")) == unschedulable:
-            return {}
-        return {"unschedulable": True if unschedulable else None}
+def cordon(api: Api, node: Object, unschedulable: bool, changes: ChangeSet) -> str:
+    """Return the sentence for the result."""
 
-    changed = change_spec(api, node, changes)[0]
-    verb = "marked" if changed else "already marked"
+    def edit(spec: Object) -> tuple[Object, Object]:
+        return {"unschedulable": spec.get("unschedulable") or None}, {"unschedulable": unschedulable or None}
+
+    verb = "marked" if changes.add(change_spec(api, node, edit)[0]) else "already marked"
     state = "unschedulable" if unschedulable else "schedulable"
-    return {"changed": changed, "result": f"node {node['metadata']['name']} {verb} {state}."}
+    return f"node {node['metadata']['name']} {verb} {state}."
 
 
-def drain(api: Api, node: Object, selectors: list[str], options: DrainOptions, progress: Progress | None) -> Result:
-    name = node["metadata"]["name"]
-    on_node = Ref(
-        PODS, ALL_NAMESPACES, label_selector=",".join(selectors) or None, field_selector=f"spec.nodeName={name}"
-    )
-    result = cordon(api, node, True)
+def drain(api: Api, node: Object, options: Drain) -> Result:
+    name, changes = node["metadata"]["name"], ChangeSet()
+    on_node = Ref(PODS, ALL_NAMESPACES, label_selector=options.selector, field_selector=f"spec.nodeName={name}")
+    result: Result = {"result": cordon(api, node, True, changes)}
     try:
         with explained(f"Failed to list pod from node {name} due to"):
             pods = _removable(api, api.items(on_node), options)
     except CoreException:
-        if result["changed"]:
-            cordon(api, read_node(api, name, f"Node {name} not found."), False)
+        if changes.outcome()["changed"]:
+            cordon(api, read_node(api, name, f"Node {name} not found."), False, changes)
         raise
-    if not pods:
-        return result
-    if api.dry_run:
-        return {
-            "changed": True,
-            "result": f"{result['result']} Would have deleted {len(pods)} Pod(s) from node if not in check mode.",
-        }
-    deadline = math.inf if options.wait_timeout == 0 else time.monotonic() + (options.wait_timeout or 0)
-    _remove_all(api, pods, options, deadline, result["changed"])
-    result = {"changed": True, "result": f"{result['result']} {len(pods)} Pod(s) deleted from node."}
-    if options.wait_timeout is not None:
-        wait = Wait(max(deadline - time.monotonic(), 0), options.wait_sleep, progress=progress)
-        with explained("Failed to wait for the pods to go", **result):
-            _await_removal(api, on_node, pods, wait, options, result)
+    with changes.reported_in(result):
+        if pods and api.dry_run:
+            changes.changes += map(_removal, pods)
+            result["result"] += f" Would have deleted {len(pods)} Pod(s) from node if not in check mode."
+        elif pods:
+            deadline = time.monotonic() + (options.wait.timeout if options.wait.enabled else 0)
+            _remove_all(api, pods, options, deadline, changes)
+            result["result"] += f" {len(pods)} Pod(s) deleted from node."
+            if options.wait.enabled:
+                _await_removal(api, on_node, pods, replace(options.wait, timeout=max(deadline - time.monotonic(), 0)))
     return result
 
 
-def classify_pod(pod: Object, options: DrainOptions) -> PodClass:
+def classify_pod(pod: Object, options: Drain) -> PodClass:
     owners = dig(pod, "metadata", "ownerReferences") or []
     if "kubernetes.io/config.mirror" in (dig(pod, "metadata", "annotations") or {}):
         return PodClass.MIRROR
@@ -110,7 +125,7 @@ def classify_pod(pod: Object, options: DrainOptions) -> PodClass:
     return PodClass.UNMANAGED
 
 
-def _removable(api: Api, pods: list[Object], options: DrainOptions) -> list[Object]:
+def _removable(api: Api, pods: list[Object], options: Drain) -> list[Object]:
     by_class: dict[PodClass, list[Object]] = {pod_class: [] for pod_class in PodClass}
     for pod in pods:
         by_class[classify_pod(pod, options)].append(pod)
@@ -126,14 +141,14 @@ def _names(pods: list[Object]) -> str:
     return ",".join(f"{pod['metadata']['namespace']}/{pod['metadata']['name']}" for pod in pods)
 
 
-def _remove_all(api: Api, pods: list[Object], options: DrainOptions, deadline: float, cordoned: bool) -> None:
+def _remove_all(api: Api, pods: list[Object], options: Drain, deadline: float, changes: ChangeSet) -> None:
     """A pod that its disruption budget protects does not hold up the others, and is tried again until the deadline."""
     pending = list(pods)
     removed: list[Object] = []
     while pending:
         for pod in list(pending):
             done = f"already removed: {_names(removed)}" if removed else None
-            with explained(f"Failed to delete pod {_names([pod])} due to", done, changed=cordoned or bool(removed)):
+            with explained(f"Failed to delete pod {_names([pod])} due to", done):
                 try:
                     _remove(api, pod, options)
                 except ApiError as error:
@@ -142,14 +157,19 @@ def _remove_all(api: Api, pods: list[Object], options: DrainOptions, deadline: f
                     continue
             pending.remove(pod)
             removed.append(pod)
+            changes.add(_removal(pod))
         if pending:
             time.sleep(_BUDGET_RETRY_SECONDS)
 
 
-def _remove(api: Api, pod: Object, options: DrainOptions) -> None:
+def _removal(pod: Object) -> Change:
+    return Change(Ref(PODS).of(pod), "delete", pod, {})
+
+
+def _remove(api: Api, pod: Object, options: Drain) -> None:
     ref, uid = Ref(PODS).of(pod), pod["metadata"]["uid"]
     # With the UID, a StatefulSet's pod of the same name on another node is not taken for this one.
-    how = without_none({"gracePeriodSeconds": options.terminate_grace_period, "preconditions": {"uid": uid}})
+    how = without_none({"gracePeriodSeconds": options.grace_period, "preconditions": {"uid": uid}})
     metadata = {"name": ref.name, "namespace": ref.namespace}
     try:
         if options.disable_eviction:
@@ -164,19 +184,11 @@ def _remove(api: Api, pod: Object, options: DrainOptions) -> None:
             raise
 
 
-def _await_removal(
-    api: Api, on_node: Ref, pods: list[Object], wait: Wait, options: DrainOptions, result: Result
-) -> None:
+def _await_removal(api: Api, on_node: Ref, pods: list[Object], wait: Wait) -> None:
     uids = {pod["metadata"]["uid"] for pod in pods}
 
     def judge(present: list[Object]) -> Verdict:
         left = [pod for pod in present if pod["metadata"]["uid"] in uids]
-        return not_yet(f"Still there: {_names(left)}", waiting_for=left[0]) if left else READY
+        return not_yet(_names(left), waiting_for=left[0]) if left else READY
 
-    observed = wait.observe(api, on_node, judge)
-    if not observed.verdict.ready:
-        message = "timeout reached while pods were still running."
-        if options.wait_strict:
-            raise CoreException(f"{message} {observed.why}", **result)
-        api.warn(message)
-        api.warn(f"{observed.why}. Set wait_strict to have that fail the task.")
+    wait.until(api, on_node, judge, "timeout reached while pods were still running. Still there")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
 
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
@@ -47,34 +46,19 @@ def filter_message(selectors: Sequence[str], candidate: Object, warn: Callable[[
     return f"resource 'kind={kind},name={name},namespace={namespace}' filtered by label_selectors."
 
 
-def check_requirements(labels: Sequence[str], fields: Sequence[str] = ()) -> None:
+def check_requirements(labels: Sequence[str], fields: Sequence[str] = (), option: str = "label_selectors") -> None:
     """Refuse selectors that are malformed, or of which an empty variable has left out a part."""
-    for option, selectors in (("label_selectors", labels), ("field_selectors", fields)):
+    for name, selectors in ((option, labels), ("field_selectors", fields)):
         if not all(part.strip() for selector in selectors for part in _SEPARATOR.split(selector)):
-            raise CoreException(f"{option} is empty, or has an empty part. Give it a value.")
+            raise CoreException(f"{name} is empty, or has an empty part. Give it a value.")
     try:
         matches(labels, {})
     except ValueError as error:
-        raise CoreException(f"label_selectors: {error}") from error
+        raise CoreException(f"{option}: {error}") from error
 
 
 def field_requirement(path: str, value: str) -> str:
     return f"{path}=" + re.sub(r"([\\,=])", r"\\\1", value)
-
-
-def check_target(params: Mapping[str, Any]) -> None:
-    """Refuse a write whose name or selectors are empty or malformed. An empty selector would match every object."""
-    given = [option for option in ("name", "label_selectors", "field_selectors") if params.get(option) is not None]
-    if not given:
-        raise CoreException("one of the following is required: name, label_selectors, field_selectors")
-    for option in given:
-        text = params[option] if option == "name" else ",".join(entry or "" for entry in params[option])
-        if not all(part.strip() for part in _SEPARATOR.split(text)):
-            raise CoreException(f"{option} is empty, or has an empty part. Give it a value.")
-    try:
-        matches(params.get("label_selectors") or (), {})
-    except ValueError as error:
-        raise CoreException(f"label_selectors: {error}") from error
 
 
 def _holds(requirement: str, labels: Mapping[str, str]) -> bool:

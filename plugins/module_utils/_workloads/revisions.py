@@ -7,16 +7,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._cluster.client.api import Api, resource_version
+from .._cluster.client.change import Change
 from .._cluster.client.conflicts import guarded, update
 from .._cluster.client.discovery import Resource
 from .._cluster.client.errors import NetworkError, explained
 from .._cluster.client.ref import Ref
 from .._cluster.client.request import JSON_PATCH, STRATEGIC_PATCH
+from .._cluster.target import Target
 from .._objects.selector import requirements_of
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
 from .._runtime.masking.secret_objects import LAST_APPLIED
-from .._runtime.module import Result
 
 WORKLOADS = ("Deployment", "DaemonSet", "StatefulSet")
 CHANGE_CAUSE = "kubernetes.io/change-cause"
@@ -68,37 +69,45 @@ def history(api: Api, ref: Ref, live: Object) -> list[Revision]:
     return sorted(revisions, key=lambda revision: revision.number)
 
 
-def roll_back(api: Api, ref: Ref, live: Object, to_revision: int | None) -> tuple[Result, Object]:
-    """Return the entry for `rollback_info`, and the object as it is, or would be, afterwards."""
-    target = _target(api, ref, live, to_revision)
-    if target is None or target.is_current(live):
-        return {"changed": False}, live
+def revision_to_restore(api: Api, ref: Ref, live: Object, number: int | None) -> Revision | None:
+    """Return the revision with this number, or else the previous one. None means that there is nothing to restore."""
     if dig(live, "spec", "paused"):
-        api.warn(f"{ref} is paused, so its pods are rolled back only when it is resumed, as with k8s_rollout.")
-    is_deployment = ref.resource.kind == "Deployment"
-    patch: Any = _deployment_patch(live, target) if is_deployment else target.holder["data"]
-    entry = {"changed": True, "method": "patch", "body": patch}
+        raise CoreException(f"{ref} is paused, so its pods would not be rolled back. Resume it with k8s_rollout first.")
+    revisions = history(api, ref, live)
+    if not number:
+        return _previous(api, ref, live, revisions)
+    for revision in revisions:
+        if revision.number == number:
+            return None if revision.is_current(live) else revision
+    known = ", ".join(str(revision.number) for revision in revisions) or "none"
+    raise CoreException(f"{ref} has no revision {number}; it has {known}")
+
+
+def rollback_patch(ref: Ref, live: Object, revision: Revision) -> Any:
+    return _deployment_patch(live, revision) if ref.resource.kind == "Deployment" else revision.holder["data"]
+
+
+def roll_back(api: Api, target: Target, ref: Ref, live: Object, revision: Revision) -> Change:
     if api.dry_run:
-        return {**entry, "resources": live}, {**live, "spec": {**live["spec"], "template": target.template}}
+        return Change(ref, "update", live, {**live, "spec": {**live["spec"], "template": revision.template}})
 
     def write(current: Object) -> Object:
-        # The answer to our first attempt was lost.
-        if target.is_current(current):
+        # If the revision is current, the answer to our first attempt was lost.
+        if revision.is_current(current) or target.has_lost(api, ref, live, current):
             return current
         # Somebody else has deployed or rolled back. The revision that we chose may no longer be the one to go back to.
         if current["spec"]["template"] != live["spec"]["template"]:
             raise CoreException(f"Failed to roll back object: its template changed in the meantime [{ref}]")
-        if is_deployment:
-            return _send_deployment_patch(api, ref, current, target)
-        return api.patch(ref, guarded(patch, current), STRATEGIC_PATCH)
+        if ref.resource.kind == "Deployment":
+            return _send_deployment_patch(api, ref, current, revision)
+        return api.patch(ref, guarded(revision.holder["data"], current), STRATEGIC_PATCH)
 
     with explained("Failed to roll back object", ref):
-        after = update(api, ref, live, write).after
-    return {**entry, "changed": after["spec"] != live["spec"], "resources": after}, after
+        return update(api, ref, live, write)
 
 
-def _send_deployment_patch(api: Api, ref: Ref, live: Object, target: Revision) -> Object:
-    operations = _deployment_patch(live, target)
+def _send_deployment_patch(api: Api, ref: Ref, live: Object, revision: Revision) -> Object:
+    operations = _deployment_patch(live, revision)
     if version := resource_version(live):
         operations.append({"op": "replace", "path": "/metadata/resourceVersion", "value": version})
     try:
@@ -106,19 +115,12 @@ def _send_deployment_patch(api: Api, ref: Ref, live: Object, target: Revision) -
     except NetworkError:
         # A JSON patch is never sent twice, but a read shows whether it took effect.
         with contextlib.suppress(CoreException):
-            if target.is_current(current := api.read(ref)):
+            if revision.is_current(current := api.read(ref)):
                 return current
         raise
 
 
-def _target(api: Api, ref: Ref, live: Object, to_revision: int | None) -> Revision | None:
-    revisions = history(api, ref, live)
-    if to_revision:
-        for revision in revisions:
-            if revision.number == to_revision:
-                return revision
-        known = ", ".join(str(revision.number) for revision in revisions) or "none"
-        raise CoreException(f"{ref} has no revision {to_revision}; it has {known}")
+def _previous(api: Api, ref: Ref, live: Object, revisions: list[Revision]) -> Revision | None:
     # By template, not by number: the controller may not have recorded the latest change yet.
     earlier = [revision for revision in revisions if not revision.is_current(live)]
     # A ControllerRevision lacks the defaults that a newer server has added since, so the latest may equal no template.
@@ -130,15 +132,15 @@ def _target(api: Api, ref: Ref, live: Object, to_revision: int | None) -> Revisi
     return earlier[-1] if earlier else None
 
 
-def _deployment_patch(live: Object, target: Revision) -> list[Object]:
+def _deployment_patch(live: Object, revision: Revision) -> list[Object]:
     """The Deployment keeps its annotations, with those that the revision recorded laid over them."""
     restored = {
         key: value
-        for key, value in target.annotations.items()
+        for key, value in revision.annotations.items()
         if key != LAST_APPLIED and not key.startswith(_CONTROLLER_PREFIX)
     }
     kept = {key: value for key, value in (live["metadata"].get("annotations") or {}).items() if key != CHANGE_CAUSE}
     return [
-        {"op": "replace", "path": "/spec/template", "value": target.template},
+        {"op": "replace", "path": "/spec/template", "value": revision.template},
         {"op": "replace", "path": "/metadata/annotations", "value": {**kept, **restored}},
     ]

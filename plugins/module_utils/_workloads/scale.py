@@ -2,140 +2,131 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
+from .._cluster.changes import ChangeSet
 from .._cluster.client.api import Api, resource_version
+from .._cluster.client.change import Change
 from .._cluster.client.conflicts import guarded, update
 from .._cluster.client.errors import ApiError, explained
-from .._cluster.client.ref import ALL_NAMESPACES, Ref
-from .._cluster.waiting.readiness import Rule, Verdict, deployment_pods, not_yet
+from .._cluster.client.ref import Ref
+from .._cluster.target import Target
+from .._cluster.waiting.readiness import Verdict, deployment_pods, not_yet
 from .._cluster.waiting.wait import Wait, WaitFailed
 from .._objects.diff import DiffStyle
-from .._objects.documents import load_definitions
+from .._objects.documents import Source
 from .._objects.groups import is_custom
-from .._objects.targets import blank_selector_options, empty_options, real_selectors, refuse_empty_target
 from .._runtime.data import Object, deep_merge, dig
 from .._runtime.errors import CoreException
-from .._runtime.module import Result
+from .._runtime.module import Module, Params, Result
 
 
 @dataclass(frozen=True)
 class Scaling:
+    targets: tuple[Target, ...]
     replicas: int
     current_replicas: int | None
     resource_version: str | None
-    wait: Wait | None
+    continue_on_error: bool
+    wait: Wait
     diff: DiffStyle | None
 
-    def unchanged(self, live: Object) -> Result:
-        result: Result = {"changed": False, "result": live}
-        if self.wait:
-            result["duration"] = 0
-        if self.diff:
-            result["diff"] = {}
+    @classmethod
+    def of(cls, params: Params, module: Module) -> Scaling:
+        target = Target.of(params)
+        documents = Source.of(params).load()
+        return cls(
+            tuple(target.for_document(document).for_write("scale", whole_kind=True) for document in documents),
+            params["replicas"],
+            params["current_replicas"],
+            params["resource_version"],
+            params["continue_on_error"],
+            Wait.of(params, module.progress),
+            DiffStyle.if_asked(params, module),
+        )
+
+
+def scale_all(api: Api, scaling: Scaling) -> Result:
+    picked = {ref: (target, ref, live) for target in scaling.targets for ref, live in target.pick(api)}
+    changes = ChangeSet(scaling.diff, single=len(picked) <= 1)
+    if changes.single:
+        with changes.reported_in(_entry({}, scaling)) as result:
+            for target, ref, live in picked.values():
+                result.update(_scale(api, target, ref, live, scaling, changes))
         return result
+    with changes.reported_in({"results": []}) as result:
+        for target, ref, live in picked.values():
+            try:
+                result["results"].append(_scale(api, target, ref, live, scaling, changes))
+            except CoreException as error:
+                if not scaling.continue_on_error:
+                    raise
+                result.setdefault("errors", []).append({"error": str(error), "failed": True})
+    return result
 
 
-def scale_all(api: Api, params: Mapping[str, Any], scaling: Scaling) -> Result:
-    targets = _targets(api, params)
-    if not targets:
-        return scaling.unchanged({})
-    if len(targets) == 1:
-        return _scale(api, *targets[0], scaling) or scaling.unchanged({})
-    results: list[Result] = []
-    errors = []
-    changed = False
-    for ref, live in targets:
-        try:
-            results.append(_scale(api, ref, live, scaling) or {"changed": False})
-            changed = changed or results[-1]["changed"]
-        except CoreException as error:
-            changed = changed or error.fields.get("changed", False)
-            if not params["continue_on_error"]:
-                error.fields.update(changed=changed, results=results)
-                raise
-            errors.append({"error": str(error), "failed": True})
-    result: Result = {"changed": changed, "results": results}
-    if scaling.diff and scaling.diff.as_yaml:
-        result["diff"] = [entry["diff"] for entry in results if entry.get("diff")]
-    return {**result, "errors": errors} if errors else result
+def _scale(api: Api, target: Target, ref: Ref, live: Object, scaling: Scaling, changes: ChangeSet) -> Result:
+    before, count = _set_count(api, target, ref, live, scaling)
+    if count is None:
+        return {"changed": False}
+    field, scaled = _count_field(ref), count != scaling.replicas
+    change = Change(ref, "update", {"spec": {field: count}}, {"spec": {field: scaling.replicas}})
+    # A custom kind may keep its count in another field, which discovery does not tell.
+    entry = _entry(deep_merge(before, change.after) if dig(before, "spec", field) == count else before, scaling)
+    try:
+        if not api.dry_run:
+            entry.update(_settled(api, ref, before, scaled, scaling.wait))
+    except WaitFailed as error:
+        entry.update(result=error.observed.live, duration=error.observed.seconds)
+        error.fields.update(entry)
+        raise
+    finally:
+        # Where the task has seen the scaled object, the diff shows all that differs in it.
+        if scaled and entry["result"] not in ({}, before):
+            change = replace(change, before=before, after=entry["result"])
+        entry["changed"] = changes.add(change)
+    return {**entry, "diff": changes.diff_of(change)} if scaling.diff else entry
 
 
-def _targets(api: Api, params: Mapping[str, Any]) -> list[tuple[Ref, Object]]:
-    definitions = load_definitions(params, api.warn)
-    if not definitions:
-        return []
-    if len(definitions) > 1:
-        api.warn(f"k8s_scale uses only the first of the {len(definitions)} definitions. Loop over them to scale each.")
-    first = definitions[0]
-    metadata = first["metadata"]
-    resource = api.discovery.find(first["kind"], first["apiVersion"])
-    selectors = real_selectors(params["label_selectors"])
-    ref = api.select(resource, metadata.get("namespace"), metadata.get("name"), labels=selectors)
-    if not (ref.name or selectors):
-        empty = empty_options(params, "name", "resource_definition", "src")
-        if not ref.namespace:
-            empty += empty_options(params, "namespace")
-        empty += blank_selector_options(params, "label_selectors")
-        empty += [f"metadata.{key}" for key in ("name", "namespace") if key in metadata and not metadata[key]]
-        refuse_empty_target(empty, "scale", resource.kind)
-        if ref.scope is ALL_NAMESPACES:
-            api.warn(f"k8s_scale scales every {resource.kind} of the cluster. Set name or namespace to narrow that.")
-    with explained("Failed to retrieve requested object", ref):
-        found = [api.read(ref)] if ref.name else api.items(ref)
-    return [(ref.of(live), live) for live in found]
+def _entry(live: Object, scaling: Scaling) -> Result:
+    return {"result": live, "duration": 0} if scaling.wait.enabled else {"result": live}
 
 
-def _scale(api: Api, ref: Ref, live: Object, scaling: Scaling) -> Result | None:
-    """Return None for an object that a precondition has ruled out."""
+def _set_count(api: Api, target: Target, ref: Ref, live: Object, scaling: Scaling) -> tuple[Object, int | None]:
+    """Return the object and its count before the write. The count is None if the object is ruled out."""
     is_job = ref.resource.kind == "Job"
-    patch = {"spec": {"parallelism" if is_job else "replicas": scaling.replicas}}
-    ruled_out = scaled = False
+    patch = {"spec": {_count_field(ref): scaling.replicas}}
+    old_count: int | None = None
+    maybe_written = False
 
-    def write(live: Object) -> Object:
-        nonlocal ruled_out, scaled
-        count = _count(api, ref, live)
+    def write(current: Object) -> Object:
+        nonlocal old_count, maybe_written
+        count = _count(api, ref, current)
         # After an attempt whose answer was lost, the count may be our own.
-        if scaled and count == scaling.replicas:
-            return live
-        scaled = False
-        ruled_out = not _preconditions_hold(api, ref, live, count, scaling)
-        if ruled_out or count == scaling.replicas:
-            return live
+        if maybe_written and count == scaling.replicas:
+            return current
+        applies = not target.has_lost(api, ref, live, current) and _preconditions_hold(
+            api, ref, current, count, scaling
+        )
+        old_count = count if applies else None
+        if old_count in (None, scaling.replicas):
+            return current
         if not is_job and "scale" not in ref.resource.subresources:
             raise CoreException(f"Cannot perform scale on resource of kind {ref.resource.kind}")
-        scaled = True
-        if is_job:
-            return deep_merge(live, patch) if api.dry_run else send(ref, live)
-        if not api.dry_run:
-            send(ref.sub("scale"), live)
-        # A custom kind may keep its count in another field, which discovery does not tell.
-        return deep_merge(live, patch) if dig(live, "spec", "replicas") == count else live
-
-    def send(target: Ref, live: Object) -> Object:
-        nonlocal scaled
+        if api.dry_run:
+            return current
         try:
-            return api.patch(target, guarded(patch, live))
+            return api.patch(ref if is_job else ref.sub("scale"), guarded(patch, current))
         except ApiError as error:
-            scaled = error.resent
+            maybe_written = error.resent
             raise
 
     with explained("Scale request failed", ref):
-        change = update(api, ref, live, write)
-    if ruled_out:
-        return None
-    if is_job and scaled:
-        result = {"changed": True, "result": change.after}
-        if scaling.diff and scaling.diff.as_yaml:
-            result["diff"] = scaling.diff.render(ref, change.before, change.after)
-        return result
-    if scaled:
-        return _after_scaling(api, ref, change.before, change.after, scaling)
-    if is_job or scaling.wait is None or api.dry_run:
-        return scaling.unchanged(change.after)
-    return _at_count_already(api, ref, change.after, scaling, scaling.wait)
+        return update(api, ref, live, write).before, old_count
+
+
+def _count_field(ref: Ref) -> str:
+    return "parallelism" if ref.resource.kind == "Job" else "replicas"
 
 
 def _count(api: Api, ref: Ref, live: Object) -> int | None:
@@ -147,7 +138,7 @@ def _count(api: Api, ref: Ref, live: Object) -> int | None:
             # RBAC may allow only patching it, and the server answers 500 for an object that has no count.
             if error.status not in (403, 500):
                 raise
-    count: int | None = dig(live, "spec", "parallelism" if resource.kind == "Job" else "replicas")
+    count: int | None = dig(live, "spec", _count_field(ref))
     return count
 
 
@@ -167,49 +158,20 @@ def _preconditions_hold(api: Api, ref: Ref, live: Object, count: int | None, sca
     return True
 
 
-def _readiness_rule(api: Api, ref: Ref, wait: Wait) -> Rule:
+def _settled(api: Api, ref: Ref, before: Object, scaled: bool, wait: Wait) -> Result:
+    """Return the object after any wait. The answer of the scale subresource does not hold it."""
+    old_generation = dig(before, "metadata", "generation") if scaled else None
+
     def rule(live: Object) -> Verdict:
-        paused = ref.resource.group_kind == "Deployment.apps" and dig(live, "spec", "paused")
-        return deployment_pods(live) if paused else wait.goal.judge(api, ref.resource, live)
-
-    return rule
-
-
-def _at_count_already(api: Api, ref: Ref, live: Object, scaling: Scaling, wait: Wait) -> Result:
-    result = scaling.unchanged(live)
-    return result if _readiness_rule(api, ref, wait)(live).ready else _awaited(api, ref, wait, result)
-
-
-def _after_scaling(api: Api, ref: Ref, before: Object, after: Object, scaling: Scaling) -> Result:
-    def with_diff(result: Result) -> Result:
-        return {**result, "diff": scaling.diff.render(ref, before, result["result"])} if scaling.diff else result
-
-    result = {**scaling.unchanged(after), "changed": True}
-    if api.dry_run:
-        return with_diff(result)
-    if scaling.wait is None:
-        with explained("Failed to retrieve requested object", ref, changed=True):
-            return with_diff({**result, "result": api.read(ref)})
-    try:
-        return with_diff(_awaited(api, ref, scaling.wait, result, before))
-    except CoreException as error:
-        error.fields = with_diff({**result, **error.fields})
-        raise
-
-
-def _awaited(api: Api, ref: Ref, wait: Wait, result: Result, before: Object | None = None) -> Result:
-    """Return the result with the ready object. A cache may still serve the state `before` the write."""
-    rule = _readiness_rule(api, ref, wait)
-
-    def judge(live: Object) -> Verdict:
-        generation = dig(before, "metadata", "generation")
-        if generation and dig(live, "metadata", "generation") == generation:
+        # A cache may still serve the state before the write.
+        if old_generation and dig(live, "metadata", "generation") == old_generation:
             return not_yet("it does not have the new count yet")
-        return rule(live)
+        if ref.resource.group_kind == "Deployment.apps" and dig(live, "spec", "paused"):
+            return deployment_pods(live)
+        return wait.goal.judge(api, ref.resource, live)
 
-    try:
-        observed = wait.until_ready(api, ref, f"Resource scaling timed out: {ref}", rule=judge)
-    except WaitFailed as error:
-        error.fields = {**result, "result": error.observed.live or result["result"], "duration": error.observed.seconds}
-        raise
-    return {**result, "result": observed.live, "duration": observed.seconds}
+    if wait.enabled and ref.resource.kind != "Job" and (scaled or not rule(before).ready):
+        observed = wait.until_ready(api, ref, f"Resource scaling timed out: {ref}", rule=rule)
+        return {"result": observed.live, "duration": observed.seconds}
+    with explained("Failed to retrieve requested object", ref):
+        return {"result": api.read(ref) if scaled else before}

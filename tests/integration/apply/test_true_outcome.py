@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from tests.support.faultproxy import Rule
 from tests.support.kubectl import eventually
-from tests.support.objects import config_map, container, crd, custom, deployment, pod, secret, workload
+from tests.support.objects import config_map, container, pod, secret
 from tests.support.playbook import FAILS, task, warnings_of
 from tests.support.pods import IDLE, start
 
@@ -78,67 +77,6 @@ class TestTasksThatDoNothing:
 
     def test_prune_names_its_own_namespace_option(self, results):
         assert results["prune"]["msg"].startswith("missing required arguments: prune.namespace")
-
-
-class TestRollbacks:
-    @pytest.fixture(scope="class")
-    @classmethod
-    def results(cls, stage):
-        kube = stage.kube
-        kube.create(
-            workload("StatefulSet", "db", replicas=0), deployment("web", replicas=0), deployment("paused", replicas=0)
-        )
-        for revisions in (3, 6):
-            eventually(lambda wanted=revisions: len(kube.names("replicasets,controllerrevisions")) == wanted)
-            kube("set", "image", "deployments,statefulsets", "--all", "app=newer")
-        kube("rollout", "pause", "deployment/paused")
-        stage.proxy.rules += [Rule("reset_after", method="PATCH", path=f"/{name}$", times=1) for name in ("db", "web")]
-        options = {"api_version": "apps/v1", "namespace": stage.ns, "kubeconfig": stage.proxy.kubeconfig}
-        kinds = {"db": "StatefulSet", "web": "Deployment", "paused": "Deployment"}
-        return stage.run({name: task("k8s_rollback", kind=kind, name=name, **options) for name, kind in kinds.items()})
-
-    @pytest.mark.parametrize("name", ["db", "web"])
-    def test_a_lost_answer_still_gives_the_rolled_back_object(self, results, name):
-        (entry,) = results[name]["rollback_info"]
-        assert entry["resources"]["spec"]["template"]["spec"]["containers"][0]["image"] == "localhost/busybox:1"
-
-    def test_the_answers_were_lost(self, results, stage):
-        assert [rule.times for rule in stage.proxy.rules] == [0, 0]
-
-    def test_a_paused_deployment_warns(self, results):
-        assert "is paused" in warnings_of(results["paused"])
-
-
-class TestScale:
-    @pytest.fixture(scope="class")
-    @classmethod
-    def results(cls, stage):
-        stage.define(crd(stage.group, scale={"specReplicasPath": ".spec.size", "statusReplicasPath": ".status.size"}))
-        stuck = deployment("stuck", replicas=1)
-        stuck["spec"]["template"]["spec"]["nodeSelector"] = {"no": "such"}
-        stage.kube.create(custom(stage.group, "w", spec={"size": 0, "replicas": 3}), stuck)
-        widget = {"api_version": f"{stage.group}/v1", "kind": "Widget", "name": "w", "namespace": stage.ns}
-        web = {"kind": "Deployment", "name": "stuck", "namespace": stage.ns, "replicas": 1, "wait_timeout": 1}
-        return stage.run(
-            {
-                "custom": task("k8s_scale", **widget, replicas=3, current_replicas=0),
-                "custom again": task("k8s_scale", **widget, replicas=3),
-                "not ready": task("k8s_scale", **web),
-                "strict": task("k8s_scale", **web, wait_strict=True) | FAILS,
-            }
-        )
-
-    def test_a_custom_kind_is_scaled_by_its_own_path(self, results):
-        assert results["custom"]["result"]["spec"]["size"] == 3
-
-    def test_it_is_changed_once(self, results):
-        assert (results["custom"]["changed"], results["custom again"]["changed"]) == (True, False)
-
-    def test_the_right_count_without_readiness_warns(self, results):
-        assert "Set wait_strict" in warnings_of(results["not ready"])
-
-    def test_wait_strict_waits_for_it(self, results):
-        assert results["strict"]["msg"].startswith("Resource scaling timed out")
 
 
 @pytest.mark.pods

@@ -6,8 +6,8 @@ import pytest
 
 from devel import cluster as clusters
 from tests.support.kubectl import eventually
-from tests.support.objects import config_map, container, deployment, pod, workload
-from tests.support.playbook import CHECK, FAILS, task, warnings_of
+from tests.support.objects import container, deployment, pod, workload
+from tests.support.playbook import CHECK, FAILS, task
 
 pytestmark = [pytest.mark.pods, pytest.mark.xdist_group("drain")]
 
@@ -28,8 +28,9 @@ def empty_node_afterwards(stage):
     stage.kube("delete", "pods", "--all", "--force", "--grace-period=0")
 
 
-def drain(selectors=None, strict=False, **delete_options):
-    return task("k8s_drain", name="node-1", pod_selectors=selectors, wait_strict=strict, delete_options=delete_options)
+def drain(selectors=None, strict=True, **delete_options):
+    options = {} if strict else {"wait_strict": False}
+    return task("k8s_drain", name="node-1", pod_selectors=selectors, delete_options=delete_options, **options)
 
 
 def running(kube, count):
@@ -60,7 +61,6 @@ class TestCordon:
                 "uncordon": state("uncordon"),
                 "uncordon again": state("uncordon"),
                 "missing node": task("k8s_drain", name="none") | FAILS,
-                "blank selector": drain([""]) | FAILS,
             }
         )
 
@@ -79,9 +79,6 @@ class TestCordon:
 
     def test_a_missing_node_is_named(self, results):
         assert results["missing node"]["msg"] == "Node none not found."
-
-    def test_blank_selectors_are_refused(self, results):
-        assert results["blank selector"]["msg"].startswith("pod_selectors is empty")
 
     def test_uncordon_removes_the_field(self, results, stage):
         assert cordoned(stage.kube) is None
@@ -151,23 +148,22 @@ class TestPodThatOutlastsTheTimeout:
         running(stage.kube, 1)
         return stage.run(
             {
-                "lenient": drain(force=True, wait_timeout=1),
-                "strict": drain(strict=True, force=True, wait_timeout=1) | FAILS,
-                "at once": drain(
-                    strict=True, force=True, terminate_grace_period=0, disable_eviction=True, wait_timeout=30
-                ),
+                "no wait": drain(strict=False, force=True, terminate_grace_period=-1),
+                "grace": stage.kubectl("get", "pod/stubborn", "-ojsonpath={.metadata.deletionGracePeriodSeconds}"),
+                "timed out": drain(force=True, wait_timeout=1) | FAILS,
+                "at once": drain(force=True, terminate_grace_period=0, disable_eviction=True),
             }
         )
 
-    def test_by_default_warnings_name_it(self, results, stage):
-        assert "timeout reached while pods were still running." in results["lenient"]["warnings"]
-        assert f"{stage.ns}/stubborn" in warnings_of(results["lenient"])
+    def test_a_negative_grace_period_is_the_pods_own(self, results):
+        assert results["grace"]["stdout"] == "200"
 
-    def test_with_wait_strict_the_failure_names_it(self, results, stage):
-        assert f"{stage.ns}/stubborn" in results["strict"]["msg"]
+    def test_the_failure_names_it(self, results, stage):
+        expected = f"timeout reached while pods were still running. Still there: {stage.ns}/stubborn"
+        assert results["timed out"]["msg"] == expected
 
     def test_the_failure_is_a_change(self, results):
-        assert results["strict"]["changed"]
+        assert results["timed out"]["changed"]
 
     def test_without_a_grace_period_it_goes(self, results, stage):
         assert results["at once"]["changed"]
@@ -175,8 +171,6 @@ class TestPodThatOutlastsTheTimeout:
 
 
 class TestDisruptionBudget:
-    WAIT_TIMEOUT = 100
-
     @pytest.fixture(scope="class")
     @classmethod
     def results(cls, stage):
@@ -186,9 +180,9 @@ class TestDisruptionBudget:
         kube.create(deployment("web", replicas=3), budget)
         running(kube, 3)
         eventually(lambda: kube.get("pdb", "web")["status"]["disruptionsAllowed"] == 1)
-        seen = {"refused": stage.play.one(drain() | FAILS), "cordoned after the refusal": cordoned(kube)}
+        seen = {"refused": stage.play.one(drain(strict=False) | FAILS), "cordoned after the refusal": cordoned(kube)}
         threading.Timer(4, kube, ["delete", "pdb", "web"]).start()
-        return {**seen, "waited": stage.play.one(drain(strict=True, wait_timeout=cls.WAIT_TIMEOUT))}
+        return {**seen, "waited": stage.play.one(drain(wait_timeout=0))}
 
     def test_the_refusal_names_the_budget(self, results):
         assert results["refused"]["msg"].startswith("Failed to delete pod ")
@@ -206,22 +200,8 @@ class TestDisruptionBudget:
         assert on_node(stage.kube) == []
 
 
-class TestDisruptionBudgetWithoutTimeLimit(TestDisruptionBudget):
-    WAIT_TIMEOUT = 0
-
-
 def test_pod_in_a_namespace_that_is_being_deleted(stage):
     stage.kube.create(pod("p", container(script="trap '' TERM; sleep 1000"), terminationGracePeriodSeconds=200))
     running(stage.kube, 1)
     stage.kube("delete", "namespace", stage.ns, "--wait=false")
-    assert stage.play.one(drain(force=True))["result"].endswith("1 Pod(s) deleted from node.")
-
-
-def test_an_owner_that_is_no_controller_does_not_count(stage):
-    stage.kube.create(config_map("owner"))
-    uid = stage.kube.get("configmap", "owner")["metadata"]["uid"]
-    owned = pod("p")
-    owned["metadata"]["ownerReferences"] = [{"apiVersion": "v1", "kind": "ConfigMap", "name": "owner", "uid": uid}]
-    stage.kube.create(owned)
-    running(stage.kube, 1)
-    assert f"(use option force set to yes): {stage.ns}/p." in stage.play.one(drain() | FAILS)["msg"]
+    assert stage.play.one(drain(strict=False, force=True))["result"].endswith("1 Pod(s) deleted from node.")

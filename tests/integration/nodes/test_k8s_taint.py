@@ -3,7 +3,7 @@ import contextlib
 import pytest
 
 from tests.support.faultproxy import Rule
-from tests.support.playbook import CHECK, FAILS, task
+from tests.support.playbook import CHECK, DIFF, FAILS, task
 
 
 @contextlib.contextmanager
@@ -44,21 +44,22 @@ class TestTainting:
                 {
                     "predicted": tainting(taint("a")) | CHECK,
                     "added": tainting(taint("a"), taint("a", "PreferNoSchedule"), timed),
-                    "replace without a new one": tainting(taint("a"), replace=True),
                     "new value": tainting({"key": "a", "value": "x"}),
                     "none removed": tainting(state="absent"),
                     "removed": tainting({"key": "a"}, state="absent"),
-                    "replaced": tainting(taint("c"), replace=True),
+                    "added again": tainting(taint("c")),
+                    "replaced": tainting(taint("c"), replace=True) | DIFF,
+                    "replaced again": tainting(taint("c"), replace=True),
                     "missing node": task("k8s_taint", name="none", taints=[]) | FAILS,
                 }
             )
 
     def test_what_is_a_change(self, results):
         changed = [name for name, result in results.items() if result["changed"]]
-        assert changed == ["predicted", "added", "new value", "removed", "replaced"]
+        assert changed == ["predicted", "added", "new value", "removed", "added again", "replaced"]
 
     @pytest.mark.parametrize("name", ["predicted", "removed"])
-    def test_the_node_is_left_out_as_on_the_reference(self, results, name):
+    def test_the_node_is_left_out(self, results, name):
         assert results[name]["result"] == {}
 
     def test_a_value_without_an_effect_goes_to_every_effect(self, results):
@@ -78,6 +79,9 @@ class TestTainting:
 
     def test_a_missing_node_is_named(self, results):
         assert results["missing node"]["msg"] == "Node 'none' has not been found."
+
+    def test_the_diff_shows_the_taints(self, results):
+        assert [key for key, _, _ in ours(results["replaced"]["diff"]["before"]["taints"])] == ["b", "c"]
 
     def test_replace_leaves_only_the_given_taints(self, results, stage):
         assert ours(stage.kube.get("node", stage.ns)["spec"]["taints"]) == [("c", "NoSchedule", None)]

@@ -2,9 +2,7 @@
 
 import pytest
 
-from tests.support.faultproxy import Rule
-from tests.support.kubectl import eventually
-from tests.support.objects import config_map, deployment
+from tests.support.objects import config_map
 from tests.support.playbook import FAILS, task, warnings_of
 
 EMPTY_TARGETS = {
@@ -51,75 +49,6 @@ class TestDeleteAll:
 
     def test_a_selector_across_namespaces_warns(self, results):
         assert "in all namespaces" in warnings_of(results["no namespace"])
-
-
-class TestWorkloads:
-    SCALE = {
-        **EMPTY_TARGETS,
-        "blank selector": {"label_selectors": [""]},
-        "no selectors": {"label_selectors": []},
-        "empty namespace": {"namespace": ""},
-        "document with an empty name": {"definition": "metadata: {name: }"},
-    }
-    ROLLBACK = {
-        "empty name": {"name": ""},
-        "null name": {"name": None},
-        "no selectors": {"label_selectors": []},
-        "blank label selector": {"label_selectors": [" "]},
-        "blank field selector": {"field_selectors": [""]},
-        "empty namespace": {"namespace": ""},
-    }
-
-    @pytest.fixture(scope="class")
-    @classmethod
-    def results(cls, stage):
-        kube = stage.kube
-        for name in ("bystander", "chosen"):
-            labelled = deployment(name, replicas=0)
-            labelled["metadata"]["labels"] = {"role": name}
-            kube.create(labelled)
-        eventually(lambda: len(kube.names("replicasets")) == 2)
-        kube("set", "image", "deployments", "--all", "app=newer")
-        eventually(lambda: len(kube.names("replicasets")) == 4)
-        kind = {"kind": "Deployment", "api_version": "apps/v1"}
-        here = {**kind, "namespace": stage.ns}
-        selected = {**here, "name": "", "label_selectors": ["", "role=chosen"]}
-        # The proxy refuses every write, so that a broken guard cannot reach the other tests' namespaces.
-        stage.proxy.rules.append(Rule(403, method="PATCH"))
-        guarded = {"kubeconfig": stage.proxy.kubeconfig}
-        return stage.run(
-            {
-                **{
-                    f"scale: {case}": task("k8s_scale", **{**here, **target}, **guarded, replicas=1) | FAILS
-                    for case, target in cls.SCALE.items()
-                },
-                **{
-                    f"rollback: {case}": task("k8s_rollback", **{**here, **target}, **guarded) | FAILS
-                    for case, target in cls.ROLLBACK.items()
-                },
-                "rollback of the cluster": task("k8s_rollback", **kind, **guarded) | FAILS,
-                "rollback by selector": task("k8s_rollback", **selected),
-                "scale by selector": task("k8s_scale", **selected, replicas=1, wait=False),
-            }
-        )
-
-    @pytest.mark.parametrize("case", SCALE)
-    def test_scale_refuses(self, results, case):
-        assert "is empty, so the task would scale every Deployment" in results[f"scale: {case}"]["msg"]
-
-    @pytest.mark.parametrize("case", ROLLBACK)
-    def test_rollback_refuses(self, results, case):
-        assert "is empty, so the task would roll back every Deployment" in results[f"rollback: {case}"]["msg"]
-
-    def test_rollback_without_any_target_is_refused(self, results):
-        assert "every Deployment of the cluster" in results["rollback of the cluster"]["msg"]
-
-    def test_a_real_selector_decides(self, results, stage):
-        specs = {one["metadata"]["name"]: one["spec"] for one in stage.kube.get("deployments")["items"]}
-        states = {
-            name: (spec["replicas"], spec["template"]["spec"]["containers"][0]["image"]) for name, spec in specs.items()
-        }
-        assert states == {"bystander": (0, "newer"), "chosen": (1, "localhost/busybox:1")}
 
 
 class TestEmptyDefinition:

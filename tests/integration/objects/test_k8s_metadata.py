@@ -5,20 +5,16 @@ import random
 
 import pytest
 
-from ansible_collections.kubernetes.core.plugins.module_utils._metadata.edit import Edit
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from ansible_collections.kubernetes.core.plugins.modules.k8s_metadata import Edit
 from tests.support.faultproxy import Rule
 from tests.support.objects import config_map, secret
 from tests.support.playbook import CHECK, DIFF, FAILS, task, warnings_of
 
 OURS, THEIRS = "example.test/ours", "example.test/theirs"
 REFUSED = {
-    "label_selectors is empty": {"label_selectors": [], "labels": {"a": "1"}},
-    "label_selectors is empty, or has an empty part": {"label_selectors": ["app=web", " "], "labels": {"a": "1"}},
-    "field_selectors is empty": {"field_selectors": [","], "labels": {"a": "1"}},
     "name is empty": {"name": "", "labels": {"a": "1"}},
-    "required: name, label_selectors": {"name": None, "labels": {"a": "1"}},
-    "label_selectors: 'a b' is not": {"label_selectors": ["a b"], "labels": {"a": "1"}},
+    "Set name or label_selectors": {"label_selectors": [], "labels": {"a": "1"}},
     "exclusive: name|label_selectors": {"name": "c", "label_selectors": ["a"], "labels": {"a": "1"}},
     "labels: 'a-' is not a valid key": {"name": "c", "labels": {"a-": "1"}},
     "labels: 'x y' is not a valid value": {"name": "c", "labels": {"a": "x y"}},
@@ -102,7 +98,7 @@ class TestMetadata:
 
     def test_missing_object_or_namespace_fails(self, results):
         assert '"missing" not found' in results["missing"]["msg"]
-        assert "missing required arguments: namespace" in results["no namespace"]["msg"]
+        assert "namespace is empty" in results["no namespace"]["msg"]
 
     def test_values_of_a_secret_are_not_shown(self, stage, results):
         assert results["secret"]["changed"]

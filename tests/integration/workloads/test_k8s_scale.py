@@ -45,12 +45,18 @@ class TestPreconditionsAndErrors:
         "without replicas": "Failed to retrieve the available count for object kind=Namespace",
         "unknown kind": "Failed to find exact match",
         "timed out": "Resource scaling timed out",
+        "rerun": "Resource scaling timed out",
+        "null name": "name is empty, so the task would scale every Deployment",
+        "no selectors": "label_selectors is empty",
+        "no namespace": "namespace is missing",
     }
 
     @pytest.fixture(scope="class")
     @classmethod
     def results(cls, stage):
-        stage.kube.create(deployment("d", replicas=0, paused=True), deployment("e", replicas=0, paused=True))
+        stage.kube.create(*(deployment(name, replicas=0, paused=True) for name in "def"))
+        stage.kube("label", "deployment/f", f"test={stage.ns}")
+        selected = {"kind": "Deployment", "label_selectors": [f"test={stage.ns}"], "replicas": 3, "wait": False}
         target = {"kind": "Deployment", "name": "d", "namespace": stage.ns, "replicas": 1, "wait": False}
         both = [deployment("d"), deployment("e")]
         return stage.run(
@@ -60,8 +66,14 @@ class TestPreconditionsAndErrors:
                 "missing": task("k8s_scale", **{**target, "name": "none"}) | FAILS,
                 "without replicas": task("k8s_scale", kind="Namespace", name=stage.ns, replicas=1) | FAILS,
                 "unknown kind": task("k8s_scale", kind="Nope", name="x", replicas=1) | FAILS,
-                "two definitions": task("k8s_scale", definition=both, namespace=stage.ns, replicas=1, wait=False),
+                "two definitions": task("k8s_scale", definition=both, namespace=stage.ns, replicas=1, wait=False)
+                | DIFF,
                 "timed out": task("k8s_scale", **{**target, "replicas": 2, "wait": True}, wait_timeout=0) | FAILS,
+                "rerun": task("k8s_scale", **{**target, "replicas": 2, "wait": True}, wait_timeout=0) | FAILS,
+                "null name": task("k8s_scale", **{**target, "name": None}) | FAILS,
+                "no selectors": task("k8s_scale", **{**selected, "label_selectors": []}, namespace=stage.ns) | FAILS,
+                "no namespace": task("k8s_scale", **selected) | FAILS,
+                "all namespaces": task("k8s_scale", **selected, all_namespaces=True),
             }
         )
 
@@ -78,12 +90,16 @@ class TestPreconditionsAndErrors:
     def test_a_failure_names_its_cause(self, results, name):
         assert results[name]["msg"].startswith(self.MESSAGES[name])
 
-    def test_a_second_definition_is_left_alone_with_a_warning(self, results, stage):
-        assert "only the first of the 2 definitions" in warnings_of(results["two definitions"])
-        assert replicas(stage.kube, "deployment/e") == [0]
+    def test_every_definition_is_scaled(self, results, stage):
+        headers = [diff["after_header"] for diff in results["two definitions"]["diff"]]
+        assert headers == [f"Deployment {stage.ns}/{name}" for name in "de"]
+        assert replicas(stage.kube, "deployment/e") == [1]
+
+    def test_all_namespaces_finds_a_match(self, results, stage):
+        assert replicas(stage.kube, "deployment/f") == [3]
 
     def test_a_timeout_reports_the_change_it_made(self, results, stage):
-        assert results["timed out"]["changed"]
+        assert (results["timed out"]["changed"], results["rerun"]["changed"]) == (True, False)
         assert replicas(stage.kube, "deployment/d") == [2]
 
 
@@ -113,3 +129,20 @@ class TestSeveralTargets:
     def test_the_custom_resource_after_the_error_is_scaled(self, results, stage):
         assert results["widgets"]["changed"]
         assert replicas(stage.kube, f"widgets.{stage.group}/b") == [4]
+
+
+class TestCountInAnotherField:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        stage.define(crd(stage.group, scale={"specReplicasPath": ".spec.size", "statusReplicasPath": ".status.size"}))
+        stage.kube.create(custom(stage.group, "w", spec={"size": 0, "replicas": 3}))
+        widget = {"api_version": f"{stage.group}/v1", "kind": "Widget", "name": "w", "namespace": stage.ns}
+        scale = task("k8s_scale", **widget, replicas=3)
+        return stage.run({"predicted": scale | CHECK, "scaled": scale, "again": scale})
+
+    def test_it_is_scaled_by_its_own_path(self, results):
+        assert results["scaled"]["result"]["spec"] == {"size": 3, "replicas": 3}
+
+    def test_it_is_changed_once(self, results):
+        assert [result["changed"] for result in results.values()] == [True, True, False]

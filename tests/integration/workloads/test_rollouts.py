@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.faultproxy import Rule
 from tests.support.kubectl import eventually
 from tests.support.objects import container, deployment, workload
 from tests.support.playbook import CHECK, DIFF, FAILS, task, warnings_of
@@ -98,7 +99,10 @@ class TestNothingToRollBack:
             {
                 "first": task("k8s_rollback", **rollback, name="new"),
                 "current": task("k8s_rollback", **rollback, name="new", to_revision=1),
-                "missing": task("k8s_rollback", **rollback, name="mistyped"),
+                "missing": task("k8s_rollback", **rollback, name="mistyped") | FAILS,
+                "no match": task("k8s_rollback", **rollback, name="neighbour", label_selectors=["a=b"]) | FAILS,
+                "null name": task("k8s_rollback", **rollback, name=None) | FAILS,
+                "no selectors": task("k8s_rollback", **rollback, label_selectors=[]) | FAILS,
                 "wrong kind": task("k8s_rollback", kind="Namespace", name=stage.ns) | FAILS,
                 "by field": task(
                     "k8s_rollback", kind="deploy", namespace=stage.ns, field_selectors=["metadata.name=neighbour"]
@@ -112,9 +116,20 @@ class TestNothingToRollBack:
     def test_a_workload_without_history_gives_a_warning(self, results):
         assert results["first"]["warnings"] == ["No rollout history found for resource Deployment/new"]
 
-    def test_a_missing_workload_gives_a_warning(self, results):
+    @pytest.mark.parametrize(
+        ("name", "message"),
+        [
+            ("missing", '"mistyped" not found'),
+            ("no match", "found no matching Deployment"),
+            ("null name", "name is empty, so the task would roll back every Deployment"),
+            ("no selectors", "label_selectors is empty"),
+        ],
+    )
+    def test_without_a_workload_it_fails(self, results, name, message):
+        assert message in results[name]["msg"]
+
+    def test_the_failure_has_the_keys_of_a_result(self, results):
         assert results["missing"]["rollback_info"] == []
-        assert "found no Deployment mistyped" in warnings_of(results["missing"])
 
     def test_a_kind_without_revisions_is_refused(self, results):
         assert results["wrong kind"]["msg"] == "Cannot perform rollback on resource of kind Namespace"
@@ -122,6 +137,45 @@ class TestNothingToRollBack:
     def test_a_selector_changes_only_its_match(self, results, stage):
         assert results["by field"]["changed"]
         assert image(stage.kube.get("deployment", "new")) == "localhost/app:7"
+
+
+class TestLostAnswerAndPause:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        kube = stage.kube
+        stuck = deployment("paused")
+        stuck["spec"]["template"]["spec"]["nodeSelector"] = {"no": "such"}
+        kube.create(workload("StatefulSet", "db", replicas=0), deployment("web", replicas=0), stuck)
+        for revisions in (3, 6):
+            eventually(lambda wanted=revisions: len(kube.names("replicasets,controllerrevisions")) == wanted)
+            kube("set", "image", "deployments,statefulsets", "--all", "app=newer")
+        kube("rollout", "pause", "deployment/paused")
+        stage.proxy.rules += [Rule("reset_after", method="PATCH", path=f"/{name}$", times=1) for name in ("db", "web")]
+        options = {"api_version": "apps/v1", "namespace": stage.ns, "kubeconfig": stage.proxy.kubeconfig}
+        return stage.run(
+            {
+                "all": task("k8s_rollback", kind="Deployment", **options) | FAILS,
+                "db": task("k8s_rollback", kind="StatefulSet", name="db", **options),
+                "web": task("k8s_rollback", kind="Deployment", name="web", **options),
+                "status": task("k8s_rollout_info", name="paused", **options),
+            }
+        )
+
+    @pytest.mark.parametrize("name", ["db", "web"])
+    def test_a_lost_answer_still_gives_the_rolled_back_object(self, results, name):
+        (entry,) = results[name]["rollback_info"]
+        assert entry["resources"]["spec"]["template"]["spec"]["containers"][0]["image"] == "localhost/busybox:1"
+
+    def test_the_answers_were_lost(self, results, stage):
+        assert [rule.times for rule in stage.proxy.rules] == [0, 0]
+
+    def test_a_paused_deployment_fails_the_task_before_any_write(self, results, stage):
+        assert results["all"]["msg"].startswith(f"Deployment {stage.ns}/paused is paused")
+        assert (results["all"]["changed"], results["all"]["rollback_info"]) == (False, [])
+
+    def test_a_pause_does_not_complete_a_rollout(self, results):
+        assert (results["status"]["status"]["paused"], results["status"]["status"]["complete"]) == (True, False)
 
 
 @pytest.mark.pods
@@ -208,8 +262,6 @@ class TestSelectors:
                 "restarted": restart("team=ours", wait=True),
                 "no match": restart("team=none"),
                 "one is paused": restart("team=mixed") | FAILS,
-                "empty": restart() | FAILS,
-                "blank": restart("") | FAILS,
                 "nothing": task("k8s_rollout", namespace=stage.ns, state="restarted") | FAILS,
             }
         )
@@ -231,9 +283,7 @@ class TestSelectors:
 
     def test_refusals(self, results):
         assert "e is paused" in results["one is paused"]["msg"]
-        assert "label_selectors is empty" in results["empty"]["msg"]
-        assert "label_selectors is empty" in results["blank"]["msg"]
-        assert "required: name, label_selectors" in results["nothing"]["msg"]
+        assert "Set name or label_selectors" in results["nothing"]["msg"]
 
 
 @pytest.mark.pods
@@ -245,7 +295,7 @@ def test_rollback_waits_past_the_deadline_of_the_failed_rollout(play, kube, ns):
     target = {"kind": "Deployment", "name": "web", "namespace": ns, "wait": True}
     _, failed, predicted, back, forth = play(
         task("k8s", definition=good, namespace=ns, wait=True),
-        task("k8s", definition=broken, namespace=ns, wait=True, wait_strict=True) | FAILS,
+        task("k8s", definition=broken, namespace=ns, wait=True) | FAILS,
         task("k8s_rollback", **target) | CHECK,
         task("k8s_rollback", **target),
         task("k8s_rollback", **target, wait_timeout=0) | FAILS,
