@@ -1,4 +1,4 @@
-"""Runs generated tasks on the reference and on this collection, and fails on an undocumented difference."""
+"""Runs generated tasks on the reference and on this collection, and fails on a difference that no exception states."""
 
 import argparse
 import fnmatch
@@ -10,11 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from devel import others, workspace
-from tests.parity import intended, lane
+from tests.parity import lane, stand_ins
 from tests.parity.cache import ReferenceCache
-from tests.parity.comparison import Outcome, differences
-from tests.parity.exceptions import EXCEPTIONS
 from tests.parity.generation import generate, sample
+from tests.parity.verdict import ALL_EXCEPTIONS, judge
 
 _SEED = 1
 _MOST_LANES = 4
@@ -25,8 +24,6 @@ _SHOWN_CHARACTERS = 400
 def main():
     options = _parse_arguments()
     sys.path.insert(0, str(workspace.collections_path()))
-    if missing := intended.missing_rows():
-        sys.exit("docs/differences.md has no row for:\n" + "\n".join(missing))
     tasks = _chosen_tasks(options)
     if options.list:
         print("\n".join(task.id for task in tasks))
@@ -36,21 +33,20 @@ def main():
     observed = _observe(tasks, options)
     faults, explained, used = 0, 0, set()
     for task in tasks:
-        reference, ours = map(Outcome.of, observed[task.id])
-        unexplained, matched = intended.explain(task, reference, ours, differences(reference, ours))
-        used.update(matched)
-        faults += bool(unexplained)
-        explained += bool(matched) and not unexplained
-        if unexplained:
-            _report(task, reference, ours, unexplained)
+        verdict = judge(task, *observed[task.id])
+        used.update(verdict.exceptions)
+        faults += bool(verdict.faults)
+        explained += bool(verdict.exceptions) and not verdict.faults
+        if verdict.faults:
+            _report(task, verdict)
 
     is_full_run = not options.patterns and not options.sample and options.seed == _SEED
-    unused = [one.name for one in EXCEPTIONS if is_full_run and one.name not in used]
+    unused = [name for name in ALL_EXCEPTIONS if is_full_run and name not in used]
     for name in unused:
         print(f"UNUSED exception, which no task matches: {name}")
     print(
         f"{len(tasks)} tasks in {time.monotonic() - started:.0f} s: {len(tasks) - explained - faults} equal, "
-        f"{explained} differ as documented, {faults} differ otherwise."
+        f"{explained} differ as stated, {faults} differ otherwise."
     )
     return 1 if faults or unused else 0
 
@@ -84,16 +80,16 @@ def _observe(tasks, options):
     collections = (options.collections or workspace.collections_path()).resolve()
     if not (collections / "ansible_collections/kubernetes/core").is_dir():
         sys.exit(f"{collections} has no ansible_collections/kubernetes/core.")
-    of_reference = {task.id: cache.get(task) for task in tasks}
+    of_reference = {task.id: cache.get(stand_ins.for_reference(task)) for task in tasks}
     of_ours = {}
 
     def run(share):
         with lane.opened() as running:
-            unknown = [task for task in share if of_reference[task.id] is None]
+            unknown = [stand_ins.for_reference(task) for task in share if of_reference[task.id] is None]
             for task, observation in running.observe(unknown, others.reference(), warm=not options.cold):
                 of_reference[task.id] = observation
                 cache.put(task, observation)
-            for task, observation in running.observe(share, collections):
+            for task, observation in running.observe(list(map(stand_ins.for_us, share)), collections):
                 of_ours[task.id] = observation
 
     lanes = min(len(os.sched_getaffinity(0)), _MOST_LANES, 1 + len(tasks) // 30)
@@ -103,14 +99,15 @@ def _observe(tasks, options):
     return {task.id: (of_reference[task.id], of_ours[task.id]) for task in tasks}
 
 
-def _report(task, reference, ours, unexplained):
+def _report(task, verdict):
     print(f"\nDIFFERS {task.id}")
     print(f"  {task.module}: {json.dumps(task.arguments)}, check_mode: {task.check}, diff: {task.diff}")
-    print(f"  reference: {_summary(reference)}\n  ours:      {_summary(ours)}")
-    for difference in unexplained[:_SHOWN_DIFFERENCES]:
-        print(f"  {difference.path}\n    - {_shortened(difference.reference)}\n    + {_shortened(difference.ours)}")
-    if len(unexplained) > _SHOWN_DIFFERENCES:
-        print(f"  and {len(unexplained) - _SHOWN_DIFFERENCES} more")
+    print(f"  reference: {_summary(verdict.reference)}\n  ours:      {_summary(verdict.ours)}")
+    print(f"  exceptions: {', '.join(verdict.exceptions) or 'none'}")
+    for difference in verdict.faults[:_SHOWN_DIFFERENCES]:
+        print(f"  {difference.path}\n    - {_shortened(difference.expected)}\n    + {_shortened(difference.ours)}")
+    if len(verdict.faults) > _SHOWN_DIFFERENCES:
+        print(f"  and {len(verdict.faults) - _SHOWN_DIFFERENCES} more")
 
 
 def _summary(outcome):

@@ -28,7 +28,7 @@ class ReferenceCache:
         if self._enabled:
             _DIRECTORY.mkdir(parents=True, exist_ok=True)
             partial = self._file(task).with_suffix(".partial")
-            partial.write_text(json.dumps(observation))
+            partial.write_text(json.dumps({**observation, "start": None}))
             partial.replace(self._file(task))
 
     def _file(self, task):

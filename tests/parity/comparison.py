@@ -1,154 +1,115 @@
-"""Finds where two observations of one task differ, apart from what differs between any two runs."""
+"""Finds where our outcome is not the expected one, or is one that nothing can make right."""
 
+import base64
+import json
 import re
 from dataclasses import dataclass
 
+from tests.parity.expected import NOT_RETURNED, Beginning, notices_of
+from tests.parity.scenarios import PASSWORDS
+
 ABSENT = "<absent>"
 
-_UID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_VARYING_TEXT = (
-    (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(Z|\+00:00)", "<time>"),
-    (r"203\.0\.113\.\d+", "<cluster IP>"),
-    (r"(generated-(-\w{10})?)\w{5}\b", r"\1<random>"),
-    (r"<lane>/(tmp|home)/[\w./-]+", "<temporary file>"),
-    (r"(does not match with actual) \d{3,}", r"\1 <version>"),
-)
-_VARYING_NUMBERS = ("duration", "nodePort")
-_VERSIONS = ("resourceVersion", "resource_version")
-_MANAGED_FIELDS = ("managedFields", "managed_fields")
-# Ansible's own additions. Warnings are compared separately.
-_NOT_COMPARED = ("invocation", "exception", "ansible_facts", "warnings", "deprecations")
-# What Ansible says about the reference's own code.
-_NOTICES_OF_ANSIBLE = ("Direct access to the `environment` attribute", "Passing `warnings` to `exit_json`")
-_NO_MESSAGE = "Task failed: Action failed: Unknown error."
+# What Ansible prints of a result without -v.
+_PRINTED = ("diff", "msg", "error", "warnings")
+_SPELLINGS = (*PASSWORDS, *(base64.b64encode(password.encode()).decode() for password in PASSWORDS))
 
 
 @dataclass(frozen=True)
 class Difference:
-    """`path` is `failed`, `changed`, or begins with `result.` or `stored.`."""
-
     path: str
-    reference: object
+    expected: object
     ours: object
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """`before` and `after` have the objects and files that the task touched."""
-
-    result: dict
-    before: dict
-    after: dict
-
-    @classmethod
-    def of(cls, observation):
-        return cls(*(_normalised(observation[part], observation) for part in ("result", "before", "after")))
-
-    @property
-    def failed(self):
-        return bool(self.result.get("failed"))
-
-    @property
-    def changed(self):
-        return bool(self.result.get("changed"))
-
-    @property
-    def message(self):
-        return str(self.result.get("msg", ""))
-
-    @property
-    def crashed(self):
-        """Say whether the module ended with an exception, and so with no message of its own."""
-        return self.failed and self.message.startswith(("Task failed: Module failed: ", "Unexpected failure"))
+def faults(expected, ours):
+    return [*forbidden(expected.task, ours), *differences(expected, ours)]
 
 
-def differences(reference, ours):
-    found = [
-        *_between(reference.failed, ours.failed, "failed"),
-        *_between(reference.changed, ours.changed, "changed"),
-    ]
-    if not reference.failed and not ours.failed:
-        found += _between(_returned(reference), _returned(ours), "result")
-        found += _lost_notices(reference, ours)
-    elif reference.failed and ours.failed and not reference.crashed:
-        found += _between_failures(reference, ours)
-    if ours.crashed and not reference.crashed:
-        found.append(Difference("crashed", False, True))
-    untouched = {**reference.before, **ours.before}
-    return [*found, *_between({**untouched, **reference.after}, {**untouched, **ours.after}, "stored")]
+def forbidden(task, ours):
+    """These are wrong even where the reference does the same, or an exception says so."""
+    if ours.crashed:
+        yield Difference("crash", "a message of our own", ours.message)
+    printed = json.dumps(list(_printed_parts(ours.result)))
+    for spelling in _SPELLINGS:
+        if spelling in printed:
+            yield Difference("leak", "no password in a diff or message", spelling)
+    for key in ours.after:
+        if task.check:
+            yield Difference("write in check mode", "nothing", key)
+        elif _is_bystander(task, key, ours.before[key]):
+            yield Difference("bystander", "untouched", key)
+        elif not ours.changed and _is_altered(ours.before[key], ours.after[key]):
+            yield Difference("silent write", "changed", key)
 
 
-def _returned(outcome):
-    return {key: value for key, value in outcome.result.items() if key not in ("failed", "changed", *_NOT_COMPARED)}
-
-
-def _lost_notices(reference, ours):
-    """We may warn more than the reference, but not less."""
-    for key in ("warnings", "deprecations"):
-        ours_said = [_text_of(notice) for notice in ours.result.get(key, [])]
-        for notice in map(_text_of, reference.result.get(key, [])):
-            if notice.startswith(_NOTICES_OF_ANSIBLE):
-                continue
-            if not any(said.startswith(_beginning(notice)) for said in ours_said):
-                yield Difference(f"result.{key}", notice, ours_said)
-
-
-def _text_of(notice):
-    return notice["msg"] if isinstance(notice, dict) else notice
-
-
-def _between_failures(reference, ours):
-    """A failure keeps the beginning of its message and the reference's other keys. It may have more."""
-    if reference.message != _NO_MESSAGE and not ours.message.startswith(_beginning(reference.message)):
-        yield Difference("result.msg", reference.message, ours.message)
-    for key, value in _returned(reference).items():
-        if key != "msg":
-            yield from _between(value, ours.result.get(key, ABSENT), f"result.{key}")
-
-
-def _beginning(message):
-    return re.split(r":\s|\.\s|\.$| '|\n", message, maxsplit=1)[0]
-
-
-def _between(reference, ours, path):
-    if reference is ABSENT and re.fullmatch(r"result\.(result\.)?results\.\d+\.warnings", path):
-        return  # The entry of a document may warn more too.
-    if isinstance(reference, dict) and isinstance(ours, dict):
-        for key in sorted(reference.keys() | ours.keys()):
-            yield from _between(reference.get(key, ABSENT), ours.get(key, ABSENT), f"{path}.{key}")
-    elif isinstance(reference, list) and isinstance(ours, list) and len(reference) == len(ours):
-        for index, pair in enumerate(zip(reference, ours)):
-            yield from _between(*pair, f"{path}.{index}")
-    elif reference != ours or type(reference) is not type(ours):
-        yield Difference(path, reference, ours)
-
-
-def _normalised(value, observation, key=None):
-    if key in _VERSIONS and value:
-        return "<old version>" if value in observation["versions"] else "<new version>"
-    if key in _VARYING_NUMBERS and isinstance(value, int):
-        return f"<{key}>"
-    if isinstance(value, str):
-        return _normalised_text(value, observation)
-    if isinstance(value, dict):
-        return {
-            _normalised_text(name, observation): _normalised(item, observation, name) for name, item in value.items()
+def differences(expected, ours):
+    yield from _between(expected.failed, ours.failed, "failed")
+    yield from _between(expected.changed, ours.changed, "changed")
+    returned = {key: value for key, value in ours.result.items() if key not in NOT_RETURNED}
+    if expected.failed:
+        # A failure may say more than is expected of it, but not in its diff.
+        returned = {
+            key: value for key, value in returned.items() if key in expected.result or (key == "diff" and value)
         }
+    wanted = {"result": expected.result, "stored": {**ours.before, **expected.stored}}
+    untouched = {key: expected.at_start(key) for key in expected.stored.keys() - ours.after.keys()}
+    found = {"result": returned, "stored": {**untouched, **ours.after}}
+    if expected.without_managed_fields:
+        wanted, found = _without_managed_fields(wanted), _without_managed_fields(found)
+    for part in ("result", "stored"):
+        yield from _between(wanted[part], found[part], part)
+    for notice in expected.notices:
+        if not any(said.startswith(notice) for said in notices_of(ours)):
+            yield Difference("notices", notice, notices_of(ours))
+
+
+def _printed_parts(result):
+    yield from (result[key] for key in _PRINTED if key in result)
+    for holder in (result, result.get("result")):
+        if isinstance(holder, dict):
+            for entry in holder.get("results", ()):
+                yield from _printed_parts(entry)
+
+
+def _is_bystander(task, key, before):
+    """Say whether the task has no business with this object or file, judging by its namespace, node and name."""
+    if key.startswith("file/"):
+        return task.module not in ("k8s_cp", "k8s_exec")
+    kind, namespace, name = key.split("/")
+    if task.module in ("k8s_drain", "k8s_taint"):
+        node = before["spec"]["nodeName"] if kind == "Pod" else name
+        return kind not in ("Node", "Pod") or node != task.given("name")
+    if namespace != task.given("namespace"):
+        return True
+    names_its_object = task.given("name") and not any(map(task.given, ("resource_definition", "src", "template")))
+    return bool(before and names_its_object) and name != task.given("name")
+
+
+def _is_altered(before, after):
+    """A write that was taken back again leaves only a new version."""
+    return any(not found.path.endswith(".resourceVersion") for found in _between(before, after, ""))
+
+
+def _without_managed_fields(value):
+    if isinstance(value, dict):
+        return {key: _without_managed_fields(item) for key, item in value.items() if key != "managedFields"}
     if isinstance(value, list):
-        items = [_normalised(item, observation) for item in value]
-        # The server orders these by the second in which they were written.
-        return sorted(items, key=_manager) if key in _MANAGED_FIELDS else items
+        return [_without_managed_fields(item) for item in value]
     return value
 
 
-def _manager(entry):
-    return [entry.get(name) or "" for name in ("manager", "operation", "subresource")]
-
-
-def _normalised_text(text, observation):
-    for name, place in observation["places"].items():
-        text = text.replace(place, f"<{name}>")
-    text = _UID.sub(lambda uid: f"<uid of {observation['uids'].get(uid[0], 'a new object')}>", text)
-    for pattern, replacement in _VARYING_TEXT:
-        text = re.sub(pattern, replacement, text)
-    return text
+def _between(expected, ours, path):
+    if expected is ABSENT and re.fullmatch(r"result\.(result\.)?results\.\d+\.warnings", path):
+        return  # The entry of a document may warn more too.
+    if isinstance(expected, Beginning):
+        if ours is ABSENT or not str(ours).startswith(expected):
+            yield Difference(path, f"{expected}...", ours)
+    elif isinstance(expected, dict) and isinstance(ours, dict):
+        for key in sorted(expected.keys() | ours.keys()):
+            yield from _between(expected.get(key, ABSENT), ours.get(key, ABSENT), f"{path}.{key}")
+    elif isinstance(expected, list) and isinstance(ours, list) and len(expected) == len(ours):
+        for index, pair in enumerate(zip(expected, ours)):
+            yield from _between(*pair, f"{path}.{index}")
+    elif expected != ours or type(expected) is not type(ours):
+        yield Difference(path, expected, ours)

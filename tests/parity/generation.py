@@ -4,6 +4,7 @@ Nulls, blank items and the empty targets of a write need no reference: tests/uni
 """
 
 import copy
+import functools
 import hashlib
 import importlib
 import itertools
@@ -51,6 +52,10 @@ class Task:
     arguments: dict
     check: bool
     diff: bool
+
+    def given(self, option):
+        """A dot leads to a suboption."""
+        return functools.reduce(lambda holder, name: (holder or {}).get(name), option.split("."), self.arguments)
 
 
 def generate(seed):

@@ -52,6 +52,7 @@ class Lane:
             **{name: value for name, value in isolated.items() if not name.lower().endswith("_proxy")},
             "TMPDIR": str(directory / "tmp"),
             "ANSIBLE_ACTION_PLUGINS": str(_HERE / "action_plugins"),
+            "ANSIBLE_CONFIG": str(_HERE.parent / "support/ansible.cfg"),
         }
 
     def observe(self, tasks, collections, warm=False):
@@ -81,6 +82,7 @@ class Lane:
             "result": result,
             "before": {key: before.get(key) for key in touched},
             "after": {key: after.get(key) for key in touched},
+            "start": before,
             "places": self._places,
             "uids": {metadata["uid"]: key for key, metadata in identities.items()},
             "versions": {metadata.get("resourceVersion"): key for key, metadata in identities.items()},

@@ -49,6 +49,9 @@ ADDED_TO_MODULE = {
 # The options that say which objects a task acts on.
 TARGETS = {"kind", "name", "namespace", "label_selectors", "field_selectors", "pod_selectors", "resource_definition"}
 
+# Every password of the fixtures and the tasks.
+PASSWORDS = ("of-web", "of-db", "rotated", "Tr0ub4dor", "not-a-valid-token")
+
 # Booleans and choices come from the spec. `closed` is a port that the harness holds and that refuses connections.
 CONNECTION_VALUES = {
     "api_key": ["not-a-valid-token"],
