@@ -13,6 +13,7 @@ build_ignore:
   - ".*"
   - "*.tar.gz"
   - "*/__pycache__"
+  - CONTRIBUTING.md
   - Makefile
   - benchmarks
   - build
