@@ -10,6 +10,8 @@ description:
   - The remote user setting is ignored. Commands run as the user of the container, and C(~) is the home directory of
     that user.
   - The container needs a shell. Copying files also needs C(dd), and most modules need Python.
+  - The cluster and the user are chosen as for the modules, and their other C(K8S_AUTH_*) environment variables apply
+    too, such as E(K8S_AUTH_IMPERSONATE_USER) and E(K8S_AUTH_PROXY).
   - A token or password is never passed to kubectl as an argument. It is written to a private kubeconfig file, which is
     deleted after each command.
 author: kubernetes.core contributors (!UNKNOWN)
@@ -65,13 +67,12 @@ options:
   kubectl_password:
     description: The password for HTTP Basic authentication.
     default: ""
+    secret: true
     vars: [{name: ansible_kubectl_password}]
     env: [{name: K8S_AUTH_PASSWORD}]
   kubectl_token:
-    description:
-      - A bearer token. It replaces the token or the credential plugin of the kubeconfig.
-      - If the kubeconfig has a client certificate, kubectl still presents it, and the API server then ignores the
-        token.
+    description: A bearer token. It replaces the kubeconfig's user, with its client certificate and impersonation.
+    secret: true
     vars: [{name: ansible_kubectl_token}, {name: ansible_kubectl_api_key}]
     env: [{name: K8S_AUTH_TOKEN}, {name: K8S_AUTH_API_KEY}]
   client_cert:
@@ -121,28 +122,27 @@ EXAMPLES = r"""
 """
 
 import contextlib
-import json
 import os
 import posixpath
 import shlex
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import IO, Any
 
 from ansible.errors import AnsibleError, AnsibleFileNotFound
 from ansible.module_utils.common.text.converters import to_text
-from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.connection import ConnectionBase
 from ansible.utils.display import Display
 
-from ..module_utils._cluster.auth.kubeconfig.files import Kubeconfig, default_paths, join_paths, split_paths
+from ..module_utils._cluster.auth.context import choose_context
+from ..module_utils._cluster.auth.handover import program_environment
+from ..module_utils._cluster.auth.options import ConnectionOptions
 from ..module_utils._pods.copy.staging import staged_file
 from ..module_utils._runtime.errors import CoreException
-from ..module_utils._runtime.files import write_private
 from ..module_utils._runtime.masking.credentials import MASK, kubeconfig_secrets
-from ..plugin_utils._kubectl_login import login_overlay
 from ..plugin_utils._plain import as_plain_data
 from ..plugin_utils._run_directory import run_directory
 
@@ -162,6 +162,18 @@ CONNECTION_OPTIONS = {
     "validate_certs": "--insecure-skip-tls-verify",
 }
 
+_OPTION_OF_FLAG = {
+    "--kubeconfig": "kubeconfig",
+    "--context": "context",
+    "--server": "host",
+    "--username": "username",
+    "--password": "password",
+    "--token": "api_key",
+    "--client-certificate": "client_cert",
+    "--client-key": "client_key",
+    "--certificate-authority": "ca_cert",
+    "--insecure-skip-tls-verify": "validate_certs",
+}
 _BLOCK_SIZE = 2**16
 
 
@@ -247,42 +259,48 @@ class Connection(ConnectionBase):
         if pod.startswith("-"):
             raise CoreException(f"invalid name for a pod: {pod!r}")
         given = {flag: self.get_option(name) for name, flag in self.connection_options.items()}
-        flags = {flag: value for flag, value in given.items() if value is not None and value != ""}
+        flags = {flag: as_plain_data(value) for flag, value in given.items() if value is not None and value != ""}
         container = ["-c", str(flags.pop("-c"))] if "-c" in flags else []
-        # Left among the extra arguments, this flag would make kubectl ignore the private kubeconfig.
-        kubeconfig, extra = _split_off("--kubeconfig", shlex.split(str(self._transport_option("extra_args") or "")))
-        flags["--kubeconfig"] = _kubeconfig_flag(kubeconfig or flags.get("--kubeconfig"), flags, private, environment)
-        words = []
-        for flag, value in flags.items():
-            if flag == "--insecure-skip-tls-verify":
-                words.append(f"{flag}={str(not boolean(value)).lower()}")
-            elif value is not None and flag not in ("--token", "--password"):
-                words += [flag, str(value)]
-        return [str(self.transport_cmd), *words, *extra, "exec", "-i", pod, *container]
+        extra = shlex.split(str(self._transport_option("extra_args") or ""))
+        # Left among the extra arguments, these would lead kubectl past the private kubeconfig.
+        for flag in ("--kubeconfig", "--context"):
+            value, extra = _split_off(flag, extra)
+            if value:
+                flags[flag] = value
+        chosen = {name: flags.pop(flag, None) for flag, name in _OPTION_OF_FLAG.items()}
+        options = replace(ConnectionOptions.of(chosen, environment=environment), is_for_program=True)
+        if options.api_key and _split_off("--user", extra)[0]:
+            raise CoreException("both a token and --user in the extra arguments name the user. Give only one.")
+        if _needs_private_kubeconfig(options):
+            environment.update(program_environment(choose_context(options), options, private))
+            options = replace(options, kubeconfig=None, context=None, username=None, client_cert=None, client_key=None)
+        others = [word for flag, value in flags.items() for word in (flag, str(value))]
+        return [str(self.transport_cmd), *others, *_connection_flags(options), *extra, "exec", "-i", pod, *container]
 
 
-def _kubeconfig_flag(given: object, flags: Mapping[str, Any], private: str, environment: dict[str, str]) -> str | None:
-    """Return the value for --kubeconfig, or None where KUBECONFIG is to be used, which alone can list several files."""
-    if isinstance(given, Mapping):
-        given = _private_config(private, given)
-    path = os.path.expanduser(str(given or ""))
-    login = {key: str(flags[f"--{key}"]) for key in ("token", "password") if f"--{key}" in flags}
-    is_list = os.pathsep in path and not os.path.exists(path)
-    if not login and not is_list:
-        return path or None
-    paths = split_paths(path) if path else default_paths(environment)
-    # A missing file of a list is passed over, and kubectl would then go to its default address.
-    if path and not any(map(os.path.exists, paths)):
-        raise CoreException(f"the kubeconfig {path} does not exist")
-    if login:
-        overlay = login_overlay(Kubeconfig.load(paths), login, has_server="--server" in flags)
-        paths.insert(0, _private_config(private, overlay))
-    environment["KUBECONFIG"] = join_paths(paths)
-    return None
+def _needs_private_kubeconfig(options: ConnectionOptions) -> bool:
+    """Return whether flags cannot say it all, or would show a secret to every local user."""
+    is_one_file = not options.kubeconfig or len(options.kubeconfig_paths) == 1
+    has_proxy_settings = options.proxy or options.no_proxy or options.proxy_headers.get("proxy_basic_auth")
+    return bool(options.api_key or options.password or options.is_complete or has_proxy_settings or not is_one_file)
 
 
-def _private_config(directory: str, config: Mapping[str, Any]) -> str:
-    return write_private(directory, json.dumps(as_plain_data(config)).encode(), ".json")
+def _connection_flags(options: ConnectionOptions) -> list[str]:
+    values = {
+        "--kubeconfig": options.kubeconfig and options.kubeconfig_paths[0],
+        "--context": options.context,
+        "--server": options.host,
+        "--username": options.username,
+        "--client-certificate": options.client_cert,
+        "--client-key": options.client_key,
+        "--certificate-authority": None if options.validate_certs is False else options.ca_cert,
+        "--as": options.impersonate_user,
+    }
+    words = [word for flag, value in values.items() if value for word in (flag, str(value))]
+    words += [f"--as-group={group}" for group in options.impersonate_groups or ()]
+    if options.validate_certs is not None:
+        words.append(f"--insecure-skip-tls-verify={str(not options.validate_certs).lower()}")
+    return words
 
 
 def _split_off(flag: str, words: list[str]) -> tuple[str | None, list[str]]:

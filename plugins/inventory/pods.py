@@ -84,9 +84,10 @@ from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
 from ansible.utils.display import Display
 
+from ..module_utils._cluster.auth.connection import Connection
+from ..module_utils._cluster.auth.context import Context, choose_context
 from ..module_utils._cluster.auth.kubeconfig.files import join_paths, split_paths
-from ..module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ..module_utils._cluster.auth.settings import Settings, resolve_settings
+from ..module_utils._cluster.auth.options import CONNECTION_OPTIONS, ConnectionOptions
 from ..module_utils._cluster.client.api import Api
 from ..module_utils._cluster.client.errors import explained
 from ..module_utils._cluster.client.ref import PODS
@@ -97,7 +98,7 @@ from ..module_utils._runtime.errors import CoreException
 from ..module_utils._runtime.masking.credentials import scrub
 from ..module_utils._runtime.masking.secret_objects import LAST_APPLIED
 from ..module_utils._runtime.module import Spec
-from ..plugin_utils._kubectl_variables import as_data, connection_variables, with_fixed_context
+from ..plugin_utils._kubectl_variables import as_data, connection_variables
 from ..plugin_utils._plain import as_plain_data
 from ..plugin_utils._run_directory import run_directory
 
@@ -116,14 +117,14 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         super().parse(inventory, loader, path, cache)
         source = self._read_config_data(path)
         self._refuse_unknown(source)
-        options = _connection_options(source, os.path.dirname(os.path.abspath(path)))
+        given = _connection_options(source, os.path.dirname(os.path.abspath(path)))
         try:
-            options = with_fixed_context(options)
-            settings = resolve_settings(options, warn=Display().warning)
-            pods = self._cached_pods(path, settings, options, use_cache=cache)
-        except CoreException as error:
-            raise AnsibleParserError(scrub(str(error), Spec(CONNECTION_OPTIONS).secrets(options))) from None
-        shared = connection_variables(options, source, settings)
+            options = ConnectionOptions.of(given)
+            context = choose_context(options)
+            pods = self._cached_pods(path, Connection.to(context, options), context, use_cache=cache)
+        except (CoreException, ValueError) as error:
+            raise AnsibleParserError(scrub(str(error), Spec(CONNECTION_OPTIONS).secrets(given))) from None
+        shared = connection_variables(options, context, source)
         self.inventory.add_group(_GROUP)
         for pod in pods:
             self._add(pod, shared)
@@ -135,21 +136,22 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         if unknown := sorted(map(str, set(source) - known)):
             raise AnsibleParserError(f"unknown options for {self.NAME}: {', '.join(unknown)}")
 
-    def _cached_pods(self, path: str, settings: Settings, options: Object, use_cache: bool) -> list[Object]:
+    def _cached_pods(self, path: str, connection: Connection, context: Context, use_cache: bool) -> list[Object]:
         if not self.get_option("cache"):
-            return self._list(settings)
-        query = [settings.host, settings.default_namespace, options["context"], *map(self._words, _FILTERS)]
+            return self._list(connection)
+        where = [connection.host, connection.default_namespace, context.name, connection.impersonation]
+        query = [*where, *map(self._words, _FILTERS)]
         key = f"{self.get_cache_key(path)}_{hashlib.sha256(json.dumps(query).encode()).hexdigest()[:12]}"
         pods: list[Object] | None = self._cache.get(key) if use_cache else None
         if pods is None:
-            pods = self._cache[key] = self._list(settings)
+            pods = self._cache[key] = self._list(connection)
         return pods
 
     def _words(self, option: str) -> list[str]:
         return [str(word) for word in self.get_option(option) or []]
 
-    def _list(self, settings: Settings) -> list[Object]:
-        api = Api.open(settings, run_directory, Display().warning)
+    def _list(self, connection: Connection) -> list[Object]:
+        api = Api.open(connection, run_directory, Display().warning)
         namespaces, labels, fields = map(self._words, _FILTERS)
         if "" in namespaces:
             raise CoreException("namespaces holds an empty name")

@@ -83,8 +83,8 @@ from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 from ansible.utils.display import Display
 
+from ..module_utils._cluster.auth.connection import Connection
 from ..module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ..module_utils._cluster.auth.settings import resolve_settings
 from ..module_utils._cluster.client.api import Api
 from ..module_utils._cluster.client.errors import explained
 from ..module_utils._cluster.target import Target
@@ -106,8 +106,8 @@ class KubernetesLookup:
         options = as_plain_data(kwargs)
         try:
             warn = Display().warning
-            settings = resolve_settings(options, warn=warn, store=run_store(variables or {}, self.render))
-            return _read(Api.open(settings, run_directory, warn), options)
+            connection = Connection.of(options, store=run_store(variables or {}, self.render))
+            return _read(Api.open(connection, run_directory, warn), options)
         except CoreException as error:
             message = scrub(str(error), Spec(CONNECTION_OPTIONS).secrets(options))
         # Outside the handler, because Ansible would print the chain of unscrubbed causes.

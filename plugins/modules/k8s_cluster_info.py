@@ -119,15 +119,15 @@ def _apis(api: Api) -> Object:
 
 
 def _connection(api: Api) -> Object:
-    settings, scratch = api.transport.settings, api.transport.scratch
+    connection, scratch = api.transport.connection, api.transport.scratch
     return {
-        "host": scrub(settings.host, url_password(settings.host)),
-        "cert_file": settings.certificate and settings.certificate.as_file(scratch),
-        "ssl_ca_cert": settings.authority and settings.authority.as_file(scratch),
-        "proxy": scrub(settings.proxy, url_password(settings.proxy)),
-        "username": settings.username,
-        "password": settings.password and WHOLE_VALUE_MASK,
-        "verify_ssl": settings.verify,
+        "host": scrub(connection.host, url_password(connection.host)),
+        "cert_file": connection.certificate and connection.certificate.as_file(scratch),
+        "ssl_ca_cert": connection.authority and connection.authority.as_file(scratch),
+        "proxy": scrub(connection.proxy, url_password(connection.proxy)),
+        "username": connection.username,
+        "password": connection.password and WHOLE_VALUE_MASK,
+        "verify_ssl": connection.verify,
     }
 
 

@@ -69,9 +69,6 @@ def reason_for_ordinary_path(
     for name in environment:
         if _READ_AT_START.fullmatch(name) or not _SHELL_NAME.fullmatch(name):
             return f"the task's environment sets {name}"
-    # A discovered Python may have the kubernetes package, which decides on proxies and runs an auth-provider.
-    if interpreter.startswith("auto") and "urllib3" in libraries:
-        libraries = [*libraries, "kubernetes"]
     for library in libraries:
         if not has_at_least(library):
             return f"the controller's Python lacks {library}"

@@ -9,9 +9,10 @@ from typing import Any
 
 from ansible import template
 
-from ..module_utils._cluster.auth.kubeconfig.files import Kubeconfig, default_paths, split_paths
-from ..module_utils._cluster.auth.settings import Settings, given_options, is_complete
-from ..module_utils._runtime.data import Object
+from ..module_utils._cluster.auth.context import Context
+from ..module_utils._cluster.auth.credentials import without_login
+from ..module_utils._cluster.auth.options import ConnectionOptions
+from ..module_utils._runtime.data import Object, dig
 from ..module_utils._runtime.masking.credentials import url_password
 from ._plain import is_vaulted_text
 
@@ -30,33 +31,28 @@ _SECRET_VARIABLES = {"api_key": "ansible_kubectl_api_key", "password": "ansible_
 _mark_template = getattr(template, "trust_as_template", None)
 
 
-def with_fixed_context(given: Object) -> Object:
-    """Add the environment, and settle the kubeconfig and context, on which the modules and kubectl may disagree."""
-    options = given_options(given)
-    if is_complete(options):
-        return {**options, "kubeconfig": os.devnull, "context": None}
-    if options["context"] or isinstance(options["kubeconfig"], Mapping):
-        return options
-    paths = split_paths(str(options["kubeconfig"])) if options["kubeconfig"] else default_paths(os.environ)
-    return {**options, "context": Kubeconfig.load(paths).first_current_context}
-
-
-def connection_variables(options: Object, source: Mapping[str, Any], settings: Settings) -> Object:
+def connection_variables(options: ConnectionOptions, context: Context, source: Mapping[str, Any]) -> Object:
     """`source` is the inventory's file as it was read. What the connection finds in the environment is left there."""
-    variables = {variable: as_data(options[name]) for name, variable in _VARIABLES.items() if options[name] is not None}
+    values = {name: getattr(options, name) for name in _VARIABLES}
+    # The pods stay in the cluster that listed them, even if the current context changes during the run.
+    values["context"] = context.name or None
+    if options.host:
+        values["host"] = without_login(context.server)
+    if options.is_complete:
+        values["kubeconfig"] = os.devnull
+    variables = {_VARIABLES[name]: as_data(value) for name, value in values.items() if value is not None}
     variables["ansible_connection"] = "kubernetes.core.kubectl"
-    if options["host"]:
-        variables["ansible_kubectl_host"] = as_data(settings.host)
-    if isinstance(options["kubeconfig"], Mapping):
+    if isinstance(values["kubeconfig"], Mapping):
         variables["ansible_kubectl_kubeconfig"] = _deferred(source, "kubeconfig")
     for name, variable in _SECRET_VARIABLES.items():
         if source.get(name):
             variables[variable] = _deferred(source, name)
-    if options["proxy"] and settings.proxy:
-        proxy = _proxy_value(source, settings.proxy)
-        variables["ansible_kubectl_local_env_vars"] = {"HTTPS_PROXY": proxy, "HTTP_PROXY": proxy}
-    impersonation = [f"--as={options['impersonate_user']}"] if options["impersonate_user"] else []
-    impersonation += [f"--as-group={group}" for group in options["impersonate_groups"] or []]
+    if proxy_variables := _proxy_variables(options, source):
+        variables["ansible_kubectl_local_env_vars"] = proxy_variables
+    # The connection reads the K8S_AUTH variables itself.
+    impersonation = [f"--as={options.impersonate_user}"] if source.get("impersonate_user") else []
+    if source.get("impersonate_groups"):
+        impersonation += [f"--as-group={group}" for group in options.impersonate_groups or ()]
     if impersonation:
         variables["ansible_kubectl_extra_args"] = as_data(shlex.join(impersonation))
     return variables
@@ -71,20 +67,24 @@ def as_data(value: Any) -> Any:
     return wrap_var(value)
 
 
-def _proxy_value(source: Mapping[str, Any], proxy: str) -> object:
-    """A URL with a password is not stored, but read again from where it was given."""
-    if not url_password(proxy):
-        return as_data(proxy)
+def _proxy_variables(options: ConnectionOptions, source: Mapping[str, Any]) -> Object:
+    """A password is not stored, but read again from where it was given."""
+    variables = {}
     if source.get("proxy"):
-        return _deferred(source, "proxy")
-    return _expression("lookup('env', 'K8S_AUTH_PROXY')")
+        has_password = url_password(options.proxy)
+        variables["K8S_AUTH_PROXY"] = _deferred(source, "proxy") if has_password else as_data(options.proxy)
+    if source.get("no_proxy"):
+        variables["K8S_AUTH_NO_PROXY"] = as_data(options.no_proxy)
+    if dig(source, "proxy_headers", "proxy_basic_auth"):
+        variables["K8S_AUTH_PROXY_HEADERS_PROXY_BASIC_AUTH"] = _deferred(source, "proxy_headers", "proxy_basic_auth")
+    return variables
 
 
-def _deferred(source: Mapping[str, Any], name: str) -> object:
+def _deferred(source: Mapping[str, Any], *keys: str) -> object:
     """Return a value that a listing of the inventory does not show: the vaulted one, or how to read the plain one."""
-    if _is_vaulted(source[name]):
-        return source[name]
-    return _expression(f"(lookup('ansible.builtin.file', inventory_file) | from_yaml).{name}")
+    if _is_vaulted(value := dig(source, *keys)):
+        return value
+    return _expression(f"(lookup('ansible.builtin.file', inventory_file) | from_yaml).{'.'.join(keys)}")
 
 
 def _is_vaulted(value: object) -> bool:

@@ -8,10 +8,10 @@ import importlib
 import ssl
 
 from ..module_utils._objects.input import yaml_io
-from ..module_utils._runtime.libraries import has_at_least, installed_version
+from ..module_utils._runtime.libraries import has_at_least
 
 # A module imports these only when its task needs them. Imported here, they are not compiled again in each worker.
-_COMMONLY_USED = ("_cluster.auth.login", "_objects.merging.three_way", "_cluster.waiting.wait")
+_COMMONLY_USED = ("_objects.merging.three_way", "_cluster.waiting.wait")
 
 
 @functools.cache
@@ -23,7 +23,6 @@ def preload(libraries: tuple[str, ...]) -> None:
     if "urllib3" in libraries:
         for name in _COMMONLY_USED:
             importlib.import_module(f"..module_utils.{name}", __package__)
-        installed_version("kubernetes")
         # Host names are encoded with this codec, and the first context sets OpenSSL up.
         codecs.lookup("idna")
         ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

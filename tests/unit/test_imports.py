@@ -21,7 +21,7 @@ FILES = {
 LAYERS = [
     ["action", "connection", "filter", "inventory", "lookup", "doc_fragments"],
     ["plugin_utils", "modules"],
-    ["module_utils.k8s", "module_utils.helm", "module_utils.ansiblemodule"],
+    ["module_utils.k8s", "module_utils.helm", "module_utils.ansiblemodule", "module_utils.args_common"],
     ["module_utils._helm", "module_utils._pods"],
     [
         "module_utils._apply",
@@ -31,7 +31,7 @@ LAYERS = [
         "module_utils._nodes",
     ],
     ["module_utils._cluster"],
-    ["module_utils._objects", "module_utils.args_common", "module_utils.version"],
+    ["module_utils._objects", "module_utils.version"],
     ["module_utils._runtime"],
 ]
 DEPTHS = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}

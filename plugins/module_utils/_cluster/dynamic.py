@@ -13,8 +13,8 @@ from urllib.parse import unquote, urlencode, urlsplit
 from .._runtime.data import dig
 from .._runtime.errors import CoreException
 from .._runtime.libraries import installed_version
+from .auth.connection import Connection
 from .auth.credentials import Credential, CredentialCache
-from .auth.settings import Settings
 from .auth.tls import Pem
 from .client.discovery import Resource
 from .client.errors import RequestError
@@ -26,23 +26,27 @@ _IDENTITY_HEADERS = ("authorization", "user-agent")
 def configuration_of(transport: Transport) -> Any:
     from kubernetes.client import Configuration
 
-    settings, credential = transport.settings, transport.credential()
-    holder = credential if credential.certificate else settings
+    connection, credential = transport.connection, transport.credential()
+    holder = credential if credential.certificate else connection
     configuration = Configuration()
-    configuration.host = settings.host
-    configuration.verify_ssl = settings.verify
-    configuration.tls_server_name = settings.server_name
-    configuration.username, configuration.password = settings.username, settings.password
-    configuration.proxy, configuration.proxy_headers = settings.proxy, dict(settings.proxy_headers) or None
+    configuration.host = connection.host
+    configuration.verify_ssl = connection.verify
+    configuration.tls_server_name = connection.server_name
+    configuration.username, configuration.password = connection.username, connection.password
+    configuration.proxy, configuration.proxy_headers = connection.proxy, dict(connection.proxy_headers) or None
     configuration.api_key = {"authorization": credential.authorization} if credential.authorization else {}
-    for name, pem in (("ssl_ca_cert", settings.authority), ("cert_file", holder.certificate), ("key_file", holder.key)):
+    for name, pem in (
+        ("ssl_ca_cert", connection.authority),
+        ("cert_file", holder.certificate),
+        ("key_file", holder.key),
+    ):
         setattr(configuration, name, pem and pem.as_file(transport.scratch))
     return configuration
 
 
-def settings_of(configuration: Any) -> Settings:
+def connection_from(configuration: Any) -> Connection:
     """Read a configuration that a caller has made itself."""
-    return Settings(
+    return Connection(
         host=configuration.host,
         credentials=CredentialCache(lambda: Credential(dig(configuration.auth_settings(), "BearerToken", "value"))),
         verify=configuration.verify_ssl,
@@ -90,7 +94,7 @@ class _RoutedPool:
         preload_content: bool = True,
         **ignored: object,
     ) -> Any:
-        target = url.removeprefix(self._transport.settings.host)
+        target = url.removeprefix(self._transport.connection.host)
         parts = urlsplit(target)
         path = parts.path
         if {".", ".."} & set(unquote(path).split("/")):
@@ -100,7 +104,7 @@ class _RoutedPool:
         endless = any(f"{flag}=true" in query.lower() for flag in ("watch", "follow"))
         message = Message(
             method,
-            self._transport.settings.host + target,
+            self._transport.connection.host + target,
             {name: value for name, value in (headers or {}).items() if name.lower() not in _IDENTITY_HEADERS},
             body.encode() if isinstance(body, str) else body,
             repeatable=method in ("GET", "HEAD"),

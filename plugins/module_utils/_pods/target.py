@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from .._objects.arg_specs import NAME_ARG_SPEC
 from .._runtime.errors import CoreException
 from .._runtime.module import Options
-from ..args_common import NAME_ARG_SPEC
 
 TARGET_OPTIONS: Options = {**NAME_ARG_SPEC, "label_selectors": {"type": "list", "elements": "str"}}
 

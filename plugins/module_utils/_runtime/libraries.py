@@ -50,12 +50,6 @@ def has_at_least(library: str, minimum: str | None = None) -> bool:
     return version is not None and (minimum is None or bool(LooseVersion(version) >= LooseVersion(minimum)))
 
 
-def is_older(library: str, version: str) -> bool:
-    """Return whether the library is installed, and in a version before this one."""
-    installed = installed_version(library)
-    return installed is not None and bool(LooseVersion(installed) < LooseVersion(version))
-
-
 def require(library: str, minimum: str | None = None, reason: str | None = None) -> None:
     if has_at_least(library, minimum):
         return

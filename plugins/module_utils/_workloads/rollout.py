@@ -7,10 +7,10 @@ from .._cluster.client.ref import Ref
 from .._cluster.target import Target
 from .._cluster.waiting.readiness import Verdict, readiness
 from .._cluster.waiting.wait import Wait, WaitFailed
+from .._objects.arg_specs import WAIT_ARG_SPEC
 from .._runtime.data import Object
 from .._runtime.errors import CoreException
 from .._runtime.module import Options
-from ..args_common import WAIT_ARG_SPEC
 from .revisions import WORKLOADS
 
 ROLLOUT_WAIT_OPTIONS: Options = {name: WAIT_ARG_SPEC[name] for name in ("wait", "wait_timeout", "wait_sleep")}

@@ -13,7 +13,7 @@ from typing import Any
 from .._apply import writes
 from .._apply.write_options import WriteOptions
 from .._cluster import dynamic as _dynamic
-from .._cluster.auth.settings import resolve_settings
+from .._cluster.auth.connection import Connection
 from .._cluster.client.api import Api
 from .._cluster.client.conflicts import create_or_update
 from .._cluster.client.discovery import KindNotFound
@@ -24,14 +24,14 @@ from .._runtime.data import Object
 def get_api_client(module: Any = None, **kwargs: Any) -> K8SClient:
     """Connect as the module's options, the keywords and the environment say, in that order."""
     if module is None:
-        api = Api.open(resolve_settings(kwargs, warn=warnings.warn), _scratch, warnings.warn)
+        api = Api.open(Connection.of(kwargs), _scratch, warnings.warn)
     elif all(hasattr(module, name) for name in ("check_mode", "tmpdir", "warn", "deprecate")):
         api = Api.of(module, kwargs)
     else:
         # Some callers pass a stand-in for a module, which has little more than params.
         warn = getattr(module, "warn", warnings.warn)
         dry_run = bool(getattr(module, "server_side_dry_run", False) or getattr(module, "check_mode", False))
-        api = Api.open(resolve_settings(module.params, kwargs, warn=warn), _scratch, warn, dry_run)
+        api = Api.open(Connection.of(module.params, kwargs), _scratch, warn, dry_run)
     client = K8SClient(None, None, api.dry_run)
     client.api = api
     return client
@@ -56,7 +56,7 @@ class K8SClient:
     @functools.cached_property
     def api(self) -> Api:
         """Not public: what this collection's own code sends its requests through."""
-        return Api.open(_dynamic.settings_of(self.configuration), _scratch, warnings.warn, self.dry_run)
+        return Api.open(_dynamic.connection_from(self.configuration), _scratch, warnings.warn, self.dry_run)
 
     @functools.cached_property
     def configuration(self) -> Any:

@@ -15,7 +15,7 @@ import yaml
 from tests.support.by_name import by_name
 from tests.support.gateway import Server, gateway, write_chain
 from tests.support.objects import config_map
-from tests.support.playbook import FAILS, task, warnings_of
+from tests.support.playbook import FAILS, task
 
 REVIEW = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
 
@@ -79,7 +79,7 @@ def test_the_identity_asked_for_is_the_one_used(play, cluster, admin, server, co
         "variables": ("two", who_am_i() | {"environment": variables}),
         "kubeconfig_as": ("jo", who_am_i(kubeconfig=config({**admin_user, "as": "jo", "as-uid": 42}))),
         "impersonated": ("Zoë", who_am_i(impersonate_user="Zoë", impersonate_groups=["a, b", "c"])),
-        "key_beside_certificate": ("admin", who_am_i(api_key=one)),
+        "key_beside_certificate": ("one", who_am_i(api_key=one)),
     }
     results = by_name(play, **{case: step for case, (_, step) in cases.items()})
     assert {case: user(result) for case, result in vars(results).items()} == {
@@ -87,7 +87,6 @@ def test_the_identity_asked_for_is_the_one_used(play, cluster, admin, server, co
     }
     assert results.kubeconfig_as["result"]["status"]["userInfo"]["uid"] == "42"
     assert results.impersonated["result"]["status"]["userInfo"]["groups"][:2] == ["a, b", "c"]
-    assert "the server prefers it" in warnings_of(results.key_beside_certificate)
     assert "InsecureRequestWarning" not in play.output
 
 
@@ -197,8 +196,7 @@ def test_a_plugin_cannot_fail_a_request_that_needs_none(play, cluster, admin, co
             certificate_refused=who_am_i(kubeconfig=config({**unknown, **plugin({"token": token("one")})})),
         )
     assert user(results.certified) == "admin"
-    assert (tmp_path / "runs").read_text() == "ran\n", "only the task over plain HTTP tries the plugin"
-    assert "credential plugin sh failed" in warnings_of(results.plain_http)
+    assert not (tmp_path / "runs").exists()
     assert user(results.certificate_refused) == "one"
 
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.settings import resolve_settings
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.connection import Connection
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client import recent_pool
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.request import Request
@@ -40,7 +40,7 @@ def counter(cluster, monkeypatch):
 def user_of_task(counter):
     def run(config, **options):
         config["clusters"][0]["cluster"]["server"] = f"https://127.0.0.1:{counter.server_port}"
-        api = Api.open(resolve_settings({"kubeconfig": config, **options}, warn=pytest.fail), lambda: None, pytest.fail)
+        api = Api.open(Connection.of({"kubeconfig": config, **options}), lambda: None, pytest.fail)
         return api.call(REVIEW)["status"]["userInfo"]["username"]
 
     return run

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.settings import resolve_settings
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.connection import Connection
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.request import Request
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
@@ -31,7 +31,7 @@ def no_proxy_variables(monkeypatch):
 
 
 def connect(**options):
-    return Api.open(resolve_settings(options, warn=pytest.fail), lambda: None, pytest.fail)
+    return Api.open(Connection.of(options), lambda: None, pytest.fail)
 
 
 def reaches_server(**options):

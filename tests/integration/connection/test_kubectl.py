@@ -196,16 +196,17 @@ class TestToken:
             "alone": in_pod("echo $WHO", token=allowed, **bare),
             "over the variable": in_pod("true", token=powerless, local_env_vars={"KUBECONFIG": powerful}) | FAILS,
             "over extra_args": in_pod("true", token=powerless, extra_args=f"--kubeconfig {powerful}") | FAILS,
-            "impersonating": in_pod("true", token=allowed, kubeconfig=acting) | FAILS,
+            "over impersonation": in_pod("echo $WHO", token=allowed, kubeconfig=acting),
+            "over a certificate": in_pod("true", token=powerless, extra_args="--context=test") | FAILS,
             "missing kubeconfig": in_pod("true", token=allowed, kubeconfig="/nonexistent") | FAILS,
         }
         return stage.run(tasks, args=["-vvvv"], env={"ALLOWED": allowed})
 
-    @pytest.mark.parametrize("name", ["over a file", "over a mapping", "alone"])
+    @pytest.mark.parametrize("name", ["over a file", "over a mapping", "over impersonation", "alone"])
     def test_a_token_with_rights_is_used(self, results, name):
         assert results[name]["stdout"] == "a\n"
 
-    @pytest.mark.parametrize("name", ["over the variable", "over extra_args"])
+    @pytest.mark.parametrize("name", ["over the variable", "over extra_args", "over a certificate"])
     def test_a_token_without_rights_is_used_too(self, results, name):
         assert ":powerless" in results[name]["stderr"]
 
@@ -213,11 +214,8 @@ class TestToken:
         assert results["subclass"]["stdout"] == "b\n"
         assert spy.read_text().startswith(" oc -n ")
 
-    def test_the_kubeconfigs_impersonation_stays(self, results):
-        assert "cannot impersonate" in results["impersonating"]["stderr"]
-
     def test_a_missing_kubeconfig_is_named(self, results):
-        assert "/nonexistent does not exist" in results["missing kubeconfig"]["msg"]
+        assert "No such file or directory: /nonexistent" in results["missing kubeconfig"]["msg"]
 
     def test_it_reaches_no_log_argument_or_leftover_file(self, results, stage, spy, tokens):
         left = [path.read_text() for top in ("home", "tmp") for path in (stage.directory / top).rglob("*.json")]

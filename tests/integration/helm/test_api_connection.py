@@ -45,7 +45,7 @@ class TestConnection(WithHelm):
         return scene.run(
             {
                 "first context": scene.release(drift="correct", kubeconfig=f"{cluster.kubeconfig}:nowhere"),
-                "variable of k8s": warn | {"environment": {"K8S_AUTH_IMPERSONATE_USER": "nobody"}},
+                "variable of k8s": warn | {"environment": {"K8S_AUTH_IMPERSONATE_USER": reader}},
                 "variable of helm": warn | {"environment": {"HELM_KUBEASUSER": reader}},
                 "token": scene.release(drift="warn", kubeconfig="empty", host=server, **token),
                 "bare": scene.release() | bare,
@@ -55,11 +55,11 @@ class TestConnection(WithHelm):
             }
         )
 
-    @pytest.mark.parametrize("name", ["first context", "variable of k8s", "only urllib3"])
+    @pytest.mark.parametrize("name", ["first context", "only urllib3"])
     def test_what_helm_does_not_use_does_not_count(self, ran, name):
         assert (ran[name]["changed"], ran[name]["drift"], warnings_of(ran[name])) == (False, [], "")
 
-    @pytest.mark.parametrize("name", ["variable of helm", "token"])
+    @pytest.mark.parametrize("name", ["variable of k8s", "variable of helm", "token"])
     def test_the_server_sees_the_user_of_helm(self, ran, scene, name):
         assert f'User "system:serviceaccount:{scene.ns}:reader" cannot patch' in warnings_of(ran[name])
 

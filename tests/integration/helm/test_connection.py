@@ -102,8 +102,12 @@ def test_after_a_timeout_the_private_kubeconfig_goes_when_helm_ends(play, kubeco
     seen, go_on = tmp_path / "seen", tmp_path / "go-on"
     script = f'echo "$KUBECONFIG" > {seen}; for _ in $(seq 600); do [ -e {go_on} ] && break; sleep 0.1; done'
     slow_helm = write_script(tmp_path / "slow-helm", script)
-    play(task("helm_plugin_info", binary_path=slow_helm, kubeconfig=kubeconfig) | {"timeout": 10} | FAILS)
+    play(
+        task("helm_info", name="a", namespace="a", binary_path=slow_helm, kubeconfig=kubeconfig)
+        | {"timeout": 10}
+        | FAILS
+    )
     private = Path(seen.read_text().strip())
-    assert yaml.safe_load(private.read_text()) == kubeconfig
+    assert yaml.safe_load(private.read_text())["users"][0]["user"] == kubeconfig["users"][0]["user"]
     go_on.touch()
     eventually(lambda: not private.exists())

@@ -10,7 +10,7 @@ import threading
 import pytest
 from websocket import ABNF, frame_buffer
 
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.settings import resolve_settings
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.connection import Connection
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import NetworkError, RequestError
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.request import Request
@@ -58,7 +58,7 @@ def peer(monkeypatch):
 
 
 def open_to(peer):
-    settings = resolve_settings({"host": peer.url, "api_key": "t", "no_proxy": "*"}, warn=pytest.fail)
+    settings = Connection.of({"host": peer.url, "api_key": "t", "no_proxy": "*"})
     api = Api.open(settings, lambda: None, pytest.fail)
     return websocket.WebSocket.open(api, Request("GET", ("exec",)), "test", math.inf, SILENCE_LIMIT)
 

@@ -19,7 +19,7 @@ from ..._objects.input.limits import read_file
 from ..._runtime.data import Object, dig, without_none
 from ..._runtime.errors import CoreException
 from ..._runtime.masking.credentials import kubeconfig_secrets, scrub
-from .kubeconfig.context import Context
+from .context import Context
 from .kubeconfig.files import Entry
 
 # Long enough for a login in the browser.
@@ -75,7 +75,7 @@ def _show_on_controller(text: str) -> None:
 
 
 def run_plugin(context: Context) -> PluginStatus:
-    plugin = context.user.values["exec"]
+    plugin = context.user.with_absolute_paths()["exec"]
     command = dig(plugin, "command")
     if not command:
         raise CoreException(f"the credential plugin of the user {context.user.name} has no command")
@@ -122,7 +122,6 @@ def _start(plugin: Object, context: Context) -> subprocess.Popen[bytes]:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             env=environment,
-            cwd=context.user.directory,
         )
     except (OSError, ValueError) as error:
         hint = plugin.get("installHint") or ""

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from urllib.parse import unquote, urlsplit
 
 from ..._objects.input.limits import read_file
 from ..._runtime.data import Object, dig
@@ -16,8 +17,9 @@ from ..._runtime.errors import CoreException
 from ..._runtime.files import locked
 from ..._runtime.libraries import require
 from ..._runtime.store import RunStore
-from .kubeconfig.context import Context
+from .context import Context
 from .kubeconfig.files import Entry, read_kubeconfig, write_kubeconfig
+from .login import Login
 from .tls import Pem
 
 _TOKEN_FILE_LIFETIME = 60
@@ -61,6 +63,35 @@ class CredentialCache:
             return self._credential != refused
 
 
+def credentials_of(context: Context, store: RunStore | None, persist: bool) -> CredentialCache:
+    user = context.user
+    if token := user.values.get("token"):
+        return CredentialCache(lambda: Credential(bearer(token)))
+    if token_file := user.path("tokenFile"):
+        return CredentialCache(lambda: _from_token_file(token_file))
+    if user.values.get("exec"):
+        login = Login(context, store)
+        # Like kubectl, try a client certificate without the plugin.
+        has_certificate = context.uses_tls and Pem.from_entry(user, "client-certificate")
+        return CredentialCache(lambda: _from_plugin(login), initial=Credential() if has_certificate else None)
+    if user.values.get("auth-provider"):
+        return CredentialCache(lambda: _from_provider(user, persist))
+    name_and_password = login_in(context.server)
+    if user.values.get("username"):
+        name_and_password = f"{user.values['username']}:{user.values.get('password') or ''}"
+    return CredentialCache(lambda: Credential(basic(name_and_password) if name_and_password else None))
+
+
+def login_in(url: str) -> str | None:
+    parts = urlsplit(url)
+    return f"{unquote(parts.username)}:{unquote(parts.password or '')}" if parts.username else None
+
+
+def without_login(url: str) -> str:
+    parts = urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+
+
 def bearer(token: object) -> str:
     return f"Bearer {str(token).strip()}"
 
@@ -69,48 +100,25 @@ def basic(user_and_password: str) -> str:
     return f"Basic {base64.b64encode(user_and_password.encode()).decode()}"
 
 
-def from_token(token: object) -> Credential:
-    return Credential(bearer(token))
-
-
-def from_login(user_and_password: str | None) -> Credential:
-    return Credential(basic(user_and_password)) if user_and_password else Credential()
-
-
-def from_token_file(path: str) -> Credential:
+def _from_token_file(path: str) -> Credential:
     token = read_file(path).decode("utf-8-sig", "replace")
     return Credential(bearer(token), expires=time.time() + _TOKEN_FILE_LIFETIME)
 
 
-def plugin_source(context: Context, store: RunStore | None) -> Source:
-    from .login import Login
-
-    login = Login(context, store)
-
-    def from_plugin() -> Credential:
-        status = login.status()
-        return Credential(
-            authorization=bearer(status.token) if status.token else None,
-            certificate=Pem(data=status.certificate.encode()) if status.certificate else None,
-            key=Pem(data=status.key.encode()) if status.key else None,
-            expires=status.expires,
-            reused=status.reused,
-        )
-
-    return from_plugin
+def _from_plugin(login: Login) -> Credential:
+    status = login.status()
+    return Credential(
+        authorization=bearer(status.token) if status.token else None,
+        certificate=Pem(data=status.certificate.encode()) if status.certificate else None,
+        key=Pem(data=status.key.encode()) if status.key else None,
+        expires=status.expires,
+        reused=status.reused,
+    )
 
 
-def from_optional_plugin(plugin: Source, fallback: Credential, warn: Callable[[str], None]) -> Credential:
-    try:
-        return plugin()
-    except CoreException as error:
-        warn(f"Going on without its credentials, since {error}")
-        return fallback
-
-
-def from_provider(user: Entry, persist: bool) -> Credential:
+def _from_provider(user: Entry, persist: bool) -> Credential:
     """Leave the legacy providers, oidc and gcp, to the kubernetes package. It refreshes `provider` in place."""
-    require("kubernetes", reason="to use an auth-provider")
+    require("kubernetes", "24.2.0", reason="to use an auth-provider")
     from kubernetes.client import Configuration
     from kubernetes.config.kube_config import KubeConfigLoader
 

@@ -9,8 +9,8 @@ from dataclasses import astuple, replace
 from ..._runtime.data import dig
 from ..._runtime.errors import CoreException
 from ..._runtime.store import VARIABLES, RunStore
+from .context import Context
 from .credential_plugin import PluginStatus, command_line, own_variables, run_plugin
-from .kubeconfig.context import Context
 from .login_files import LoginFiles
 
 # An answer that expires sooner than this could do so on its way to the server.
@@ -24,21 +24,17 @@ class Login:
         self._context = context
         self._last: PluginStatus | None = None
         self._store: RunStore | None = None
-        plugin = context.user.values["exec"]
+        plugin = context.user.with_absolute_paths()["exec"]
         if store is None or store.reuse_credentials is False or not dig(plugin, "command"):
             return
         own = own_variables(plugin)
         environment = {name: value for name, value in {**os.environ, **own}.items() if name not in VARIABLES}
-        self._files = LoginFiles(command_line(plugin), environment, own.values(), context.user.directory)
-        # A vaulted kubeconfig is in a new directory for each task. Known plugins read nothing there unless told to.
-        directory = None if self._files.is_known_plugin else context.user.directory
+        self._files = LoginFiles(command_line(plugin), environment, own.values(), os.getcwd())
+        # A task may run in a directory of its own. Known plugins read nothing there unless told to.
+        directory = None if self._files.is_known_plugin else os.getcwd()
         self._key = [context.user.name, plugin, context.cluster.values, sorted(environment.items()), directory]
         if store.reuse_credentials or self._files.are_all_known():
             self._store = store
-
-    @property
-    def is_shared(self) -> bool:
-        return self._store is not None
 
     def status(self) -> PluginStatus:
         if self._store is None:

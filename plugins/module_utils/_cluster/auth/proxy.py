@@ -1,88 +1,82 @@
-"""Which proxy, if any, leads to the API server."""
+"""Which proxy, if any, leads to the API server. The rules for the environment are those of Go."""
 
 from __future__ import annotations
 
 import ipaddress
 import os
 from collections.abc import Mapping
-from typing import Any
-from urllib.parse import unquote, urlsplit
+from typing import NamedTuple
+from urllib.parse import urlsplit
 
-from ..._runtime.libraries import has_at_least
-from .credentials import basic
-from .origin import origin
+from .credentials import basic, login_in
+
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_LOOPBACK = "127.0.0.0/8,::1"
 
 
-def choose_proxy(host: str, given: str | None, no_proxy: str | None, from_kubeconfig: str | None) -> str | None:
-    """Which variables count depends on the installed kubernetes package, so that a playbook keeps its route."""
-    if given:
-        proxy: str | None = given
-        if no_proxy is None and has_at_least("kubernetes", "34"):
-            no_proxy = _variable("no_proxy")
-    elif from_kubeconfig:
-        proxy = from_kubeconfig
-    else:
-        proxy = _from_environment(host)
-        no_proxy = no_proxy or _variable("no_proxy")
+class Origin(NamedTuple):
+    scheme: str
+    host: str
+    port: int | None
+
+
+def origin(url: str) -> Origin:
+    parts = urlsplit(url)
+    return Origin(parts.scheme, parts.hostname or "", parts.port or _DEFAULT_PORTS.get(parts.scheme))
+
+
+def choose_proxy(host: str, given: str | None, no_proxy: str | None) -> str | None:
+    """`given` comes from an option or the kubeconfig. NO_PROXY does not apply to it, but the option no_proxy does."""
+    proxy = given
+    if not proxy and not _is_exempt(host):
+        proxy = variable(f"{origin(host).scheme}_proxy")
     if not proxy or bypasses(host, no_proxy or ""):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
-def _from_environment(host: str) -> str | None:
-    url = urlsplit(host)
-    for_scheme = _variable(f"{url.scheme}_proxy")
-    for_all = _variable("all_proxy")
-    if not for_scheme and not for_all:
-        return None
-    if has_at_least("kubernetes", "37"):
-        return for_scheme or for_all
-    if has_at_least("kubernetes", "34"):
-        return for_scheme
-    if has_at_least("kubernetes"):
-        return None
-    # Without the package, kubectl's rules hold.
-    return None if _is_loopback(url.hostname or "") else for_scheme
-
-
 def unused_proxy_variable(host: str, no_proxy: str | None) -> str | None:
     """For a host that is reached directly, return a variable through which the user may expect to reach it."""
-    if bypasses(host, no_proxy or _variable("no_proxy") or ""):
+    if bypasses(host, f"{no_proxy or ''},{variable('no_proxy')}"):
         return None
-    return next((name.upper() for name in ("https_proxy", "http_proxy", "all_proxy") if _variable(name)), None)
+    return next((name.upper() for name in ("https_proxy", "http_proxy", "all_proxy") if variable(name)), None)
 
 
-def proxy_headers(proxy: str, options: Mapping[str, Any]) -> dict[str, str]:
-    url = urlsplit(proxy)
-    in_url = f"{unquote(url.username)}:{unquote(url.password or '')}" if url.username else None
+def proxy_headers(proxy: str, options: Mapping[str, str | None]) -> dict[str, str]:
     headers = {}
-    if login := options.get("proxy_basic_auth") or in_url:
+    if login := options.get("proxy_basic_auth") or login_in(proxy):
         headers["Proxy-Authorization"] = basic(login)
-    if options.get("basic_auth"):
-        headers["Authorization"] = basic(options["basic_auth"])
-    if options.get("user_agent"):
-        headers["User-Agent"] = options["user_agent"]
+    if login := options.get("basic_auth"):
+        headers["Authorization"] = basic(login)
+    if user_agent := options.get("user_agent"):
+        headers["User-Agent"] = user_agent
     return headers
+
+
+def variable(name: str, environment: Mapping[str, str] = os.environ) -> str:
+    return environment.get(name.upper()) or environment.get(name) or ""
 
 
 def bypasses(host: str, no_proxy: str) -> bool:
     server = origin(host)
-    return any(_matches(rule, server.host, server.port) for rule in no_proxy.lower().replace(",", " ").split())
+    rules = filter(None, map(str.strip, no_proxy.lower().split(",")))
+    return any(_matches(rule, server.host, server.port) for rule in rules)
+
+
+def _is_exempt(host: str) -> bool:
+    return origin(host).host == "localhost" or bypasses(host, f"{_LOOPBACK},{variable('no_proxy')}")
 
 
 def _matches(rule: str, name: str, port: int | None) -> bool:
-    """A rule is `*`, a network, an address, or a name with its subdomains. The last two may have a port."""
-    if _in_network(name, rule):
+    """A rule is `*`, a network, an address or a domain. The last two may have a port."""
+    if rule == "*" or _in_network(name, rule):
         return True
     pattern = rule.removesuffix(f":{port}")
-    if _in_network(name, pattern.strip("[]")):
-        return True
-    domain = pattern.lstrip("*.")
-    return not domain or f".{name}".endswith(f".{domain}")
-
-
-def _is_loopback(name: str) -> bool:
-    return name == "localhost" or _in_network(name, "127.0.0.0/8") or _in_network(name, "::1")
+    if _in_network(name, "0.0.0.0/0") or _in_network(name, "::/0"):
+        return _in_network(name, pattern.strip("[]"))
+    if pattern.startswith((".", "*.")):
+        return name.endswith(pattern.removeprefix("*"))
+    return name == pattern or name.endswith(f".{pattern}")
 
 
 def _in_network(address: str, network: str) -> bool:
@@ -90,11 +84,3 @@ def _in_network(address: str, network: str) -> bool:
         return ipaddress.ip_address(address) in ipaddress.ip_network(network, strict=False)
     except ValueError:
         return False
-
-
-def _variable(name: str) -> str | None:
-    """Where both spellings are set, Python's libraries take the lower case, and kubectl the upper."""
-    lower, upper = os.environ.get(name), os.environ.get(name.upper())
-    if lower and upper and not has_at_least("kubernetes"):
-        return upper
-    return lower or upper

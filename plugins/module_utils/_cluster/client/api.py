@@ -16,7 +16,7 @@ from ..._runtime.data import Object, dig, without_none
 from ..._runtime.errors import CoreException
 from ..._runtime.module import COLLECTION, Module, Params, Warn
 from ..._runtime.store import ProcessStore
-from ..auth.settings import Settings, resolve_settings
+from ..auth.connection import Connection
 from ..auth.tls import Scratch
 from .discovery import Discovery, Resource, RunMemory
 from .errors import ApiError, CannotWatch, NetworkError, RequestError
@@ -35,7 +35,7 @@ _PROCESS_STORE = ProcessStore()
 
 @dataclass(frozen=True)
 class Api:
-    """A connection. Use `dataclasses.replace` to get one with another deadline or another handler for warnings."""
+    """A client. Use `dataclasses.replace` to get one with another deadline or another handler for warnings."""
 
     transport: Transport
     discovery: Discovery
@@ -50,20 +50,22 @@ class Api:
     def of(cls, module: Module, *more_options: Params) -> Api:
         """Connect as the module's options say. Nothing is sent yet."""
         _note_turbo_mode(module)
-        settings = resolve_settings(module.params, *more_options, warn=module.warn)
-        return cls.open(settings, lambda: module.tmpdir, module.warn, bool(module.check_mode))
+        connection = Connection.of(module.params, *more_options)
+        return cls.open(connection, lambda: module.tmpdir, module.warn, bool(module.check_mode))
 
     @classmethod
-    def open(cls, settings: Settings, scratch: Scratch, warn: Warn, dry_run: bool = False) -> Api:
-        transport = Transport(settings, scratch)
-        memory = RunMemory(settings.store or _PROCESS_STORE, [settings.host, settings.server_name, settings.proxy])
+    def open(cls, connection: Connection, scratch: Scratch, warn: Warn, dry_run: bool = False) -> Api:
+        transport = Transport(connection, scratch)
+        memory = RunMemory(
+            connection.store or _PROCESS_STORE, [connection.host, connection.server_name, connection.proxy]
+        )
         # In check mode, the tasks that would install a kind have not run, so it is of no use to wait for one.
         startup_retry = None if dry_run else transport.startup_retry
         discovery = Discovery(lambda request: _parsed(transport.send(request, warn)), memory, startup_retry)
-        return cls(transport, discovery, warn, dry_run, settings.default_namespace)
+        return cls(transport, discovery, warn, dry_run, connection.default_namespace)
 
     def silent_dry_run(self) -> Api:
-        """Return a connection for a trial write, whose warnings the real write would repeat."""
+        """Return a client for a trial write, whose warnings the real write would repeat."""
         return replace(self, dry_run=True, warn=lambda warning: None)
 
     def ref(self, resource: Resource, namespace: object = None, name: object = None) -> Ref:

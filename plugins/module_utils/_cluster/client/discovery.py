@@ -12,7 +12,7 @@ from ..._objects.groups import group_of, is_custom
 from ..._runtime.data import Object, dig
 from ..._runtime.errors import CoreException
 from ..._runtime.store import ProcessStore, RunStore
-from .errors import ApiError, RequestError, explained
+from .errors import ApiError, GatewayError, RequestError, explained
 from .request import JSON, Request
 from .startup_retry import StartupRetry
 
@@ -157,6 +157,11 @@ class Discovery:
             entries = self._fetch(Request("GET", path)).get("resources") or []
         except ApiError as error:
             if error.status != 404:
+                raise
+            entries = []
+        except GatewayError:
+            # A gateway may replace the server's 404 with a page of its own. The list of groups tells.
+            if api_version in (served.name for served in self.group_versions()):
                 raise
             entries = []
         self._memory.put(api_version, entries)

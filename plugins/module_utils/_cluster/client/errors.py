@@ -50,6 +50,22 @@ class NetworkError(RequestError):
         return True
 
 
+class GatewayError(RequestError):
+    """A 404 or 405 that is not the API server's, and so says nothing about any object."""
+
+    def __init__(self, status: int, reason: str, host: str) -> None:
+        self.status, self.reason = status, reason
+        super().__init__(
+            f"{host} answered {status} {reason}, but not as an API server does. "
+            "Check the address, and any gateway or proxy in front of the server",
+            error=status,
+        )
+
+    @property
+    def transient(self) -> bool:
+        return True
+
+
 class ApiError(RequestError):
     """The server refused. `reason` is the HTTP phrase, and `message` the server's own sentence."""
 
@@ -63,8 +79,9 @@ class ApiError(RequestError):
         answer: Object = parsed if isinstance(parsed, dict) else {}
         self.status, self.reason, self.body = status, reason, body
         self.message: str = answer.get("message") or body.strip()[:_QUOTED_BODY_LENGTH] or reason
+        self.is_status = answer.get("kind") == "Status"
         self.details: Object = answer.get("details") or {}
-        super().__init__(f"{self.message} ({status} {answer.get('reason') or reason})")
+        super().__init__(f"{self.message} ({status} {answer.get('reason') or reason})", error=status)
 
     @property
     def causes(self) -> list[Object]:
@@ -108,7 +125,7 @@ def explained(prefix: str, subject: object = None, *, with_status: bool = False,
             if error.reason:
                 error.fields["reason"] = error.reason
             if with_status and error.status:
-                error.fields.update(status=error.status, error=error.status)
+                error.fields["status"] = error.status
         raise
 
 

@@ -10,15 +10,15 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from ..auth.connection import Connection
 from ..auth.credentials import Credential
-from ..auth.settings import Settings
 from ..auth.tls import Scratch, load_client_certificate, proxy_context, server_context
 from .errors import RequestError
 from .request import header_value
 
 try:
     import urllib3
-except ImportError:  # Reported when the settings are resolved.
+except ImportError:  # Reported when a Transport is made.
     pass
 
 MAX_CONCURRENCY = 64
@@ -27,26 +27,26 @@ MAX_CONCURRENCY = 64
 _KEEP_ALIVE = {"TCP_KEEPIDLE": 30, "TCP_KEEPALIVE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3}
 
 
-def new_pool(settings: Settings, credential: Credential, server_name: str | None, scratch: Scratch) -> Any:
+def new_pool(connection: Connection, credential: Credential, scratch: Scratch) -> Any:
     """Return a urllib3 connection pool. It opens no connection until it is used."""
     options: dict[str, Any] = {"maxsize": MAX_CONCURRENCY, "socket_options": _socket_options()}
-    options["cert_reqs"] = "CERT_REQUIRED" if settings.verify else "CERT_NONE"
-    host = urlsplit(settings.host)
+    options["cert_reqs"] = "CERT_REQUIRED" if connection.verify else "CERT_NONE"
+    host = urlsplit(connection.host)
     if host.scheme == "https":
-        context = server_context(server_name or host.hostname, settings.verify, settings.authority)
+        context = server_context(connection.server_name or host.hostname, connection.verify, connection.authority)
         if credential.certificate:
             load_client_certificate(context, credential.certificate, credential.key, scratch)
-        elif settings.certificate:
-            load_client_certificate(context, settings.certificate, settings.key, scratch)
-        options.update(ssl_context=context, server_hostname=server_name)
-    pool = _manager(settings, options).connection_from_url(settings.host)
+        elif connection.certificate:
+            load_client_certificate(context, connection.certificate, connection.key, scratch)
+        options.update(ssl_context=context, server_hostname=connection.server_name)
+    pool = _manager(connection, options).connection_from_url(connection.host)
     pool.ConnectionCls = type(pool.ConnectionCls.__name__, (_Upgradable, pool.ConnectionCls), {})
     return pool
 
 
-def is_forwarded(settings: Settings) -> bool:
+def is_forwarded(connection: Connection) -> bool:
     """Return whether requests go to a proxy as they are, with a full URL, and not through a tunnel."""
-    return settings.host.startswith("http:") and urlsplit(settings.proxy or "").scheme in ("http", "https")
+    return connection.host.startswith("http:") and urlsplit(connection.proxy or "").scheme in ("http", "https")
 
 
 @contextlib.contextmanager
@@ -64,18 +64,18 @@ def _socket_options() -> list[tuple[int, int, int]]:
     return options
 
 
-def _manager(settings: Settings, options: dict[str, Any]) -> Any:
-    if not settings.proxy:
+def _manager(connection: Connection, options: dict[str, Any]) -> Any:
+    if not connection.proxy:
         return urllib3.PoolManager(**options)
-    proxy = urlsplit(settings.proxy)
+    proxy = urlsplit(connection.proxy)
     if proxy.scheme.startswith("socks"):
-        return _socks_manager(settings.proxy, options)
+        return _socks_manager(connection.proxy, options)
     if proxy.scheme == "https":
-        context = proxy_context(proxy.hostname, settings.verify, settings.authority)
+        context = proxy_context(proxy.hostname, connection.verify, connection.authority)
         # Without a tunnel, older versions of urllib3 take the proxy for the server.
         options = {"ssl_context": context, **options, "proxy_ssl_context": context}
-    headers = {name: header_value(name, value) for name, value in settings.proxy_headers.items()}
-    return urllib3.ProxyManager(settings.proxy, proxy_headers=headers, **options)
+    headers = {name: header_value(name, value) for name, value in connection.proxy_headers.items()}
+    return urllib3.ProxyManager(connection.proxy, proxy_headers=headers, **options)
 
 
 def _socks_manager(url: str, options: dict[str, Any]) -> Any:

@@ -7,8 +7,8 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
+from ..auth.connection import Connection
 from ..auth.credentials import Credential
-from ..auth.settings import Settings
 from ..auth.tls import Pem, Scratch
 from .pool import new_pool
 
@@ -26,32 +26,32 @@ class _Recent:
 _recent = _Recent(None, None, 0)
 
 
-def recent_or_new_pool(settings: Settings, credential: Credential, server_name: str | None, scratch: Scratch) -> Any:
+def recent_or_new_pool(connection: Connection, credential: Credential, scratch: Scratch) -> Any:
     """Return the last pool if a new one would be just like it. A pool holds no token: each request has its own."""
     global _recent
     try:
-        key = _key(settings, credential, server_name)
+        key = _key(connection, credential)
     except (OSError, ValueError):
         # Loading the file will say what is wrong with it, if it is needed at all.
-        return new_pool(settings, credential, server_name, scratch)
+        return new_pool(connection, credential, scratch)
     recent, now = _recent, time.monotonic()
     if recent.key == key and now - recent.handed_out < LONGEST_IDLE_SECONDS:
         pool = recent.pool
     else:
-        pool = new_pool(settings, credential, server_name, scratch)
+        pool = new_pool(connection, credential, scratch)
     _recent = _Recent(key, pool, now)
     return pool
 
 
-def _key(settings: Settings, credential: Credential, server_name: str | None) -> object:
-    pems = settings.authority, settings.certificate, settings.key, credential.certificate, credential.key
+def _key(connection: Connection, credential: Credential) -> object:
+    pems = connection.authority, connection.certificate, connection.key, credential.certificate, credential.key
     return (
         os.getpid(),  # A fork must not share its parent's sockets.
-        settings.host,
-        server_name,
-        settings.verify,
-        settings.proxy,
-        dict(settings.proxy_headers),
+        connection.host,
+        connection.server_name,
+        connection.verify,
+        connection.proxy,
+        dict(connection.proxy_headers),
         [_state(pem) for pem in pems],
         os.environ.get("SSL_CERT_FILE"),
         os.environ.get("SSL_CERT_DIR"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from urllib.parse import parse_qs, urljoin, urlsplit
 
-from ..auth.origin import origin
+from ..auth.proxy import origin
 from .errors import RequestError
 
 STATUSES = (301, 302, 303, 307, 308)

@@ -16,12 +16,13 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ..._runtime.errors import CoreException
+from ..._runtime.libraries import require
 from ..._runtime.module import Warn
+from ..auth.connection import Connection
 from ..auth.credentials import Credential
-from ..auth.settings import Settings
 from ..auth.tls import Pem, Scratch
 from . import redirects
-from .errors import ApiError, NetworkError, RequestError
+from .errors import ApiError, GatewayError, NetworkError, RequestError
 from .pool import is_forwarded, without_urllib3_warnings
 from .recent_pool import recent_or_new_pool
 from .request import Request, encode_body, header_value
@@ -29,7 +30,7 @@ from .startup_retry import StartupRetry
 
 try:
     import urllib3
-except ImportError:  # Reported when the settings are resolved.
+except ImportError:  # Reported when a Transport is made.
     pass
 
 # The server names the first field manager after this, and apply conflicts name that manager.
@@ -69,20 +70,20 @@ class Answer:
 
 
 class Transport:
-    def __init__(self, settings: Settings, scratch: Scratch) -> None:
-        self.settings = settings
+    def __init__(self, connection: Connection, scratch: Scratch) -> None:
+        require("urllib3", "1.26")
+        self.connection = connection
         self.scratch = scratch
-        self.startup_retry = StartupRetry(settings.retry_timeout)
-        self._server_name = settings.server_name
-        self._pools: dict[tuple[Pem | None, str | None], Any] = {}
+        self.startup_retry = StartupRetry(connection.retry_timeout)
+        self._pools: dict[Pem | None, Any] = {}
         self._lock = threading.Lock()
 
     def credential(self) -> Credential:
         with _as_request_error():
-            return self.settings.credentials.current()
+            return self.connection.credentials.current()
 
     def url(self, request: Request) -> str:
-        return self.settings.host + request.target
+        return self.connection.host + request.target
 
     def send(self, request: Request, warn: Warn, deadline: float = math.inf) -> bytes:
         """Return the body of a successful answer."""
@@ -112,6 +113,9 @@ class Transport:
         if response.status in wanted:
             return response
         refusal = ApiError(response.status, response.reason or "", self._body(response).decode(errors="replace"))
+        # For a path that it does not serve, the API server answers in plain text, but with its own header.
+        if response.status in (404, 405) and not refusal.is_status and "Audit-Id" not in response.headers:
+            raise GatewayError(response.status, response.reason or "", self.connection.host)
         refusal.resent = answer.resent
         raise refusal
 
@@ -177,7 +181,7 @@ class Transport:
 
     def _is_starting(self, message: Message, response: Any) -> bool:
         """Return whether a part of the cluster cannot be reached yet, and nothing has been carried out."""
-        if not self.settings.retry_timeout or response.status < 500:
+        if not self.connection.retry_timeout or response.status < 500:
             return False
         if _UNREACHABLE_WEBHOOK.search(self._body(response)):
             return True
@@ -195,29 +199,19 @@ class Transport:
             if not message.repeatable and message.method != "GET":
                 return False
         with _as_request_error():
-            return self.settings.credentials.renew(used)
+            return self.connection.credentials.renew(used)
 
     def _send_once(self, message: Message, credential: Credential, resent: bool, deadline: float) -> Any:
-        server_name = self._server_name
-        try:
-            return self._open(self._pool(credential, server_name), message, credential, resent, deadline)
-        except urllib3.exceptions.SSLError as error:
-            if not (server_name and self.settings.server_name_is_optional and _is_untrusted(error)):
-                raise
-        self._server_name = None
-        return self._open(self._pool(credential, None), message, credential, resent, deadline)
-
-    def _open(self, pool: Any, message: Message, credential: Credential, resent: bool, deadline: float) -> Any:
-        settings = self.settings
+        connection = self.connection
         timeout = max(deadline - time.monotonic(), _SHORTEST_TIMEOUT)
         if not message.endless:
-            timeout = min(timeout, settings.request_timeout)
-        target = message.url if is_forwarded(settings) else _without_origin(message.url)
+            timeout = min(timeout, connection.request_timeout)
+        target = message.url if is_forwarded(connection) else _without_origin(message.url)
         body = message.resent_body if resent and message.resent_body else message.body
         # urllib3 would print a warning for each request that is not verified, though the user has asked for that.
-        quiet = contextlib.nullcontext() if settings.verify else without_urllib3_warnings()
+        quiet = contextlib.nullcontext() if connection.verify else without_urllib3_warnings()
         with quiet:
-            return pool.urlopen(
+            return self._pool(credential).urlopen(
                 message.method,
                 target,
                 body=body,
@@ -230,10 +224,10 @@ class Transport:
             )
 
     def _headers(self, message: Message, credential: Credential) -> Any:
-        identity = [("User-Agent", USER_AGENT), *self.settings.impersonation]
+        identity = [("User-Agent", USER_AGENT), *self.connection.impersonation]
         if credential.authorization:
             identity.append(("Authorization", credential.authorization))
-        if not self.settings.impersonation:
+        if not self.connection.impersonation:
             return {**message.headers, **{name: header_value(name, value) for name, value in identity}}
         # Impersonate-Group repeats. In urllib3 1.26, the mapping that allows this is public only as part of a response.
         headers = urllib3.HTTPResponse(headers=dict(message.headers)).headers
@@ -241,11 +235,11 @@ class Transport:
             headers.add(name, header_value(name, value))
         return headers
 
-    def _pool(self, credential: Credential, server_name: str | None) -> Any:
-        key = credential.certificate, server_name
+    def _pool(self, credential: Credential) -> Any:
+        key = credential.certificate
         with self._lock, _as_request_error():
             if key not in self._pools:
-                self._pools[key] = recent_or_new_pool(self.settings, credential, server_name, self.scratch)
+                self._pools[key] = recent_or_new_pool(self.connection, credential, self.scratch)
             return self._pools[key]
 
     def _body(self, response: Any) -> bytes:
@@ -256,8 +250,8 @@ class Transport:
 
     def _network_failure(self, error: Exception, harmless: bool = True) -> RequestError:
         text = re.sub(r"<[\w.]+ object at \w+>[:,] |HTTPS?Connection(Pool)?\(.*?\): ", "", str(error))
-        message = f"Request to {self.settings.host} failed: {text}"
-        variable = self.settings.unused_proxy_variable
+        message = f"Request to {self.connection.host} failed: {text}"
+        variable = self.connection.unused_proxy_variable
         if variable and not isinstance(error, urllib3.exceptions.ReadTimeoutError):
             message += f". {variable} is set, but is not used for this server: to go through it, set the proxy option"
         if isinstance(error, urllib3.exceptions.SSLError) and not _is_broken(error):
@@ -298,10 +292,6 @@ def _is_unsent(error: Exception) -> bool:
 def _is_broken(error: Exception) -> bool:
     tls_ended_early = any(isinstance(cause, ssl.SSLEOFError) for cause in error.args)
     return tls_ended_early or isinstance(error, urllib3.exceptions.ProtocolError)
-
-
-def _is_untrusted(error: Exception) -> bool:
-    return any(isinstance(cause, ssl.SSLCertVerificationError) for cause in error.args)
 
 
 @contextlib.contextmanager

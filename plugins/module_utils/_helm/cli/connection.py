@@ -1,27 +1,22 @@
-"""Tells helm how to reach the cluster, through its environment alone."""
+"""Runs helm on the cluster, and as the user, that the k8s modules would choose."""
 
 from __future__ import annotations
 
-import functools
 import os
 import re
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 from ansible.module_utils.common.parameters import env_fallback
 
-from ..._cluster.auth.kubeconfig.files import Kubeconfig, default_paths, join_paths, split_paths
-from ..._runtime.data import Object, without_none
+from ..._cluster.auth.connection import Connection
+from ..._cluster.auth.context import NoCluster, choose_context
+from ..._cluster.auth.credentials import Credential
+from ..._cluster.auth.handover import program_environment
+from ..._cluster.auth.options import ConnectionOptions
 from ..._runtime.errors import CoreException
-from ..._runtime.files import write_private
 from ..._runtime.module import Module, Options
-from ..._runtime.store import RunStore
-from ..chart.values import encode
 from .binary import BINARY_OPTIONS, Call, Helm
-from .command import Word, expand, read_options
-
-if TYPE_CHECKING:
-    from ..._cluster.auth.helm_token import HelmToken
+from .command import Word
 
 CONNECTION_OPTIONS: Options = {
     **BINARY_OPTIONS,
@@ -39,118 +34,101 @@ CONNECTION_OPTIONS: Options = {
 }
 CONNECTION_EXCLUSIVE = [("context", "ca_cert")]
 
+# Helm's own variables. They count where neither the option nor its K8S_AUTH variable is set.
+_VARIABLES = {
+    "context": "HELM_KUBECONTEXT",
+    "host": "HELM_KUBEAPISERVER",
+    "api_key": "HELM_KUBETOKEN",
+    "ca_cert": "HELM_KUBECAFILE",
+    "impersonate_user": "HELM_KUBEASUSER",
+    "impersonate_groups": "HELM_KUBEASGROUPS",
+}
+_INSECURE = "HELM_KUBEINSECURE_SKIP_TLS_VERIFY"
+# What helm takes for true in a variable.
+_TRUE = ("1", "t", "T", "true", "True", "TRUE")
+
 _READING_COMMANDS = ("get", "history", "list", "status")
 _REFUSAL = re.compile("unauthorized|forbidden|provide credentials|must be logged in", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class ConnectionOptions:
-    binary_path: str | None
-    kubeconfig: object = field(repr=False)
-    context: str | None
-    host: str | None
-    api_key: str | None = field(repr=False)
-    ca_cert: str | None
-    validate_certs: bool
+class ConnectedHelm(Helm):
+    def __init__(self, binary_path: str | None, options: ConnectionOptions, namespace: str | None, tmpdir: str) -> None:
+        super().__init__(binary_path)
+        self.environment = _helm_variables(options, namespace)
+        self._connection: Connection | None = None
+        self._logs_in = False
+        try:
+            context = choose_context(options)
+        except NoCluster:
+            return  # The program may be a wrapper with a kubeconfig of its own, as that of MicroK8s is.
+        self._connection = Connection.to(context, options)
+        self._logs_in = bool(context.user.values.get("exec")) and not self._connection.certificate
+        self.environment.update(program_environment(context, options, tmpdir))
+        if options.host:
+            self.environment[_VARIABLES["host"]] = context.server
 
+    @classmethod
+    def of(cls, module: Module, namespace: str | None = None) -> ConnectedHelm:
+        defaults = {option: os.environ.get(variable) or None for option, variable in _VARIABLES.items()}
+        given = {name: module.params[name] for name in CONNECTION_OPTIONS}
+        for name in ("context", "host"):
+            # Ansible's fallback turns an empty variable into an empty option, which would be refused.
+            if given[name] == os.environ.get(f"K8S_AUTH_{name.upper()}"):
+                given[name] = None
+        options = ConnectionOptions.of(given, defaults=defaults)
+        # True is this option's default, so it leaves the matter to the kubeconfig.
+        is_insecure = not options.validate_certs or os.environ.get(_INSECURE) in _TRUE
+        options = replace(
+            options,
+            validate_certs=False if is_insecure else None,
+            server_name=os.environ.get("HELM_KUBETLS_SERVER_NAME") or None,
+            is_for_program=True,
+        )
+        try:
+            return cls(given["binary_path"], options, namespace, module.tmpdir)
+        except ValueError as error:
+            raise CoreException(f"Invalid connection settings: {error}") from error
 
-class _HelmWithLogin(Helm):
-    """Gives the run's token to calls that only read. A call that writes may outlast it, and so runs the plugin."""
+    @property
+    def connection(self) -> Connection:
+        """For the requests that the module sends itself."""
+        if self._connection is None:
+            raise CoreException("Could not connect to the cluster that helm uses: no kubeconfig was found")
+        return self._connection
 
     def attempt(self, *words: Word, stdin: str = "") -> Call:
-        token = self._token if _only_reads(words) else None
-        if token is None:
+        """Calls that only read share one login. A call that writes may outlast a token, and so runs the plugin."""
+        if not self._logs_in or not (words[0] in _READING_COMMANDS or "--dry-run=server" in words):
             return super().attempt(*words, stdin=stdin)
-        call = self._attempt_with(token.current(), words, stdin)
-        if call.rc and _REFUSAL.search(call.stderr) and token.renew():
-            return self._attempt_with(token.current(), words, stdin)
+        credentials = self.connection.credentials
+        credential = credentials.current()
+        call = self._attempt_with(credential, words, stdin)
+        if call.rc and credential.reused and _REFUSAL.search(call.stderr) and credentials.renew(credential):
+            return self._attempt_with(credentials.current(), words, stdin)
         return call
 
-    def _attempt_with(self, token: str | None, words: tuple[Word, ...], stdin: str) -> Call:
+    def _attempt_with(self, credential: Credential, words: tuple[Word, ...], stdin: str) -> Call:
         plain = self.environment
-        self.environment = {**plain, "HELM_KUBETOKEN": token} if token else plain
+        # A plugin's certificate cannot be passed on, so helm asks for it again.
+        if credential.authorization and not credential.certificate:
+            self.environment = {**plain, "HELM_KUBETOKEN": credential.authorization.removeprefix("Bearer ")}
         try:
             return super().attempt(*words, stdin=stdin)
         finally:
             self.environment = plain
 
-    @functools.cached_property
-    def _token(self) -> HelmToken | None:
-        store = RunStore.from_environment()
-        if store is None:
-            return None
-        from ..._cluster.auth.helm_token import helm_token
 
-        return helm_token({**os.environ, **self.environment}, store)
-
-
-def _only_reads(words: tuple[Word, ...]) -> bool:
-    return words[0] in _READING_COMMANDS or "--dry-run=server" in words
-
-
-def connect(module: Module, namespace: str | None = None) -> Helm:
-    options = read_options(ConnectionOptions, module.params)
-    helm = _HelmWithLogin(options.binary_path)
-    variables = {
-        "HELM_NAMESPACE": namespace,
-        "HELM_KUBECONTEXT": options.context,
-        "HELM_KUBEAPISERVER": options.host,
-        "HELM_KUBETOKEN": options.api_key,
-        "HELM_KUBECAFILE": options.ca_cert,
-    }
-    environment = {name: value for name, value in variables.items() if value}
-    if not options.validate_certs:
-        environment["HELM_KUBEINSECURE_SKIP_TLS_VERIFY"] = "true"
-    paths = _kubeconfig_paths(module, options.kubeconfig)
-    if settings := _settings_for_old_helm(helm, options):
-        paths = [write_private(module.tmpdir, encode(_kubeconfig_with(settings, paths)))]
-    if paths:
-        environment["KUBECONFIG"] = join_paths(paths)
-    helm.environment = environment
-    return helm
+def _helm_variables(options: ConnectionOptions, namespace: str | None) -> dict[str, str]:
+    """These repeat the options, so that they replace inherited variables and reach through a wrapper script."""
+    values = {option: getattr(options, option) for option in _VARIABLES}
+    values["impersonate_groups"] = ",".join(options.impersonate_groups or ())
+    environment = {_VARIABLES[option]: value for option, value in values.items() if value}
+    if namespace:
+        environment["HELM_NAMESPACE"] = namespace
+    if options.validate_certs is False:
+        # Helm refuses a certificate authority that it is not to use.
+        environment.update({_INSECURE: "true", _VARIABLES["ca_cert"]: ""})
+    return environment
 
 
-def _kubeconfig_paths(module: Module, kubeconfig: object) -> list[str]:
-    if not kubeconfig:
-        return []
-    if isinstance(kubeconfig, dict):
-        return [write_private(module.tmpdir, encode(kubeconfig))]
-    if not isinstance(kubeconfig, str):
-        raise CoreException(f"kubeconfig must be a path or a dictionary, not {type(kubeconfig).__name__}")
-    paths = [os.path.abspath(expand(part)) for part in split_paths(kubeconfig)]
-    # Helm would pass over missing files in silence, and try whatever cluster it finds by default.
-    if not any(map(os.path.exists, paths)):
-        raise CoreException(f"Could not read the kubeconfig: No such file or directory: {join_paths(paths)}")
-    return paths
-
-
-def _settings_for_old_helm(helm: Helm, options: ConnectionOptions) -> Object:
-    """Return the cluster settings that this helm takes only from a kubeconfig. None removes a setting."""
-    settings: Object
-    if not options.validate_certs and not helm.is_at_least("3.10.0"):
-        settings = {"insecure-skip-tls-verify": True, "certificate-authority": None}
-    elif options.ca_cert and not helm.is_at_least("3.5.0"):
-        settings = {"certificate-authority": os.path.abspath(options.ca_cert)}
-    else:
-        return {}
-    settings["certificate-authority-data"] = None
-    if options.host:
-        settings["server"] = options.host
-    return settings
-
-
-def _kubeconfig_with(settings: Object, paths: list[str]) -> Object:
-    """Return the files as one kubeconfig, in which every cluster has these settings."""
-    merged: Object = {"apiVersion": "v1", "kind": "Config"}
-    if not paths and "server" in settings:
-        merged["clusters"] = [{"name": "generated", "cluster": without_none(settings)}]
-        merged["contexts"] = [{"name": "generated", "context": {"cluster": "generated"}}]
-        return {**merged, "current-context": "generated"}
-    kubeconfig = Kubeconfig.load(paths or default_paths(os.environ))
-    for kind in ("cluster", "user", "context"):
-        overrides = settings if kind == "cluster" else {}
-        merged[f"{kind}s"] = [
-            {"name": entry.name, kind: without_none({**entry.with_absolute_paths(), **overrides})}
-            for entry in kubeconfig.entries(kind)
-        ]
-    return {**merged, "current-context": kubeconfig.first_current_context or ""}
+connect = ConnectedHelm.of

@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...._objects.input import yaml_io
 from ...._objects.input.limits import read_file
-from ...._runtime.data import Object
+from ...._runtime.data import Object, dig, without_none
 from ...._runtime.errors import CoreException
 from ...._runtime.files import replace_content
 
@@ -25,6 +25,10 @@ class Entry:
     values: Object = field(default_factory=dict, repr=False)
     file: str | None = None
 
+    def edited(self, settings: Object) -> Entry:
+        """Return the entry with these settings. None removes one."""
+        return replace(self, values=without_none({**self.values, **settings}))
+
     @property
     def directory(self) -> str:
         return os.path.dirname(os.path.abspath(self.file)) if self.file else os.getcwd()
@@ -35,7 +39,11 @@ class Entry:
 
     def with_absolute_paths(self) -> Object:
         """Return the settings in a form that can be written to a file elsewhere."""
-        return {**self.values, **{key: self.path(key) for key in _PATH_KEYS if self.values.get(key)}}
+        values = {**self.values, **{key: self.path(key) for key in _PATH_KEYS if self.values.get(key)}}
+        # A command without a slash is looked for on PATH.
+        if "/" in (command := str(dig(values, "exec", "command"))):
+            values["exec"] = {**values["exec"], "command": os.path.join(self.directory, command)}
+        return values
 
 
 @dataclass(frozen=True)
@@ -67,32 +75,21 @@ class Kubeconfig:
         return not self.sources
 
     @property
-    def first_current_context(self) -> str | None:
-        """The one that kubectl and helm use."""
-        return next(iter(self._current_contexts()), None)
-
-    @property
-    def last_current_context(self) -> str | None:
-        """The one that the kubernetes package, and so the k8s modules, use."""
-        return next(reversed(self._current_contexts()), None)
+    def current_context(self) -> str | None:
+        names = (source.content.get("current-context") for source in self.sources)
+        return next((str(name) for name in names if name), None)
 
     def find(self, kind: str, name: object) -> Entry | None:
         """`kind` is cluster, user or context."""
-        for file, item in self._items(kind):
-            if _as_name(item.get("name")) == _as_name(name):
-                values = item.get(kind) or {}
-                if not isinstance(values, dict):
-                    raise CoreException(f"Invalid kube-config file. The {kind} {name} must be a mapping.")
-                return Entry(_as_name(name), values, file)
-        return None
-
-    def entries(self, kind: str) -> list[Entry]:
-        names = dict.fromkeys(_as_name(item.get("name")) for file, item in self._items(kind))
-        return [entry for name in names if (entry := self.find(kind, name))]
-
-    def _current_contexts(self) -> list[str]:
-        names = [source.content.get("current-context") for source in self.sources]
-        return [str(name) for name in names if name]
+        named = [(file, item.get(kind) or {}) for file, item in self._items(kind) if _is_named(item, name)]
+        if not named:
+            return None
+        file, values = named[0]
+        if not isinstance(values, dict):
+            raise CoreException(f"Invalid kube-config file. The {kind} {name} must be a mapping.")
+        if any(other_file == file and other != values for other_file, other in named):
+            raise CoreException(f"Invalid kube-config file. It has two different {kind}s named {name}.")
+        return Entry(_as_name(name), values, file)
 
     def _items(self, kind: str) -> Iterator[tuple[str | None, Object]]:
         for source in self.sources:
@@ -101,6 +98,10 @@ class Kubeconfig:
                 raise CoreException(f"Invalid kube-config file. {kind}s must be a list of mappings.")
             for item in items:
                 yield source.file, item
+
+
+def _is_named(item: Object, name: object) -> bool:
+    return _as_name(item.get("name")) == _as_name(name)
 
 
 def _as_name(value: object) -> str:
