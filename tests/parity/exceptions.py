@@ -40,6 +40,12 @@ def _whole(found):
     return shown
 
 
+def _selects_another_name(case):
+    """The fixtures' label `app` is their name."""
+    selectors = [*(case.given("label_selectors") or ()), *(case.given("field_selectors") or ())]
+    return case.given("name") and any(not selector.endswith(f"={case.given('name')}") for selector in selectors)
+
+
 def _entries(case):
     result = case.result.get("result")
     return result.get("results", []) if isinstance(result, dict) else []
@@ -149,10 +155,27 @@ def check_mode_runs_no_command(case):
         case.succeed(changed=True, msg="The command was not run, because of check mode.", **silence)
 
 
+@exception("k8s_info")
+def a_wait_for_what_never_appears_fails(case):
+    if case.given("wait") and not case.failed and case.result["resources"] == []:
+        case.fail(f"Failed to gather information about {case.given('kind')}(s) even after waiting for 2 seconds")
+
+
 @exception("k8s_log")
 def no_lines_is_an_empty_log(case):
     if case.given("tail_lines") == 0 and not case.failed:
         case.result.update(log="", log_lines=[""])
+
+
+@exception("k8s_rollback")
+def a_rollback_that_finds_nothing_fails(case):
+    finds_nothing = case.result.get("rollback_info") == []
+    if case.given("kind") == "Missing":
+        case.fail("Failed to find exact match for apps/v1.Missing")
+    elif finds_nothing and case.given("name"):
+        case.fail("Failed to retrieve requested object")
+    elif finds_nothing or _selects_another_name(case):
+        case.refuse("There is nothing to roll back: found no matching", rollback_info=[])
 
 
 @exception("k8s_rollback")
@@ -196,6 +219,18 @@ def a_rollback_has_a_diff(case):
     if case.task.diff and case.changed:
         sides = side("2", 1, "<old version>"), side("1", 2, "<new version>")
         case.result["diff"] = [_labelled(entry["resources"], *sides) for entry in case.result["rollback_info"]]
+
+
+@exception("k8s_scale")
+def selectors_count_beside_a_name(case):
+    if _selects_another_name(case) and not case.failed:
+        case.succeed(changed=False, result={})
+
+
+@exception("k8s_scale")
+def several_scaled_objects_have_a_diff(case):
+    if case.task.diff and (changed := [entry for entry in case.result.get("results", ()) if entry["changed"]]):
+        case.result["diff"] = [_labelled(entry["result"], **entry["diff"]) for entry in changed]
 
 
 @exception("k8s_scale")

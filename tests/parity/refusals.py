@@ -59,6 +59,11 @@ REFUSALS = [
         lambda case: case.given("state") == "absent" and _has_a_false_precondition(case),
         "Failed to delete object: Operation cannot be fulfilled",
     ),
+    Refusal(
+        "k8s",
+        lambda case: case.given("state") == "absent" and case.given("name") and not case.given("namespace"),
+        "Failed to delete object: Namespace is required for v1.Secret",
+    ),
     Refusal("k8s", _is_empty("validate.version"), "ConfigMap new: resource definition validation error"),
     Refusal(
         "k8s_info",
@@ -74,7 +79,9 @@ REFUSALS = [
     Refusal("k8s_scale", _is_empty("label_selectors"), "label_selectors is empty, so the task would scale"),
     Refusal("k8s_cp", _is_empty("local_path"), "local_path is empty"),
     Refusal("k8s_cp", lambda case: case.given("copy_timeout") == 0, "copy_timeout must be a positive number"),
-    Refusal("k8s_cp k8s_exec", _is_empty("namespace"), "missing required arguments: namespace; set namespace"),
+    Refusal(
+        "k8s_cp k8s_exec k8s_service", _is_empty("namespace"), "missing required arguments: namespace; set namespace"
+    ),
     Refusal("k8s_cp k8s_exec", _is_empty("pod"), "pod is empty"),
     Refusal("k8s_exec", _is_empty("command"), "the command is empty"),
     Refusal("k8s_exec", _lacks("command"), "one of the following is required: command, argv"),
