@@ -9,10 +9,9 @@ class ModuleDocFragment:
 options:
   wait_strict:
     description:
-      - Whether O(wait) uses stricter rules. Any kind is then checked by its C(observedGeneration) and by its C(Ready),
-        C(Reconciling) and C(Stalled) conditions.
-      - A permanent failure, such as a failed Job, then fails the task at once. A wait that would otherwise end with a
-        warning fails too.
+      - Whether O(wait) also waits for three things that a healthy cluster may never provide.
+      - A custom object must have a status if its kind has a status subresource. A PersistentVolumeClaim must be bound,
+        even if it waits for its first pod. A Service of the type C(LoadBalancer) must have an outside address.
     type: bool
     default: false
     version_added: 6.7.0
@@ -21,17 +20,18 @@ options:
       - Fields to wait for, in place of the readiness rule of the kind. This option requires O(wait).
       - Every item must be true, and so must O(wait_condition). An item is true when every value at its path satisfies
         every comparison in the item. An item without a comparison is true when the field is set and not empty.
-      - A missing field counts as 0 when it is compared with a number, because the server leaves out counts of 0.
-      - A status of an older generation satisfies only an item that has no comparison other than O(wait_fields[].value).
+      - A missing field counts as 0 when it is compared with a number, because the server leaves out counts of 0. If
+        the schema of the kind has no such field, the task fails instead.
+      - A status or a condition whose C(observedGeneration) is older than the object's generation satisfies no item.
     type: list
     elements: dict
     version_added: 6.7.0
-    suboptions:
+    suboptions: &field_test
       path:
         description:
           - The path of the field, as in C(kubectl wait --for=jsonpath). The braces and the leading dot are optional.
-          - Examples are C(status.phase), C(status.containerStatuses[0].ready) and
-            C(status.conditions[?(@.type=="Ready"\).status).
+          - Examples are V(status.phase), V(status.containerStatuses[0].ready) and
+            V(status.conditions[?(@.type=="Ready"\)].status).
         type: str
         required: true
       value:
@@ -70,34 +70,5 @@ options:
     type: list
     elements: dict
     version_added: 6.8.0
-    suboptions:
-      path:
-        description:
-          - The path of the field, as in C(kubectl wait --for=jsonpath). The braces and the leading dot are optional.
-          - Examples are C(status.phase), C(status.containerStatuses[0].ready) and
-            C(status.conditions[?(@.type=="Ready"\).status).
-        type: str
-        required: true
-      value:
-        description: The field equals this value. Values are compared as text, so V(3) and V("3") are equal.
-        type: raw
-      one_of:
-        description: The field equals one of these values.
-        type: list
-        elements: raw
-      not_value:
-        description: The field is set and differs from this value.
-        type: raw
-      min:
-        description: The field is a number that is at least this large, or a list with at least this many items.
-        type: float
-      max:
-        description: The field is a number that is at most this large, or a list with at most this many items.
-        type: float
-      regex:
-        description: This Python regular expression is found in the field. Use C(^) and C($) to match the whole text.
-        type: str
-      equals_path:
-        description: The field equals the field at this other path of the same object.
-        type: str
+    suboptions: *field_test
 """

@@ -10,8 +10,9 @@ options:
   wait:
     description:
       - Whether to wait until each object is ready, or after a deletion until it is gone.
-      - Deployments, DaemonSets, StatefulSets, Pods, Jobs and ClusterOperators each have a readiness rule. An object of
-        any other kind is ready as soon as it exists.
+      - Workloads, Jobs, claims and several other kinds have a readiness rule of their own. Any other kind is judged by
+        its C(observedGeneration) and by its C(Ready), C(Reconciling) and C(Stalled) conditions.
+      - The task fails when the time runs out, and at once on a permanent failure, such as a failed Job.
     type: bool
     default: false
   wait_sleep:

@@ -9,7 +9,8 @@ short_description: Read Kubernetes objects on the controller
 description:
   - Reads objects from the Kubernetes API on the controller. It returns the named object, or all objects that match the
     selectors.
-  - If no object exists, the result is an empty list. A kind that the API server does not serve is an error.
+  - If no object exists, the result is an empty list. A kind that the API server does not serve is an error, and so is
+    an unknown keyword.
   - C(lookup) returns a single match as a dictionary. Use C(query) to always get a list.
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
@@ -20,6 +21,7 @@ options:
       - Returns information about the cluster instead of objects. V(version) returns the version of the API server, and
         V(api_groups) returns the names of its API groups.
     type: str
+    choices: [version, api_groups]
   api_version:
     description:
       - The API version of the objects, such as V(apps/v1).
@@ -27,32 +29,37 @@ options:
         version C(v1) of the other groups, and exactly one of them must have it.
     type: str
     default: v1
+    aliases: [api, version]
   kind:
     description:
       - The kind of the objects. Its plural, singular or short name works too.
       - It is required unless O(src) or O(resource_definition) gives the kind.
     type: str
-  resource_name:
-    description: The name of the object.
+  name:
+    description: The name of the object. If there are selectors too, the object must match them.
     type: str
+    aliases: [resource_name]
   namespace:
-    description: The namespace to read from. Without it, objects are listed in all namespaces.
+    description: The namespace to read from. Without it, the lookup looks in all namespaces, for a name too.
     type: str
-  label_selector:
-    description: A label selector, such as V(app=web,tier!=cache).
-    type: str
-  field_selector:
-    description: A field selector, such as V(status.phase=Running).
-    type: str
+  label_selectors:
+    description: A label selector, such as V(app=web,tier!=cache), or a list of selectors that must all match.
+    type: raw
+    aliases: [label_selector]
+  field_selectors:
+    description: A field selector, such as V(status.phase=Running), or a list of selectors that must all match.
+    type: raw
+    aliases: [field_selector]
   src:
     description:
-      - The path or URL of a manifest. The lookup reads the object that its first document names, and ignores O(kind),
-        O(api_version), O(resource_name) and O(namespace).
+      - The path or URL of a manifest. The lookup reads the object that each of its documents names.
+      - O(kind), O(api_version), O(name) and O(namespace) supply what a document leaves out.
     type: str
   resource_definition:
     description:
       - A manifest as a dictionary. Its kind, API version, name and namespace take precedence over the other options.
     type: dict
+    aliases: [definition, inline]
 seealso:
   - module: kubernetes.core.k8s_info
 author:
@@ -66,7 +73,7 @@ EXAMPLES = r"""
 
 - name: Read one ConfigMap
   ansible.builtin.set_fact:
-    settings: "{{ lookup('kubernetes.core.k8s', kind='ConfigMap', namespace='shop', resource_name='web').data }}"
+    settings: "{{ lookup('kubernetes.core.k8s', kind='ConfigMap', namespace='shop', name='web').data }}"
 """
 
 RETURN = r"""
@@ -76,7 +83,8 @@ _list:
   elements: dict
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from ansible.errors import AnsibleLookupError
@@ -88,26 +96,44 @@ from ..module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ..module_utils._cluster.client.api import Api
 from ..module_utils._cluster.client.errors import explained
 from ..module_utils._cluster.target import Target
-from ..module_utils._cluster.waiting.find import read
-from ..module_utils._objects.documents import load_definitions
+from ..module_utils._cluster.waiting.find import check_target, read
+from ..module_utils._objects.documents import Source
 from ..module_utils._runtime.data import Object, dig, without_none
 from ..module_utils._runtime.errors import CoreException
 from ..module_utils._runtime.masking.credentials import scrub
-from ..module_utils._runtime.module import Spec
+from ..module_utils._runtime.masking.results import redact_in_output, secret_values
+from ..module_utils._runtime.module import Params, Spec
 from ..plugin_utils._plain import as_plain_data
 from ..plugin_utils._run_directory import run_directory, run_store
+
+# For each keyword, its other spellings.
+_ALIASES = {
+    "cluster_info": (),
+    "kind": (),
+    "api_version": ("api", "version"),
+    "name": ("resource_name",),
+    "namespace": (),
+    "label_selectors": ("label_selector",),
+    "field_selectors": ("field_selector",),
+    "src": (),
+    "resource_definition": ("definition", "inline"),
+}
+_CLUSTER_INFO = ("version", "api_groups")
 
 
 class KubernetesLookup:
     # Renders a variable whose value is a template. A caller without a templar gets the value as it is.
     render: Callable[[Any], Any] = staticmethod(lambda value: value)
 
-    def run(self, terms: object, variables: Any = None, **kwargs: Any) -> list[Any]:
+    def run(self, terms: Any, variables: Any = None, **kwargs: Any) -> list[Any]:
         options = as_plain_data(kwargs)
         try:
+            if any(terms or ()):
+                raise CoreException("The k8s lookup takes only keywords, such as kind='Secret' and name='web'.")
+            question = _Question.of(options)
             warn = Display().warning
             connection = Connection.of(options, store=run_store(variables or {}, self.render))
-            return _read(Api.open(connection, run_directory, warn), options)
+            return question.answer(Api.open(connection, run_directory, warn))
         except CoreException as error:
             message = scrub(str(error), Spec(CONNECTION_OPTIONS).secrets(options))
         # Outside the handler, because Ansible would print the chain of unscrubbed causes.
@@ -121,36 +147,70 @@ class LookupModule(LookupBase):
         return lookup.run(terms, variables, **kwargs)
 
 
-def _read(api: Api, options: Mapping[str, Any]) -> list[Any]:
-    with explained("Failed to describe the cluster"):
-        if options.get("cluster_info") == "version":
-            return [{"kubernetes": api.discovery.server_version}]
-        if options.get("cluster_info") == "api_groups":
-            return [list(dict.fromkeys(served.name.rpartition("/")[0] for served in api.discovery.group_versions()))]
-    target = {key: options.get(key) for key in ("kind", "api_version", "resource_name", "namespace")}
-    if options.get("src"):
-        target = _target_of(next(iter(load_definitions({"src": options["src"]})), {}))
-    target.update(without_none(_target_of(options.get("resource_definition"))))
-    if not target["kind"]:
-        raise CoreException("Error: no Kind specified. Give kind, or a definition that has one.")
-    labels, fields = (_as_list(options.get(key)) for key in ("label_selector", "field_selector"))
-    resource = api.discovery.find(target["kind"], target["api_version"])
-    name, namespace = target["resource_name"], target["namespace"]
-    wanted = Target(resource.kind, resource.api_version, name, namespace, tuple(labels), tuple(fields))
-    with explained("Failed to retrieve requested object", wanted.search(api, resource)):
-        return read(api, wanted, resource)
+@dataclass(frozen=True)
+class _Question:
+    cluster_info: str | None = None
+    targets: tuple[Target, ...] = ()
+
+    @classmethod
+    def of(cls, params: Params) -> _Question:
+        keywords = _keywords(without_none(dict(params)))
+        if cluster_info := keywords.get("cluster_info"):
+            if cluster_info not in _CLUSTER_INFO:
+                raise CoreException(f"cluster_info must be one of {', '.join(_CLUSTER_INFO)}, not {cluster_info}.")
+            return cls(cluster_info)
+        definition = keywords.get("resource_definition")
+        if definition and not isinstance(definition, dict):
+            raise CoreException("resource_definition must be one manifest, as a dictionary.")
+        documents = Source(src=keywords["src"]).load() if keywords.get("src") else [{}]
+        targets = [Target.of({**keywords, **_identity(document), **_identity(definition)}) for document in documents]
+        for target in targets:
+            if not target.kind:
+                raise CoreException("Error: no Kind specified. Give kind, or a definition that has one.")
+            check_target(target)
+        return cls(targets=tuple(targets))
+
+    def answer(self, api: Api) -> list[Any]:
+        with explained("Failed to describe the cluster"):
+            if self.cluster_info == "version":
+                return [{"kubernetes": api.discovery.server_version}]
+            if self.cluster_info == "api_groups":
+                return [
+                    list(dict.fromkeys(served.name.rpartition("/")[0] for served in api.discovery.group_versions()))
+                ]
+        found = []
+        for target in self.targets:
+            resource = api.discovery.find(target.kind, target.api_version)
+            with explained("Failed to retrieve requested object", target.search(api, resource)):
+                found += read(api, target, resource)
+        redact_in_output(set(secret_values(found)))
+        return found
 
 
-def _target_of(definition: object) -> Object:
-    return {
-        "kind": dig(definition, "kind"),
-        "api_version": dig(definition, "apiVersion"),
-        "resource_name": dig(definition, "metadata", "name"),
-        "namespace": dig(definition, "metadata", "namespace"),
-    }
+def _keywords(given: Object) -> Object:
+    """Return the lookup's own keywords under their first spelling."""
+    aliases = {name: option.get("aliases", ()) for name, option in CONNECTION_OPTIONS.items()} | _ALIASES
+    if unknown := sorted(set(given).difference(aliases, *aliases.values())):
+        raise CoreException(
+            f"The k8s lookup has no keyword {', '.join(unknown)}. "
+            f"Beside the connection options, it takes {', '.join(_ALIASES)}."
+        )
+    keywords = {}
+    for name, others in _ALIASES.items():
+        spellings = [spelling for spelling in (name, *others) if spelling in given]
+        if any(given[spelling] != given[spellings[0]] for spelling in spellings):
+            raise CoreException(f"{' and '.join(spellings)} are the same keyword. Leave out one of them.")
+        if spellings:
+            keywords[name] = given[spellings[0]]
+    for name in ("label_selectors", "field_selectors"):
+        if isinstance(keywords.get(name), str):
+            keywords[name] = [keywords[name]]
+        selectors = keywords.get(name, [])
+        if not (isinstance(selectors, list) and all(isinstance(selector, str) for selector in selectors)):
+            raise CoreException(f"{name} must be text, such as 'app=web', or a list of such texts.")
+    return keywords
 
 
-def _as_list(selector: Any) -> list[str]:
-    if isinstance(selector, str):
-        return [selector]
-    return selector or []
+def _identity(document: object) -> Object:
+    identity = {key: dig(document, "metadata", key) for key in ("name", "namespace")}
+    return without_none({"kind": dig(document, "kind"), "api_version": dig(document, "apiVersion"), **identity})

@@ -8,10 +8,10 @@ DOCUMENTATION = r"""
 module: k8s_info
 short_description: Read Kubernetes objects
 description:
-  - Reads one object by name, or lists the objects of a kind in one namespace or in all namespaces.
-  - With O(wait), the task first waits until an object matches, and then until all matching objects are ready. If
-    nothing matches in time, it warns and returns an empty list. With O(wait_strict), O(wait_fields),
-    O(wait_fail_fields) or O(wait_count), it fails instead, and it also waits for a kind that is not served yet.
+  - Reads the objects of a kind that have a name, that match selectors, or both. Without O(namespace), it looks in all
+    namespaces. If the name or the selectors are given but empty, the task fails instead of listing the whole kind.
+  - With O(wait), the task waits until the kind is served, until an object matches, and then until all matching objects
+    are ready. It fails if that does not happen in time.
 extends_documentation_fragment:
   - kubernetes.core.k8s_name_options
   - kubernetes.core.k8s_auth_options
@@ -33,13 +33,12 @@ options:
     type: str
     required: true
   label_selectors:
-    description: Label selectors that an object must all match, such as V(app=web). They are ignored with O(name).
+    description: Label selectors that an object must all match, such as V(app=web).
     type: list
     elements: str
     default: []
   field_selectors:
-    description:
-      - Field selectors that an object must all match, such as V(status.phase=Running). They are ignored with O(name).
+    description: Field selectors that an object must all match, such as V(status.phase=Running).
     type: list
     elements: str
     default: []
@@ -59,8 +58,8 @@ options:
   wait_state:
     description:
       - With V(present), O(wait) waits until the matching objects exist and are ready.
-      - With V(absent), it waits until nothing matches. The task fails if the server does not serve the kind, if RBAC
-        forbids the read, or if a namespaced object is named without a namespace.
+      - With V(absent), it waits until nothing matches. The task fails if the server does not serve the kind, or if
+        RBAC forbids the read.
     type: str
     choices: [present, absent]
     default: present
@@ -99,6 +98,17 @@ EXAMPLES = r"""
     wait_fields:
       - path: status.loadBalancer.ingress[0].ip
 
+- name: Wait until one item of a list, picked by a filter, has a value
+  kubernetes.core.k8s_info:
+    api_version: cert-manager.io/v1
+    kind: Certificate
+    name: web
+    namespace: shop
+    wait: true
+    wait_fields:
+      - path: status.conditions[?(@.type=="Ready")].reason
+        value: Ready
+
 - name: Wait until three nodes are ready
   kubernetes.core.k8s_info:
     kind: Node
@@ -130,13 +140,15 @@ EXAMPLES = r"""
 
 RETURN = r"""
 resources:
-  description: The objects that were found. This is a list even when the task gives O(name).
-  returned: success
+  description:
+    - The objects that were found. This is a list even when the task gives O(name).
+    - After a failed wait, it holds only the object that the message names, if there is one.
+  returned: success, or after a failed wait
   type: list
   elements: dict
 api_found:
   description: Whether the server serves the kind.
-  returned: success
+  returned: success, or after a failed wait
   type: bool
 """
 

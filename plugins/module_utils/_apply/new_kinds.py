@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import time
-
 from .._cluster.client.api import Api
 from .._cluster.client.change import Change
-from .._cluster.client.errors import RequestError
+from .._cluster.client.discovery import KindNotFound
 from .._cluster.client.ref import Ref
+from .._cluster.waiting.readiness import condition
+from .._cluster.waiting.wait import Wait
 from .._objects.ordering import CRD, built_in_kind
 from .._runtime.data import Object
+from .._runtime.errors import CoreException
 
 # A wait_timeout of 0 asks for a single look at an object, and not that the next document should fail.
 _SHORTEST_WAIT_SECONDS = 10
-_LONGEST_PAUSE_SECONDS = 0.5
 
 
 class NewKinds:
@@ -52,23 +52,22 @@ class NewKinds:
 
     def _await_kind(self, ref: Ref, spec: Object) -> str | None:
         """Return why the kind is not served in the end, if it is not."""
-        from .._cluster.waiting.readiness import condition
 
-        started = time.monotonic()
-        while True:
-            try:
-                if all(self._serves(version, spec["names"]["plural"]) for version in _served_versions(spec)):
-                    return None
-                names = condition(self._api.get(ref) or {}, "NamesAccepted")
-                if names.get("status") == "False":
-                    return str(names.get("message"))
-            except RequestError as error:
-                if not error.transient:
-                    return error.cause
-            waited = time.monotonic() - started
-            if waited >= self._timeout:
-                return f"it was not established within {int(waited)} seconds; wait_timeout sets that limit"
-            time.sleep(min(0.02 + waited / 10, _LONGEST_PAUSE_SECONDS))
+        def confirm() -> None:
+            for version in _served_versions(spec):
+                if not self._serves(version, spec["names"]["plural"]):
+                    names = condition(self._api.get(ref) or {}, "NamesAccepted")
+                    if names.get("status") == "False":
+                        raise CoreException(names.get("message"))
+                    raise KindNotFound(spec["names"]["kind"], version)
+
+        try:
+            Wait(self._timeout).until_served(confirm)
+        except KindNotFound:
+            return f"it was not established within {int(self._timeout)} seconds; wait_timeout sets that limit"
+        except CoreException as error:
+            return str(error)
+        return None
 
     def _serves(self, api_version: str, plural: str) -> bool:
         return any(resource.plural == plural for resource in self._api.discovery.resources(api_version))

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
+from .._objects.groups import group_of, is_custom
 from .._objects.ordering import built_in_kind, removal_stages, waves
 from .._runtime.data import Object, dig
 from .options import TaskOptions
+
+_SERVING_KINDS = ("Service", "Deployment", "DaemonSet", "StatefulSet")
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,13 @@ def plan(definitions: Sequence[Object], options: TaskOptions, default_namespace:
         batches = [Batch([index], [index]) for index in indexes]
     else:
         batches = [Batch(indexes)]
-    return batches if deleting else _with_claims_last(definitions, batches)
+    if deleting:
+        return batches
+    # A claim may need any later document to be bound: its volume, or its first pod.
+    last = {index for index in indexes if built_in_kind(definitions[index]) == "PersistentVolumeClaim"}
+    if not options.in_stages:
+        last.update(_served_by_later_documents(definitions))
+    return _awaited_last(last, batches)
 
 
 def _in_waves(definitions: Sequence[Object], first_namespaces: list[str | None]) -> list[Batch]:
@@ -63,11 +73,40 @@ def _with_namespace_first(definitions: Sequence[Object], batches: list[Batch], n
     return batches
 
 
-def _with_claims_last(definitions: Sequence[Object], batches: list[Batch]) -> list[Batch]:
-    """A claim may need any later document to be bound: its volume, or its first pod."""
-    awaited = [index for batch in batches for index in batch.awaited]
-    claims = {index for index in awaited if built_in_kind(definitions[index]) == "PersistentVolumeClaim"}
-    if not claims:
+def _served_by_later_documents(definitions: Sequence[Object]) -> Iterator[int]:
+    """Yield each APIService that comes before its server, and each custom object that comes before its operator.
+
+    An operator shows in the role that lets it write the status of its kinds.
+    """
+    server_follows = False
+    operated_groups: set[str] = set()
+    for index, definition in reversed(list(enumerate(definitions))):
+        api_version, kind = str(definition.get("apiVersion")), built_in_kind(definition)
+        if is_custom(api_version):
+            if group_of(api_version) in operated_groups:
+                yield index
+        elif kind == "APIService" and server_follows:
+            yield index
+        elif kind in ("Role", "ClusterRole"):
+            operated_groups.update(_groups_with_status_access(definition))
+        elif definition.get("kind") in _SERVING_KINDS:
+            server_follows = True
+
+
+def _groups_with_status_access(role: Object) -> Iterator[str]:
+    def listed(owner: object, key: str) -> list[Any]:
+        # The server has not validated the document yet.
+        return items if isinstance(items := dig(owner, key), list) else []
+
+    for rule in listed(role, "rules"):
+        writes = any(verb in ("*", "update", "patch") for verb in listed(rule, "verbs"))
+        if writes and any(str(resource).endswith("/status") for resource in listed(rule, "resources")):
+            yield from map(str, listed(rule, "apiGroups"))
+
+
+def _awaited_last(indexes: set[int], batches: list[Batch]) -> list[Batch]:
+    last = sorted(index for batch in batches for index in batch.awaited if index in indexes)
+    if not last:
         return batches
-    others = [replace(batch, awaited=[index for index in batch.awaited if index not in claims]) for batch in batches]
-    return [*others, Batch([], sorted(claims))]
+    others = [replace(batch, awaited=[index for index in batch.awaited if index not in indexes]) for batch in batches]
+    return [*others, Batch([], last)]

@@ -1,11 +1,8 @@
 """A kind that the server does not serve counts as fine only if a missing CRD explains it."""
 
-import threading
-
 import pytest
 
 from tests.support.faultproxy import Rule
-from tests.support.kubectl import eventually
 from tests.support.objects import crd, custom
 from tests.support.playbook import CHECK, FAILS, task, warnings_of
 
@@ -62,47 +59,3 @@ class TestWrites:
         stage.proxy.rules.append(Rule(403, path="^/apis$"))
         target = {"api_version": f"{stage.group}/v9", "kind": "Widget", "kubeconfig": stage.proxy.kubeconfig}
         assert "Failed to find exact match" in stage.play.one(ATTEMPTS["absent"](**target) | FAILS)["msg"]
-
-
-class TestWaits:
-    @pytest.fixture(scope="class")
-    @classmethod
-    def results(cls, stage):
-        def install_when_asked():
-            eventually(lambda: sum(f"/apis/{stage.group}/" in path for _, path, _ in stage.proxy.log) > 1, 200)
-            stage.define(crd(stage.group, "Late"))
-            stage.kube.create(custom(stage.group, "x", "Late"))
-
-        def info(kind, **options):
-            return task("k8s_info", kind=kind, name="x", namespace=stage.ns, wait=True, **options)
-
-        twin = f"Twin{stage.ns[2:]}"
-        stage.define(crd(f"a.{stage.group}", twin), crd(f"b.{stage.group}", twin))
-        threading.Thread(target=install_when_asked, daemon=True).start()
-        custom_version = {"api_version": f"{stage.group}/v1"}
-        return stage.run(
-            {
-                "lenient": info("Never", **custom_version),
-                "strict": info("Never", **custom_version, wait_strict=True, wait_timeout=1) | FAILS,
-                "fields": info("Never", **custom_version, wait_fields=[{"path": "a"}], wait_timeout=0) | FAILS,
-                "late": info("Late", **custom_version, wait_strict=True, kubeconfig=stage.proxy.kubeconfig),
-                "ambiguous": info(twin),
-                "ambiguous and strict": info(twin, wait_strict=True) | FAILS,
-            }
-        )
-
-    def test_a_plain_wait_returns_as_on_the_reference(self, results):
-        assert results["lenient"]["api_found"] is False
-
-    @pytest.mark.parametrize("case", ["strict", "fields"])
-    def test_a_strict_wait_fails(self, results, case):
-        assert results[case]["msg"].startswith("Failed to gather information about Never(s) even after waiting")
-
-    def test_a_strict_wait_sees_the_kind_arrive(self, results):
-        assert [found["kind"] for found in results["late"]["resources"]] == ["Late"]
-
-    def test_an_ambiguous_kind_warns_with_the_versions(self, results, stage):
-        assert f"a.{stage.group}/v1, b.{stage.group}/v1" in warnings_of(results["ambiguous"])
-
-    def test_an_ambiguous_kind_fails_a_strict_wait(self, results):
-        assert "set api_version to one of" in results["ambiguous and strict"]["msg"]

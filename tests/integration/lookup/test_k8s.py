@@ -5,6 +5,16 @@ import pytest
 from tests.support.objects import config_map
 from tests.support.playbook import FAILS, task
 
+REFUSED = {
+    "has no keyword labels": "kind='cm', labels='set=x'",
+    "name and resource_name are the same keyword": "kind='cm', name='a', resource_name='b'",
+    "name is empty": "kind='cm', resource_name=''",
+    "label_selectors is empty": "kind='cm', label_selector=''",
+    "label_selectors must be text": "kind='cm', label_selectors={'set': 'x'}",
+    "takes only keywords": "'a', kind='cm'",
+    "cluster_info must be one of": "cluster_info='nodes'",
+}
+
 
 def show(expression):
     return task("ansible.builtin.debug", msg="{{ " + expression.replace("K8S", "'kubernetes.core.k8s'") + " }}")
@@ -16,7 +26,15 @@ class TestLookup:
     def found(cls, stage):
         stage.kube.create(config_map("a", labels={"set": "x"}), config_map("b", labels={"set": "x"}))
         (stage.directory / "b.yml").write_text(json.dumps(config_map("b", namespace=stage.ns)))
+        (stage.directory / "both.yml").write_text("\n---\n".join(json.dumps(config_map(name)) for name in "ba"))
         tasks = {
+            "name": show("lookup(K8S, kind='cm', namespace=ns, name='b')"),
+            "selectors": show(
+                "query(K8S, kind='cm', namespace=ns, label_selectors=['set'], field_selectors='metadata.name!=a')"
+            ),
+            "every document": show("query(K8S, src='both.yml', namespace=ns)"),
+            "ruled out": show("query(K8S, kind='cm', namespace=ns, name='a', label_selector='set=y')"),
+            **{text: show(f"query(K8S, {arguments})") | FAILS for text, arguments in REFUSED.items()},
             "by name": show(
                 "lookup(K8S, kind='cm', namespace=ns, resource_name='a', validate_certs='false', ca_cert='/dev/null')"
             ),
@@ -33,15 +51,20 @@ class TestLookup:
         return {name: result["msg"] for name, result in stage.run(tasks, vars={"ns": stage.ns}).items()}
 
     @pytest.mark.parametrize(
-        ("case", "name"), [("by name", "a"), ("src over a name", "b"), ("definition over src", "a")]
+        ("case", "name"), [("by name", "a"), ("name", "b"), ("src over a name", "b"), ("definition over src", "a")]
     )
     def test_which_object_is_meant(self, found, case, name):
         assert found[case]["metadata"]["name"] == name
 
-    def test_a_selector_gives_a_list(self, found):
-        assert [one["metadata"]["name"] for one in found["by selector"]] == ["a", "b"]
+    @pytest.mark.parametrize(("case", "names"), [("by selector", "ab"), ("selectors", "b"), ("every document", "ba")])
+    def test_what_gives_a_list(self, found, case, names):
+        assert [one["metadata"]["name"] for one in found[case]] == list(names)
 
-    @pytest.mark.parametrize("case", ["missing", "ignored error"])
+    @pytest.mark.parametrize("text", REFUSED)
+    def test_input_that_would_be_ignored_is_refused(self, found, text):
+        assert text in found[text]
+
+    @pytest.mark.parametrize("case", ["missing", "ruled out", "ignored error"])
     def test_what_gives_an_empty_list(self, found, case):
         assert found[case] == []
 

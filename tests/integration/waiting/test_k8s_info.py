@@ -23,6 +23,12 @@ class TestReading:
                 "by name": task("k8s_info", kind="ConfigMap", name="a", namespace=ns),
                 "by label": task("k8s_info", kind="ConfigMapList", label_selectors=[f"set={ns}"]),
                 "by field": task("k8s_info", kind="cm", namespace=ns, field_selectors=["metadata.name=c"]),
+                "anywhere": task("k8s_info", kind="cm", name="a", label_selectors=[f"set={ns}"]),
+                "ruled out": task("k8s_info", kind="cm", name="c", namespace=ns, label_selectors=["set"]),
+                "by field too": task(
+                    "k8s_info", kind="cm", name="a", namespace=ns, field_selectors=["metadata.name=c"]
+                ),
+                "waited": task("k8s_info", kind="cm", name="a", namespace=ns, metadata_only=True, wait=True),
                 "hidden": task(
                     "k8s_info", kind="cm", name="a", namespace=ns, hidden_fields=["data.a", "metadata.managedFields"]
                 ),
@@ -36,9 +42,19 @@ class TestReading:
         result = results["by name"]
         assert (result["resources"][0]["data"], result["api_found"], result["changed"]) == ({"a": "1"}, True, False)
 
-    @pytest.mark.parametrize(("name", "expected"), [("by label", ["a", "b"]), ("by field", ["c"]), ("missing", [])])
+    @pytest.mark.parametrize(
+        ("name", "expected"),
+        [
+            ("by label", "ab"),
+            ("by field", "c"),
+            ("anywhere", "a"),
+            ("missing", ""),
+            ("ruled out", ""),
+            ("by field too", ""),
+        ],
+    )
     def test_only_the_matches_are_returned(self, results, name, expected):
-        assert names(results[name]) == expected
+        assert names(results[name]) == list(expected)
 
     def test_the_items_of_a_list_have_their_kind(self, results):
         kinds = {(found["apiVersion"], found["kind"]) for found in results["by label"]["resources"]}
@@ -48,13 +64,19 @@ class TestReading:
         assert set(results["hidden"]["resources"][0]) == {"apiVersion", "kind", "metadata"}
 
     def test_metadata_only_returns_no_data(self, results):
-        found = [(each["kind"], "data" in each) for each in results["partial"]["resources"]]
-        assert found == [("PartialObjectMetadata", False)] * 2
+        found = [
+            (each["kind"], "data" in each) for name in ("partial", "waited") for each in results[name]["resources"]
+        ]
+        assert found == [("PartialObjectMetadata", False)] * 3
 
     def test_an_unknown_kind_is_reported_without_a_failure(self, results):
         result = results["unknown"]
         assert (result["api_found"], result["resources"]) == (False, [])
         assert result["msg"] == 'Failed to find API for resource with apiVersion "nope.test/v1" and kind "Gone"'
+
+    def test_nothing_is_cached_on_disk(self, results, stage):
+        files = [path for name in ("tmp", "home") for path in (stage.directory / name).rglob("*") if path.is_file()]
+        assert [path for path in files if ".kube" not in path.parts] == []
 
 
 class TestSpellingsOfAKind:
@@ -73,7 +95,7 @@ class TestSpellingsOfAKind:
                 **{kind: task("k8s_info", kind=kind, namespace=ns) for kind in cls.SPELLINGS},
                 "crd": task("k8s_info", kind="crd", name=f"twins.{group}"),
                 "with items": task("k8s_info", kind="Twin", api_version=f"{group}/v1", name="t", namespace=ns),
-                "ambiguous": task("k8s_info", kind="Twin", namespace=ns),
+                "ambiguous": task("k8s_info", kind="Twin", namespace=ns) | FAILS,
                 "ambiguous deletion": task("k8s", kind="Twin", name="t", namespace=ns, state="absent") | FAILS,
                 "bare group": task("k8s_info", kind="Deployment", api_version="apps", namespace=ns),
             }
@@ -93,23 +115,7 @@ class TestSpellingsOfAKind:
     def test_an_unclear_kind_is_not_found(self, results, name):
         assert not results[name]["api_found"]
 
-    def test_deleting_an_ambiguous_kind_names_the_choices(self, results, stage):
+    @pytest.mark.parametrize("name", ["ambiguous", "ambiguous deletion"])
+    def test_an_ambiguous_kind_fails_with_the_choices(self, results, stage, name):
         choices = f"other.{stage.group}/v1, {stage.group}/v1"
-        assert f"set api_version to one of {choices}" in results["ambiguous deletion"]["msg"]
-
-
-def test_metadata_only_waits_on_the_whole_object(play, kube, ns):
-    kube.create(deployment("d", replicas=0))
-    result = play.one(task("k8s_info", kind="Deployment", namespace=ns, metadata_only=True, wait=True))
-    assert [set(found) for found in result["resources"]] == [{"apiVersion", "kind", "metadata"}]
-
-
-@pytest.mark.both_paths
-def test_nothing_is_cached_on_disk(play, ns, tmp_path):
-    assert play.one(task("k8s_info", kind="Deployment", namespace=ns))["api_found"]
-    assert [
-        path
-        for name in ("tmp", "home")
-        for path in (tmp_path / name).rglob("*")
-        if path.is_file() and ".kube" not in path.parts
-    ] == []
+        assert f"set api_version to one of {choices}" in results[name]["msg"]

@@ -2,10 +2,11 @@ import time
 
 import pytest
 
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import NetworkError
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.discovery import KindNotFound
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError, NetworkError
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import CONFIG_MAPS, Ref
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.readiness import READY, not_yet
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait, WaitFailed
 from tests.support.stub_api import listed, stored, stub_api
 
 OBJECT = Ref(CONFIG_MAPS, "ns", "c")
@@ -67,3 +68,64 @@ def test_a_forbidden_watch_is_not_tried_again():
 def test_an_object_is_followed_from_its_write(read):
     written = stored(5, metadata={"generation": 2})
     assert requests_until_ready(OBJECT, read, [("MODIFIED", stored(6, done=1))], written=written) == ["c", "watch 5"]
+
+
+def test_a_timeout_raises_with_the_cause_and_the_object():
+    api = stub_api(stored(1, status={"conditions": [{"type": "Ready", "status": "False"}]}), listed(1))
+    with pytest.raises(WaitFailed, match=r"^Too late: the condition Ready is False$") as raised:
+        Wait(timeout=0).until_ready(api, OBJECT, "Too late")
+    assert raised.value.observed.live["metadata"]["name"] == "c"
+
+
+def test_a_failure_raises_at_once():
+    stalled = {"conditions": [{"type": "Stalled", "status": "True", "reason": "NoQuota"}]}
+    with pytest.raises(WaitFailed, match=r"^ConfigMap ns/c has failed: Stalled: NoQuota$"):
+        Wait().until_ready(stub_api(stored(1, status=stalled), listed(1)), OBJECT, "Too late")
+
+
+def test_an_edit_of_an_object_on_its_way_out_is_not_held_up():
+    written = stored(2, metadata={"deletionTimestamp": "now"})
+    assert Wait().until_ready(stub_api(404), OBJECT, written=written).live == written
+
+
+def test_a_successor_does_not_keep_an_object_from_being_gone():
+    assert Wait(timeout=0).until_gone(stub_api(stored(1)), OBJECT, uid="earlier").verdict.ready
+    with pytest.raises(WaitFailed, match="ConfigMap ns/c to go: it still exists"):
+        Wait(timeout=0).until_gone(stub_api(stored(1)), OBJECT, uid="uid-c")
+
+
+def test_an_object_that_can_no_longer_be_read_is_not_gone():
+    api = stub_api(stored(1), 403, *[403] * 100_000)
+    with pytest.raises(WaitFailed, match="403"):
+        Wait(timeout=0.01).until_gone(api, OBJECT)
+
+
+def test_each_cause_is_shown_once():
+    shown = []
+    api = stub_api(stored(1), [("MODIFIED", stored(2)), ("MODIFIED", stored(3, done=1))])
+    Wait(progress=shown.append).observe(api, OBJECT, all_done)
+    assert shown == ["ConfigMap ns/c: not done"]
+
+
+@pytest.mark.parametrize(
+    ("error", "is_waited_out"),
+    [
+        (KindNotFound("A", "v1"), True),
+        (ApiError(503, "", ""), True),
+        (KindNotFound("A", "v1", ambiguous=True), False),
+        (ApiError(403, "", ""), False),
+    ],
+)
+def test_awaiting_a_kind(error, is_waited_out):
+    errors = [error]
+
+    def find():
+        if errors:
+            raise errors.pop()
+        return CONFIG_MAPS
+
+    if is_waited_out:
+        assert Wait().until_served(find) is CONFIG_MAPS
+    else:
+        with pytest.raises(type(error)):
+            Wait().until_served(find)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from ..._objects.hidden_fields import hide_fields
-from ..._objects.selector import field_requirement
+from ..._objects.selector import check_requirements, field_requirement
 from ..._runtime.data import Object, dig
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Params, Result
@@ -47,6 +47,7 @@ class Query:
             bool(params.get("metadata_only")),
             params.get("subresource"),
         )
+        check_target(query.target)
         if query.count is not None:
             _check_count(query.count, query)
         if query.until_gone and not query.wait.enabled:
@@ -55,6 +56,15 @@ class Query:
             if query.until_gone and params.get(option):
                 raise CoreException(f"{option} cannot be used with wait_state=absent")
         return query
+
+
+def check_target(target: Target) -> None:
+    """Refuse malformed selectors, and an empty variable that would turn into a list of the whole kind."""
+    # Beside a name, the server never sees the selectors.
+    if target.name:
+        check_requirements(target.labels, target.fields)
+    if set(target.empty) - {"namespace"}:
+        target.for_write("return", whole_kind=True)
 
 
 def find(api: Api, query: Query) -> Result:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ from ..client.discovery import Resource
 from ..client.errors import RequestError
 from .claims import awaits_first_use
 from .fields import FIELD_TESTS_OPTION, FieldTest
-from .readiness import API_SERVICE, CLAIM, READY, Verdict, condition_met, failed, not_yet, readiness, ready_if
+from .readiness import CLAIM, READY, Verdict, condition_met, failed, not_yet, readiness, ready_if
 from .schema import schema_of
 
 STRICT_WAIT_OPTIONS: Options = {
@@ -23,8 +23,6 @@ STRICT_WAIT_OPTIONS: Options = {
     "wait_fields": FIELD_TESTS_OPTION,
     "wait_fail_fields": FIELD_TESTS_OPTION,
 }
-
-_SERVING_KINDS = ("Service", "Deployment", "DaemonSet", "StatefulSet")
 
 
 @dataclass(frozen=True)
@@ -74,26 +72,24 @@ class Goal:
             return ready_if(awaits_first_use(api, live), verdict.why)
         if not verdict.ready:
             return verdict
-        if is_custom(resource.api_version) and not live.get("status") and self._expects_status(api, resource):
+        if is_custom(resource.api_version) and not live.get("status") and self._expects_status(api, resource, live):
             return not_yet("its controller has reported no status yet")
         if self.strict and resource.group_kind == "Service" and dig(live, "spec", "type") == "LoadBalancer":
             addresses = dig(live, "status", "loadBalancer", "ingress") or dig(live, "spec", "externalIPs")
             return ready_if(addresses, "it has no address yet")
         return verdict
 
-    def _expects_status(self, api: Api, resource: Resource) -> bool:
+    def _expects_status(self, api: Api, resource: Resource, live: Object) -> bool:
         """Many kinds, such as ServiceMonitor, have a status subresource that nobody writes."""
         if self.strict and "status" in resource.subresources:
             return True
+        if _is_passive(resource, live):
+            return False
         schema = schema_of(api, resource)
         return schema.declares("status", "conditions") or schema.declares("status", "observedGeneration")
 
 
-def judged_last(resource: Resource, later_documents: Iterable[Object]) -> bool:
-    """Tell whether an object's wait begins only when all of the task's documents are written.
-
-    A claim may need its pod, volume or class, and an APIService the server behind it.
-    """
-    if resource.group_kind == API_SERVICE:
-        return any(document.get("kind") in _SERVING_KINDS for document in later_documents)
-    return resource.group_kind == CLAIM
+def _is_passive(resource: Resource, live: Object) -> bool:
+    """The schemas of these promise conditions, which their controllers leave out."""
+    is_helm_repository = resource.group_kind == "HelmRepository.source.toolkit.fluxcd.io"
+    return resource.group.endswith(".istio.io") or (is_helm_repository and dig(live, "spec", "type") == "oci")

@@ -13,7 +13,6 @@ from ..._runtime.data import Object, dig
 from ..client.discovery import Resource
 
 CLAIM = "PersistentVolumeClaim"
-API_SERVICE = "APIService.apiregistration.k8s.io"
 
 _PERMANENT_IMAGE_ERRORS = ("ErrImageNeverPull", "InvalidImageName")
 
@@ -260,7 +259,7 @@ _RULES: dict[str, Rule] = {
     CLAIM: _claim,
     "Service": _service,
     "CustomResourceDefinition.apiextensions.k8s.io": _custom_resource_definition,
-    API_SERVICE: lambda live: condition_met(live, {"type": "Available"}),
+    "APIService.apiregistration.k8s.io": lambda live: condition_met(live, {"type": "Available"}),
     "VolumeSnapshot.snapshot.storage.k8s.io": _volume_snapshot,
     "Gateway.gateway.networking.k8s.io": lambda live: condition_met(live, {"type": "Programmed"}),
     "ClusterOperator.config.openshift.io": _cluster_operator,

@@ -35,17 +35,21 @@ class Schema:
 
     def rules_out(self, steps: Sequence[Step]) -> bool:
         """Tell whether no object can have this field. A part that the schema leaves open can have any."""
+        # The schema of a CRD does not spell out the metadata.
+        if steps[0] == "metadata" and not self.declares("metadata", "uid"):
+            return False
         node = self.root
         for step in steps:
             node = self._resolved(node)
+            if node.get("x-kubernetes-embedded-resource"):
+                return False
             if isinstance(step, str):
                 child = dig(node, "properties", step) or node.get("additionalProperties")
             else:
                 child = node.get("items")
-            # The schema of a CRD does not spell out the metadata.
-            if not isinstance(child, dict) or node.get("x-kubernetes-embedded-resource"):
+            if not isinstance(child, dict):
                 return not (child or _is_open(node))
-            node = {} if node is self.root and step == "metadata" and not self.components else child
+            node = child
         return False
 
     def _resolved(self, node: Object) -> Object:
@@ -56,7 +60,7 @@ class Schema:
 
 
 def _is_open(node: Object) -> bool:
-    keeps_anything = node.get("x-kubernetes-preserve-unknown-fields") or node.get("x-kubernetes-embedded-resource")
+    keeps_anything = node.get("x-kubernetes-preserve-unknown-fields")
     return bool(keeps_anything) or (node.get("type", "object") == "object" and not node.get("properties"))
 
 

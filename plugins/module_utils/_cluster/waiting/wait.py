@@ -6,12 +6,13 @@ import contextlib
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from ..._runtime.data import Object, dig, without_none
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Params
 from ..client.api import Api
-from ..client.discovery import KindNotFound, Resource
+from ..client.discovery import KindNotFound
 from ..client.errors import RequestError, explained
 from ..client.ref import Ref
 from .diagnosis import explain
@@ -22,6 +23,7 @@ from .readiness import READY, Rule, Verdict, not_yet, why_not_gone, without_inhe
 Progress = Callable[[str], None]
 # Judges the objects that a Ref addresses, of which a name has at most one.
 Judge = Callable[[list[Object]], Verdict]
+_Found = TypeVar("_Found")
 
 _LONGEST_DISCOVERY_PAUSE_SECONDS = 0.5
 
@@ -135,7 +137,7 @@ class Wait:
                     observer.restart_timeout()
         return Observed(verdict, objects, int(time.monotonic() - started), trouble)
 
-    def until_served(self, find: Callable[[], Resource]) -> Resource:
+    def until_served(self, find: Callable[[], _Found]) -> _Found:
         """Call `find` until it no longer raises KindNotFound. When the time is over, its error stands."""
         started = time.monotonic()
         while True:
