@@ -150,13 +150,22 @@ def outcome(run: Callable[[Any], Result], module: Module) -> Result:
     try:
         result = run(module)
     except CoreException as error:
-        result = {"changed": False, **error.fields, "failed": True, "msg": str(error)}
+        result = {"changed": False, **_http_status(error), **error.fields, "failed": True, "msg": str(error)}
     except Exception as error:
         message = f"Unexpected failure in {COLLECTION}: {type(error).__name__}: {error}"
         result = {"changed": False, "failed": True, "msg": message, "exception": traceback.format_exc()}
     for warning in result.pop("warnings", ()):
         module.warn(warning)
     return guarded(result, module.result_secrets, os.environ.get(TREATMENT))
+
+
+def _http_status(error: BaseException | None) -> Result:
+    """Return the key `error` of a refused request, however its failure has been reworded since."""
+    while isinstance(error, CoreException):
+        if "error" in error.fields:
+            return {"error": error.fields["error"]}
+        error = error.__cause__
+    return {}
 
 
 def _with_shipped_files(run: Callable[[Any], Result]) -> Callable[[Any], Result]:

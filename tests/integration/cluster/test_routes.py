@@ -221,9 +221,9 @@ def test_a_proxy_from_another_authority_needs_the_systems_trust(cluster, tmp_pat
         assert reaches_server(kubeconfig=str(cluster.kubeconfig), proxy=server.url)
 
 
-def test_socks_resolves_names_at_the_proxy_and_host_may_use_the_kubeconfigs_server_name(cluster):
-    config = with_cluster(cluster, **{"tls-server-name": "127.0.0.1"})
+def test_socks_resolves_names_at_the_proxy(cluster):
+    config = with_cluster(cluster, **{"server": "https://api.invalid", "tls-server-name": "127.0.0.1"})
     with proxy_to(cluster, Socks5) as server:
         proxy = f"socks5://me:p%40w@127.0.0.1:{server.server_port}"
-        assert reaches_server(kubeconfig=config, host="https://api.invalid", proxy=proxy)
+        assert reaches_server(kubeconfig=config, proxy=proxy)
     assert server.log == [(b"me", b"p@w", b"api.invalid")]

@@ -107,7 +107,7 @@ class TestRetryTimeout:
         assert ran["never served"]["msg"].startswith("Failed to find exact match")
 
     def test_a_negative_time_is_refused(self, ran):
-        assert "retry_timeout must be a number of seconds" in ran["negative"]["msg"]
+        assert "retry_timeout must be a positive number of seconds" in ran["negative"]["msg"]
 
 
 def test_a_refused_connection_is_retried_until_the_server_listens(play, cluster, ns, tmp_path):

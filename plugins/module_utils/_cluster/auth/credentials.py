@@ -66,7 +66,7 @@ class CredentialCache:
 def credentials_of(context: Context, store: RunStore | None, persist: bool) -> CredentialCache:
     user = context.user
     if token := user.values.get("token"):
-        return CredentialCache(lambda: Credential(bearer(token)))
+        return CredentialCache(lambda: Credential(_bearer(token, "the token")))
     if token_file := user.path("tokenFile"):
         return CredentialCache(lambda: _from_token_file(token_file))
     if user.values.get("exec"):
@@ -92,7 +92,9 @@ def without_login(url: str) -> str:
     return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
 
 
-def bearer(token: object) -> str:
+def _bearer(token: object, source: str) -> str:
+    if not str(token).strip():
+        raise CoreException(f"{source} is empty, so the request would be anonymous")
     return f"Bearer {str(token).strip()}"
 
 
@@ -102,13 +104,13 @@ def basic(user_and_password: str) -> str:
 
 def _from_token_file(path: str) -> Credential:
     token = read_file(path).decode("utf-8-sig", "replace")
-    return Credential(bearer(token), expires=time.time() + _TOKEN_FILE_LIFETIME)
+    return Credential(_bearer(token, f"the token file {path}"), expires=time.time() + _TOKEN_FILE_LIFETIME)
 
 
 def _from_plugin(login: Login) -> Credential:
     status = login.status()
     return Credential(
-        authorization=bearer(status.token) if status.token else None,
+        authorization=_bearer(status.token, "the plugin's token") if status.token else None,
         certificate=Pem(data=status.certificate.encode()) if status.certificate else None,
         key=Pem(data=status.key.encode()) if status.key else None,
         expires=status.expires,

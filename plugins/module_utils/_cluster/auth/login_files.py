@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import stat
+import string
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -103,31 +104,38 @@ class LoginFiles:
         named = [os.fsdecode(name) for path in settings for name in _FILE_SETTING.findall(_content(path))]
         search_path = self._environment.get("PATH")
         program = self._path(self._command) if "/" in self._command else shutil.which(self._command, path=search_path)
-        return _digest([program or "", *settings, *map(self._path, named)])
+        return _digest([program or "", *settings, *self._paths(named)])
 
     def caches_state(self) -> str:
         """Files that the kubeconfig names count as caches, because the plugin may write them."""
-        files = [*self._known_files(self._known.caches), *map(self._path, self._own_values)]
+        files = [*self._known_files(self._known.caches), *self._paths(self._own_values)]
         for flag, value in _flags(self._arguments):
-            path = self._path(value)
-            files += _files_in(path) if flag.endswith("-dir") else [path]
+            for path in self._paths([value]):
+                files += _files_in(path) if flag.endswith("-dir") else [path]
         return _digest(files)
 
     def _settings(self) -> list[str]:
         named = [value for name, value in sorted(self._environment.items()) if name.startswith(self._known.prefixes)]
-        return [*self._known_files(self._known.settings), *map(self._path, named)]
+        return [*self._known_files(self._known.settings), *self._paths(named)]
 
     def _known_files(self, patterns: Iterable[str]) -> Iterator[str]:
         for pattern in patterns:
             first, slash, rest = pattern.partition("/")
             if first in _DIRECTORIES:
                 first = self._environment.get(first) or _DIRECTORIES[first]
-            yield from _files_in(self._path(first + slash + rest))
+            for path in self._paths([first + slash + rest]):
+                yield from _files_in(path)
+
+    def _paths(self, names: Iterable[str]) -> Iterator[str]:
+        """Yield each name as it stands and with its variables expanded, since only some programs expand them."""
+        for name in names:
+            expanded = string.Template(name).safe_substitute(self._environment)
+            yield from map(self._path, dict.fromkeys((name, expanded)))
 
     def _path(self, name: str) -> str:
         if name.startswith("~/"):
             name = (self._environment.get("HOME") or os.path.expanduser("~")) + name[1:]
-        return os.path.join(self._directory, name)
+        return os.path.join(self._directory, os.path.expanduser(name))
 
 
 def _flags(arguments: Iterable[str]) -> Iterator[tuple[str, str]]:

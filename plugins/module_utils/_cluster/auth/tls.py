@@ -120,7 +120,7 @@ def _trust(context: ssl.SSLContext, authority: Pem) -> None:
 
 
 def _trust_public_authorities(context: ssl.SSLContext) -> None:
-    """Versions of the kubernetes package trust either the system's list or that of certifi."""
+    """Some Pythons, such as that of macOS, find no authorities but those of certifi."""
     context.load_default_certs()
     with contextlib.suppress(ImportError):
         import certifi
@@ -132,5 +132,8 @@ def _trust_public_authorities(context: ssl.SSLContext) -> None:
 def _loading(prefix: str) -> Iterator[None]:
     try:
         yield
+    except ssl.SSLError as error:
+        cause = "they do not belong together" if "MISMATCH" in str(error) else "unencrypted PEM text is expected"
+        raise CoreException(f"{prefix}: {cause}: {error}") from error
     except (OSError, ValueError) as error:
         raise CoreException(f"{prefix}: {error}") from error

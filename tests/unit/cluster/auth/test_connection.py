@@ -107,6 +107,14 @@ def test_what_is_not_sure_is_refused(given, text):
         resolve(given)
 
 
+def test_an_empty_token_is_not_sent(tmp_path):
+    (tmp_path / "token").write_text("\n")
+    with pytest.raises(CoreException, match=f"the token file {tmp_path}/token is empty"):
+        authorization(resolve({"kubeconfig": kubeconfig({"tokenFile": str(tmp_path / "token")})}))
+    with pytest.raises(CoreException, match="the token is empty"):
+        authorization(resolve({**LOGIN, "api_key": " "}))
+
+
 class TestInAPod:
     @pytest.fixture(autouse=True)
     def pod(self, monkeypatch, tmp_path):

@@ -29,6 +29,9 @@ def changes_state(home, files, name):
         ("aws eks get-token", {}, ".aws/sso/cache/0123.json"),
         ("aws eks get-token", {}, "bin/aws"),
         ("aws eks get-token", {"AWS_SHARED_CREDENTIALS_FILE": "~/elsewhere"}, "elsewhere"),
+        ("aws eks get-token", {"AWS_SHARED_CREDENTIALS_FILE": "$DIR/creds", "DIR": "~/team"}, "team/creds"),
+        ("aws eks get-token", {"AWS_CONFIG_FILE": "${HOME}/config"}, "config"),
+        ("/opt/aws-iam-authenticator token", {"AWS_CONFIG_FILE": "$HOME"}, "$HOME"),
         ("/opt/aws-iam-authenticator token", {}, ".aws/config"),
         ("gke-gcloud-auth-plugin", {}, ".config/gcloud/configurations/config_default"),
         ("gke-gcloud-auth-plugin", {"CLOUDSDK_CONFIG": "~/other"}, "other/active_config"),
@@ -45,8 +48,9 @@ def test_a_file_that_decides_the_identity(tmp_path, command, variables, name):
     assert changes_state(tmp_path, login_files(tmp_path, command, **variables), name)
 
 
-def test_a_file_that_a_setting_names(tmp_path):
-    write(tmp_path, ".aws/config", "[default]\r\nweb_identity_token_file = ~/web token\r\n")
+@pytest.mark.parametrize("home", ["~", "$HOME"])
+def test_a_file_that_a_setting_names(tmp_path, home):
+    write(tmp_path, ".aws/config", f"[default]\r\nweb_identity_token_file = {home}/web token\r\n")
     assert changes_state(tmp_path, login_files(tmp_path, "aws"), "web token")
 
 
