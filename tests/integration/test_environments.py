@@ -116,7 +116,12 @@ class TestOverSsh:
         (here / "c.j2").write_text("kind: ConfigMap\nmetadata: {name: c}\ndata: {host: '{{ inventory_hostname }}'}\n")
         common = {"namespace": stage.ns, "kubeconfig": cluster.kubeconfig}
         template = task("k8s", template="c.j2", **common)
+        on_the_server = task(
+            "k8s", definition=config_map("owned"), apply=True, server_side_apply={"field_manager": "m"}, **common
+        )
         tasks = {
+            "server-side": on_the_server,
+            "server-side again": on_the_server,
             "directory": task("k8s", src=here / "remote/app", wait=True, **common),
             "template": template,
             "copy": task("k8s_cp", pod="p", local_path=here / "remote/note", remote_path="/tmp/note", **common),
@@ -126,11 +131,16 @@ class TestOverSsh:
         return stage.run(tasks, hosts="target", vars=bare_host, args=["-vvv", "-i", "target,"], env=same_user)
 
     def test_no_task_runs_inside_the_worker(self, results, stage):
-        assert stage.play.output.count("because the connection is not local") == 4
+        assert stage.play.output.count("because the connection is not local") == len(results)
 
     def test_the_same_task_with_become_is_no_change(self, results, stage):
         assert "BECOME-SUCCESS" in stage.play.output
         assert not results["template with become"]["changed"]
+
+    def test_server_side_apply_needs_no_kubernetes_package(self, results, stage):
+        (owner,) = stage.kube.get("configmap", "owned", "--show-managed-fields")["metadata"]["managedFields"]
+        assert (owner["manager"], owner["operation"]) == ("m", "Apply")
+        assert (results["server-side"]["changed"], results["server-side again"]["changed"]) == (True, False)
 
     def test_a_template_sees_the_hosts_variables(self, results, stage):
         assert stage.kube.get("configmap", "c")["data"] == {"host": "target"}
