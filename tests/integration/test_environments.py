@@ -60,6 +60,7 @@ class Installed:
         assert all(name in needs for name in ("kubernetes>=24.2.0", "jsonpatch", "kubernetes-client"))
 
 
+@pytest.mark.slow
 class TestInstalledFromGit(Installed):
     @pytest.fixture(scope="class")
     @classmethod
@@ -210,6 +211,7 @@ class TestUnderMitogen:
         assert "system:anonymous" in results["nobody reads"]["msg"]
 
 
+@pytest.mark.slow
 class TestUnderMitogenOverSsh(TestUnderMitogen):
     @pytest.fixture(scope="class")
     @classmethod

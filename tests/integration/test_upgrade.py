@@ -1,4 +1,4 @@
-"""What version 6.7.0 stored opens unchanged, and its examples still run. apply/test_prune.py has its prune record."""
+"""What version 6.7.0 stored opens unchanged, and its examples still run. The tests of sets have its prune record."""
 
 import base64
 import json
@@ -7,6 +7,7 @@ import shutil
 import pytest
 import yaml
 
+from devel.workspace import CHECKOUT
 from tests.support import released
 from tests.support.kubectl import Kubectl
 from tests.support.playbook import command, task
@@ -92,6 +93,12 @@ class TestUpgradeFrom670:
         assert "web-1.0.0 is deployed as revision 1" in stage.play.output
 
 
+def test_the_release_example_of_670_is_the_one_that_test_examples_runs():
+    """Once the two differ, the next test is no longer a second copy, and has to lose its mark."""
+    assert (FIXTURES / "examples/release.yml").read_text() == (CHECKOUT / "examples/release.yml").read_text()
+
+
+@pytest.mark.slow
 @pytest.mark.pods
 def test_the_release_example_of_670_still_runs(play, ns):
     assert play.run(FIXTURES / "examples/release.yml", "-e", f"app_namespace={ns}").returncode == 0, play.output
