@@ -10,10 +10,13 @@ description:
   - Copies a file or a directory into or out of a running container, as C(kubectl cp) does. The data is streamed, so
     memory use does not grow with the size of the files.
   - You can name the pod, or let the module choose one from a workload, a Service or a label selector.
-  - The module does not compare the source with the destination, so every copy of a file reports a change.
+  - The task reports a change only if the content differs, or for a copy to a pod, the mode or the owner.
 notes:
   - A copy to a pod keeps symbolic links, and needs C(tar) in the container. Before Kubernetes 1.30, it also needs
     C(/bin/sh) and C(head).
+  - To find that it has the files already, the container needs C(/bin/sh), C(stat), C(sha256sum) and C(readlink).
+    Without them, every copy to it is sent, and reports a change.
+  - If the container's user may not read a part of a directory, the rest is copied, and the task then fails.
   - A copy from a pod transfers directories and regular files, without their modes and owners. Local files are replaced
     only after everything has arrived.
   - In a directory that is copied from a pod, a symbolic link becomes a copy of its target if the target is in that
@@ -33,7 +36,7 @@ attributes:
   check_mode:
     support: full
     details:
-      - The module checks that the pod and the source exist, and writes nothing.
+      - The module compares the source with the destination, and writes nothing.
       - If there is no pod to choose yet for O(name) or O(label_selectors), the task only warns.
   diff_mode:
     support: none
@@ -112,6 +115,12 @@ result:
   returned: success
   type: str
   sample: site/ successfully copied into remote Pod into /var/www
+unreadable:
+  description: The paths below O(remote_path) that were not copied, because the container's user may not read them.
+  returned: if there are any
+  type: list
+  elements: str
+  version_added: 6.9.0
 pod:
   description: The name of the pod that the module chose.
   returned: with O(name) or O(label_selectors)
@@ -124,15 +133,11 @@ container:
   version_added: 6.8.0
 """
 
-import os
-import time
 from dataclasses import replace
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import (
-    ApiError,
-    RequestError,
     explained,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import PODS
@@ -140,17 +145,18 @@ from ansible_collections.kubernetes.core.plugins.module_utils._pods.containers i
     container_for_copy,
     default_container,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.copy.archive import Archive
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.copy.download import download
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.copy.upload import (
-    is_directory,
-    split_destination,
-    unpack,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.exec.process import Container, NotRun
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.copy.download import Download
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.copy.upload import Upload
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.exec.process import Container
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.target import TARGET_OPTIONS, Target
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import (
+    Module,
+    Params,
+    Result,
+    Spec,
+    execute,
+)
 
 SPEC = Spec(
     {
@@ -168,13 +174,14 @@ SPEC = Spec(
     mutually_exclusive=[("local_path", "content"), ("pod", "name", "label_selectors"), ("pod", "kind")],
     required_one_of=[("local_path", "content")],
     required_if=[("state", "from_pod", ["local_path"])],
+    unshown=("content",),
 )
 
 
 def run(module: Module) -> Result:
     params = module.params
     target = Target.unless_pod_is_named(params)
-    _check_arguments(params)
+    _transfer(params)
     api = Api.of(module)
     namespace = api.namespace(params["namespace"])
     if target:
@@ -204,72 +211,15 @@ def _copy_with_chosen_pod(module: Module, api: Api, namespace: str, target: Targ
 
 def _copy(module: Module, container: Container) -> Result:
     # Each of a copy's commands reads, or writes what a second attempt would write again.
-    container = replace(container, repeatable=True)
-    return _to_pod(module, container) if module.params["state"] == "to_pod" else _from_pod(module, container)
+    return _transfer(module.params).run(replace(container, repeatable=True))
 
 
-def _check_arguments(params: Result) -> None:
+def _transfer(params: Params) -> Upload | Download:
     # An unset variable often gives an empty text. As a path, that would mean the whole working directory.
     for name in ("remote_path", "local_path"):
         if params[name] == "":
             raise CoreException(f"{name} is empty")
-    has_content = params["state"] == "to_pod" and params["content"] is not None
-    if params["local_path"] is None and not has_content:
-        raise CoreException("local_path or content must have a value")
-    if params["state"] == "to_pod" and params["copy_timeout"] <= 0:
-        raise CoreException(f"copy_timeout must be a positive number of seconds, not {params['copy_timeout']}")
-
-
-def _from_pod(module: Module, container: Container) -> Result:
-    remote, local = module.params["remote_path"], module.params["local_path"]
-    try:
-        with explained("Failed to copy file from Pod"):
-            changed = download(container, remote, local, module.check_mode)
-    except OSError as error:
-        raise CoreException(f"Failed to copy object due to: {error}") from error
-    return {"changed": changed, "result": f"{remote} successfully copied locally into {local}"}
-
-
-def _to_pod(module: Module, container: Container) -> Result:
-    params = module.params
-    remote, local = params["remote_path"], params["local_path"]
-    if local and not os.path.exists(local):
-        raise CoreException(f"{local} does not exist in local filesystem")
-    container = replace(container, deadline=time.monotonic() + params["copy_timeout"])
-    unpacking = False
-    try:
-        directory, archive = _pack(local, params["content"], remote, is_directory(container, remote))
-        if not module.check_mode:
-            unpacking = True
-            unpack(container, archive, directory, preserve=not params["no_preserve"])
-    except (RequestError, OSError) as error:
-        late = time.monotonic() >= container.deadline
-        detail = f"timed out after {params['copy_timeout']}s" if late else error
-        # tar may have written some of the files, unless the server refused to start it.
-        changed = unpacking and not isinstance(error, (ApiError, NotRun))
-        raise CoreException(f"Failed to copy local file/directory into Pod: {detail}", changed=changed) from error
-    if local:
-        return {"changed": True, "result": f"{local} successfully copied into remote Pod into {remote}"}
-    return {"changed": True, "result": f"Content successfully copied into {remote} on remote Pod"}
-
-
-def _pack(local: str | None, content: str, remote: str, into_directory: bool) -> tuple[str, Archive]:
-    """Return the archive, and the container's directory in which to unpack it."""
-    archive = Archive()
-    directory, name = split_destination(remote)
-    # Such as / or .., which are directories even where the container has no `test` to say so.
-    into_directory = into_directory or not name
-    if local is None:
-        if into_directory:
-            raise CoreException("When content is specified, remote path should not be an existing directory")
-        archive.add_content(name, content.encode(errors="surrogateescape"))
-        return directory, archive
-    if into_directory:
-        directory, name = remote, os.path.basename(local)
-        if name in (".", ".."):
-            name = ""
-    archive.add_path(local, name)
-    return directory, archive
+    return Upload.of(params) if params["state"] == "to_pod" else Download.of(params)
 
 
 def main() -> None:

@@ -47,9 +47,8 @@ options:
   container:
     description:
       - The container in which to run the command.
-      - With O(name) or O(label_selectors), the default is the container that the pod's annotation
-        C(kubectl.kubernetes.io/default-container) names, or else the first, as in kubectl.
-      - With O(pod), the default is always the first container. The module warns if the annotation names another.
+      - The default is the container that the pod's annotation C(kubectl.kubernetes.io/default-container) names, or else
+        the first, as in kubectl.
     type: str
   command:
     description:
@@ -215,8 +214,6 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ap
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError, explained
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import PODS, Ref
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.containers import (
-    annotated_container,
-    container_names,
     default_container,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.exec.commands import (
@@ -258,6 +255,7 @@ SPEC = Spec(
         ("stdin", "stdin_file"),
     ],
     required_one_of=[("command", "argv")],
+    unshown=("stdin",),
 )
 
 _NO_OUTPUT = {"stdout": "", "stderr": ""}
@@ -349,22 +347,15 @@ def _run_in_named_pod(module: Module, command: Command, api: Api, pod: Ref) -> R
         return _NOT_RUN
     deadline = command.deadline()
     with explained(failure_prefix(pod.name)):
-        name = module.params["container"] or _first_container(api, pod, deadline)
+        name = module.params["container"] or _default_container(api, pod, deadline)
     return command.run(Container(api, pod, name, deadline))
 
 
-def _first_container(api: Api, pod: Ref, deadline: float) -> str | None:
+def _default_container(api: Api, pod: Ref, deadline: float) -> str | None:
     try:
-        live = replace(api, deadline=deadline).read(pod)
-    except ApiError:  # Running a command takes no right to read the pod.
+        return default_container(replace(api, deadline=deadline).read(pod))
+    except ApiError:  # Running a command takes no right to read the pod. The server then refuses to guess.
         return None
-    first, annotated = next(iter(container_names(live)), None), annotated_container(live)
-    if annotated and annotated != first:
-        api.warn(
-            f"The command runs in {first}, the first container of the pod {pod.name}, though the pod's annotation "
-            f"makes {annotated} the default for kubectl. Set 'container: {annotated}' to run it there."
-        )
-    return first
 
 
 def main() -> None:

@@ -16,6 +16,7 @@ description:
   - If the container cannot start, for example because its image or a Secret is missing, the task fails early and names
     the cause.
 notes:
+  - If the log cannot be read, the task fails. A Job that has ended is then kept until its TTL removes it.
   - The Job gets C(backoffLimit=0) unless it sets its own limit. Its pods always get C(restartPolicy=Never), because
     Kubernetes would otherwise delete the log of a Job that has failed.
   - If the playbook is interrupted, the Job runs on. Unless O(keep) is set, C(ttlSecondsAfterFinished) removes it ten

@@ -21,7 +21,7 @@ notes:
     IP address, and it tests neither the Service's cluster IP nor any NetworkPolicy.
   - The RBAC role needs the verbs C(get) and C(create) on C(pods/portforward), C(list) on C(pods), and C(get) on the
     named object. During a workload's rollout, it needs C(list) on C(replicasets) or C(controllerrevisions).
-  - The whole response is held in memory.
+  - The response's body is read only for RV(content) or RV(json), and is then held in memory.
 author: kubernetes.core contributors (!UNKNOWN)
 extends_documentation_fragment:
   - kubernetes.core.attributes
@@ -32,8 +32,8 @@ attributes:
   check_mode:
     support: partial
     details:
-      - C(GET), C(HEAD) and C(OPTIONS) are sent in check mode too. If there is no ready pod yet, the task is skipped
-        with a warning.
+      - C(GET), C(HEAD) and C(OPTIONS) are sent in check mode too. If there is no ready pod yet, the task only warns,
+        and RV(status) is V(-1).
       - Any other method is not sent. The task reports a change, and returns no RV(status).
   diff_mode:
     support: none
@@ -74,6 +74,7 @@ options:
     description:
       - The path, with any query string.
       - Characters that a URL cannot hold, such as spaces, are percent-encoded. Existing escapes are kept.
+      - As in a URL, C(#) begins a fragment, which is not sent. Write C(%23) for the character itself.
     type: str
     default: /
   method:
@@ -246,9 +247,9 @@ from ansible_collections.kubernetes.core.plugins.module_utils._pods.choice impor
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.http.client import PodClient, authority_of
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.http.ports import check_port, pod_port, service_port
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.http.request import HttpRequest, tls_context
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.http.response import Expectation
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.target import TARGET_OPTIONS, Target
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.websocket import DeadlinePassed
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 SPEC = Spec(
@@ -285,7 +286,8 @@ _NO_RESPONSE = -1
 
 def run(module: Module) -> Result:
     params = module.params
-    _check_arguments(params)
+    check_port(params["port"])
+    expectation = Expectation.of(params)
     target, request, tls = Target.of(params, "Service"), HttpRequest.of(params), tls_context(params)
     api = Api.of(module)
     namespace = api.namespace(params["namespace"])
@@ -294,24 +296,16 @@ def run(module: Module) -> Result:
     try:
         client = _client(api, namespace, target, request, tls, params)
     except NoPod as error:
+        result = {"changed": False, "elapsed": 0, **_no_response(error)}
         if module.check_mode:
             error.excuse_in_check_mode(api)
-            return {"changed": False, "skipped": True, "msg": str(error)}
-        result = {"changed": False, "elapsed": 0, **_no_response(error)}
+            return result
     else:
-        result = _fetch(client, request, params)
+        result = _fetch(client, request, expectation)
     if result["status"] in params["status_code"]:
         return result
     message = f"Status code was {result['status']} and not {params['status_code']}: {result['msg']}"
     return {**result, "failed": True, "msg": message}
-
-
-def _check_arguments(params: Result) -> None:
-    check_port(params["port"])
-    if not params["timeout"] > 0:
-        raise CoreException(f"timeout must be a positive number of seconds, not {params['timeout']:g}")
-    if not params["status_code"]:
-        raise CoreException("status_code is empty")
 
 
 def _client(
@@ -332,16 +326,14 @@ def _client(
     )
 
 
-def _fetch(client: PodClient, request: HttpRequest, params: Result) -> Result:
+def _fetch(client: PodClient, request: HttpRequest, expectation: Expectation) -> Result:
     started = time.monotonic()
-    policy, expected = params["follow_redirects"], params["status_code"]
-    follow = policy == "all" or (policy == "safe" and request.method in ("GET", "HEAD"))
     last = request
     try:
-        last, response = client.fetch(request, follow, expected)
-        result = response.as_result(client.url(last), params["return_content"] or response.status not in expected)
+        last, response = client.fetch(request, expectation)
+        result = response.as_result(client.url(last), expectation.wants_content(response.status))
     except DeadlinePassed:
-        result = _no_response(f"timed out after {params['timeout']:g}s")
+        result = _no_response(f"timed out after {expectation.timeout:g}s")
     except RequestError as error:
         result = _no_response(error)
         # The API server's refusal says nothing about the pod, so `status_code: -1` does not accept it.

@@ -6,12 +6,13 @@ Names and links come from a container, and are not trusted.
 from __future__ import annotations
 
 import contextlib
+import filecmp
 import os
 import re
 import shutil
 import tarfile
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -40,6 +41,23 @@ def staged_file(destination: str) -> Iterator[IO[bytes]]:
         replace_file(staged, target)
 
 
+def save(content: IO[bytes], destination: str, confirm: Callable[[], None], dry_run: bool) -> bool:
+    """Put the content in a file's place, once `confirm` has found it whole. Return whether it differs."""
+    target = Path(destination)
+    if not _is_special(target):
+        target = Path(os.path.realpath(target))
+    with _staging_directory(target.parent, dry_run) as staging:
+        staged = Path(staging, "file")
+        with staged.open("wb") as file:
+            shutil.copyfileobj(content, file, _BUFFER_SIZE)
+        confirm()
+        differs = _differs(staged, target)
+        if differs and not dry_run:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(staged, target)
+    return differs
+
+
 class StagedTree:
     """Holds directories and regular files. A link to something else in the tree becomes a copy of it.
 
@@ -47,16 +65,18 @@ class StagedTree:
     is staged under that same path, so that a link which names it leads to the staged files.
     """
 
-    def __init__(self, destination: str, source: str = "/", alias: str | None = None) -> None:
+    def __init__(self, destination: str, source: str = "/", alias: str | None = None, dry_run: bool = False) -> None:
         source_parts = _relative(source.lstrip("/"))
         self._source = PurePosixPath("/", source_parts)
         self._alias = alias
         self._destination = Path(os.path.realpath(destination))
-        self._staging = _staging_directory(self._destination)
+        self._dry_run = dry_run
+        self._staging = _staging_directory(self._destination, dry_run)
         self._container_root = Path(os.path.realpath(self._staging.name))
         self._root = self._container_root / source_parts
         self._links: dict[Path, str] = {}
         self.left_out: set[str] = set()
+        self.unreadable: set[str] = set()
         self.has_files = False
         self.empty_files: list[str] = []
 
@@ -77,6 +97,12 @@ class StagedTree:
 
     def leave_out(self, name: str) -> None:
         self.left_out.add(str(PurePosixPath(name)))
+
+    def mark_unreadable(self, name: str) -> None:
+        """What was staged of it must not replace a local file."""
+        self.unreadable.add(str(PurePosixPath(name)))
+        if self._path(name).is_file():
+            self._path(name).unlink()
 
     def add_archive(self, stream: IO[bytes]) -> None:
         with tarfile.open(fileobj=stream, mode="r|", bufsize=_BUFFER_SIZE) as archive:
@@ -103,15 +129,15 @@ class StagedTree:
                 raise CoreException(f"Failed to copy object due to: the link {target} leads out of the destination")
             if os.path.lexists(target) and target.is_dir() != staged.is_dir():
                 raise CoreException(f"Failed to copy object due to: only one side has {target} as a directory")
-        changed = self.has_files or not all(target.exists() for staged, target in moves)
-        for staged, target in moves:
+        moves = [(staged, target) for staged, target in moves if _differs(staged, target)]
+        for staged, target in [] if self._dry_run else moves:
             if staged.is_dir():
                 target.mkdir(parents=True, exist_ok=True)
             elif target.is_symlink():
                 replace_file(staged, Path(os.path.realpath(target)))
             else:
                 replace_file(staged, target)
-        return changed
+        return bool(moves)
 
     def _path(self, name: str) -> Path:
         return self._root / _relative(name)
@@ -200,10 +226,16 @@ def _walk(directory: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in files)
 
 
-def _staging_directory(near: Path) -> tempfile.TemporaryDirectory[str]:
+def _differs(staged: Path, target: Path) -> bool:
+    if staged.is_dir():
+        return not target.is_dir()
+    return not (target.is_file() and os.access(target, os.R_OK) and filecmp.cmp(staged, target, shallow=False))
+
+
+def _staging_directory(near: Path, dry_run: bool = False) -> tempfile.TemporaryDirectory[str]:
     """Prefer the destination's file system, within which a move is all or nothing."""
     existing = next(path for path in (near, *near.parents) if path.is_dir())
-    usable = os.access(existing, os.W_OK) and not existing.is_relative_to("/dev")
+    usable = not dry_run and os.access(existing, os.W_OK) and not existing.is_relative_to("/dev")
     return tempfile.TemporaryDirectory(prefix=".k8s_cp-", dir=existing if usable else None)
 
 

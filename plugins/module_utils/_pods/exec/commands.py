@@ -10,18 +10,17 @@ import shlex
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import IO, Any
+from typing import Any
 
 from ..._cluster.client.errors import RequestError, explained
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Result, Warn
 from ..websocket import DeadlinePassed
-from .process import Container, Input, Process
+from .process import Container, Input, Process, exactly, shielded
 
 NO_EXIT_CODE = 255
 
 _PIPE_CAPACITY = 2**16
-_READ_SIZE = 2**17
 
 
 class _KeepOldFile(Exception):
@@ -68,7 +67,7 @@ class Command:
     def run(self, container: Container) -> Result:
         """Return `rc`, `stdout` and `stderr`, with `failed` and `msg` for a failure. Raise if nothing was started."""
         with explained(failure_prefix(container.pod.name)), self._input() as stdin:
-            argv = container.shielded(self.argv) if stdin else self.argv
+            argv = shielded(self.argv) if stdin and container.succeeds(["/bin/sh", "-c", ":"]) else self.argv
             if stdin and stdin.size > _PIPE_CAPACITY:
                 # A ping waits behind the input, which a command may rightly leave unread for a long time.
                 container = replace(container, silence_limit=math.inf)
@@ -84,7 +83,7 @@ class Command:
         if self.stdin_file:
             with open(self.stdin_file, "rb") as file:
                 size = os.fstat(file.fileno()).st_size
-                yield Input(_chunks(file, size), size)
+                yield Input(exactly(file, size, "stdin_file"), size)
         elif self.stdin is not None:
             yield Input.of(self.stdin.encode(errors="surrogateescape"))
         else:
@@ -156,13 +155,3 @@ def _check_writable(path: str) -> None:
         directory = os.path.dirname(directory)
     if not os.path.isdir(directory) or not os.access(directory, os.W_OK):
         raise CoreException(f"stdout_file {path} cannot be written: {directory} is not a writable directory")
-
-
-def _chunks(file: IO[bytes], size: int) -> Iterator[bytes]:
-    """Yield exactly `size` bytes, since an older server has been told to expect that many."""
-    while size:
-        chunk = file.read(min(size, _READ_SIZE))
-        if not chunk:
-            raise OSError("stdin_file became shorter while it was being read")
-        size -= len(chunk)
-        yield chunk

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import json
 import math
+import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import IO
 
 from ..._cluster.client.api import Api
 from ..._cluster.client.errors import ApiError, NetworkError, RequestError
@@ -124,11 +126,6 @@ class Container:
         except NotRun:
             return False
 
-    def shielded(self, argv: Sequence[str]) -> Sequence[str]:
-        """Return a command that is safe to give input, whatever it does with its streams, if there is a shell."""
-        has_shell = self.succeeds(["/bin/sh", "-c", ":"])
-        return ["/bin/sh", "-c", _SHIELD, "sh", *argv] if has_shell else argv
-
     def start(self, argv: Sequence[str], stdin: Input | None = None) -> Process:
         if stdin is None:
             return self._start(argv, _PLAIN, None)
@@ -154,6 +151,26 @@ class Container:
                 error.reword(f"{error}. {_NEEDS_GET}")
             raise
         return Process(websocket, outgoing or ())
+
+
+def shielded(argv: Sequence[str]) -> list[str]:
+    """Return a command that is safe to give input, whatever it does with its streams. It needs a shell."""
+    return ["/bin/sh", "-c", _SHIELD, "sh", *argv]
+
+
+def operand(path: str) -> str:
+    """Return the path in a form that no program takes for an option."""
+    return posixpath.join(".", path)
+
+
+def exactly(file: IO[bytes], size: int, name: str) -> Iterator[bytes]:
+    """Yield `size` bytes of a file, since the other side has been told to expect that many."""
+    while size:
+        chunk = file.read(min(size, _MESSAGE_SIZE))
+        if not chunk:
+            raise OSError(f"{name} became shorter while it was being read")
+        size -= len(chunk)
+        yield chunk
 
 
 def _as_messages(chunks: Iterable[bytes]) -> Iterator[bytes]:

@@ -5,14 +5,15 @@ from __future__ import annotations
 import contextlib
 import http.client
 import ssl
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from urllib.parse import urljoin, urlsplit
 
 from ..._cluster.client.api import Api
 from ..._cluster.client.errors import RequestError
 from ..._cluster.client.ref import Ref
 from .request import HttpRequest, escaped
-from .response import HttpResponse
+from .response import Expectation, HttpResponse
 from .tunnel import ConnectionRefused, Stream, StreamSocket, TlsStream, Tunnel
 
 _REDIRECTS = (301, 302, 303, 307, 308)
@@ -36,13 +37,15 @@ class PodClient:
     def url(self, request: HttpRequest) -> str:
         return f"{'https' if self.tls else 'http'}://{self.authority}{request.target}"
 
-    def fetch(self, request: HttpRequest, follow: bool, expected: list[int]) -> tuple[HttpRequest, HttpResponse]:
+    def fetch(self, request: HttpRequest, expectation: Expectation) -> tuple[HttpRequest, HttpResponse]:
         """Return the last request and its response. A redirect is followed only to the same origin, on this pod."""
         for _redirect in range(_MAX_REDIRECTS + 1):
-            response = self._send(request)
-            target = self._redirect_target(request, response)
-            if not follow or target is None or response.status in expected:
-                return request, response
+            with self._sent(request) as answer:
+                response = HttpResponse(answer.status, answer.reason, answer.headers)
+                target = self._redirect_target(request, response)
+                if not expectation.follows_redirects or target is None or response.status in expectation.statuses:
+                    is_wanted = response.is_json or expectation.wants_content(response.status)
+                    return request, replace(response, body=answer.read()) if is_wanted else response
             request = request.redirected(response.status, target)
         raise RequestError(f"there were more than {_MAX_REDIRECTS} redirects")
 
@@ -61,11 +64,13 @@ class PodClient:
         # http.client has read the header's bytes as Latin-1.
         return escaped(f"{parts.path or '/'}{query}", "latin-1")
 
-    def _send(self, request: HttpRequest) -> HttpResponse:
+    @contextlib.contextmanager
+    def _sent(self, request: HttpRequest) -> Iterator[http.client.HTTPResponse]:
         had_sent = self.has_sent
         with contextlib.closing(Tunnel(self.api, self.pod, self.port)) as tunnel:
             try:
-                return self._exchange(self._secured(tunnel), request)
+                with self._exchange(self._secured(tunnel), request) as answer:
+                    yield answer
             except ConnectionRefused as error:
                 self.has_sent = had_sent
                 error.reword(f"nothing listens on port {self.port} of the pod's loopback address: {error}")
@@ -92,7 +97,7 @@ class PodClient:
         except ValueError as error:
             raise RequestError(f"server_name or the Host header is not a host name: {error}") from error
 
-    def _exchange(self, stream: Stream, request: HttpRequest) -> HttpResponse:
+    def _exchange(self, stream: Stream, request: HttpRequest) -> http.client.HTTPResponse:
         connection = http.client.HTTPConnection("pod")
         # It must never open a socket of its own.
         connection.auto_open = 0
@@ -100,8 +105,7 @@ class PodClient:
         host = {} if request.header("Host") else {"Host": self.authority}
         self.has_sent = True
         connection.request(request.method, request.target, request.body, {**host, **request.headers})
-        with connection.getresponse() as response:
-            return HttpResponse(response.status, response.reason, response.headers, response.read())
+        return connection.getresponse()
 
 
 def authority_of(host: str, port: int, scheme: str) -> str:

@@ -36,7 +36,8 @@ class HttpRequest:
     def of(cls, params: Mapping[str, Any]) -> HttpRequest:
         if not _TOKEN.fullmatch(params["method"]):
             raise CoreException(f"method must be one word, such as GET or POST, not {params['method']!r}")
-        path = params["path"]
+        # A fragment is for the client alone.
+        path = params["path"].partition("#")[0]
         if _URL.match(path):
             raise CoreException("path must be a path such as /healthz, not a URL")
         target = escaped(path if path.startswith("/") else f"/{path}")

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from urllib.parse import urljoin
 
 from ..._runtime.errors import CoreException
-from ..._runtime.module import Result
+from ..._runtime.module import Params, Result
 
 # A header must not decide the task's outcome, nor pose as one of Ansible's keys or of this module's.
 _RESERVED_KEYS = {
@@ -36,17 +36,45 @@ _RESERVED_KEYS = {
 
 
 @dataclass(frozen=True)
+class Expectation:
+    """What the task asks of the response."""
+
+    statuses: tuple[int, ...]
+    follows_redirects: bool
+    return_content: bool
+    timeout: float
+
+    @classmethod
+    def of(cls, params: Params) -> Expectation:
+        if not params["timeout"] > 0:
+            raise CoreException(f"timeout must be a positive number of seconds, not {params['timeout']:g}")
+        if not params["status_code"]:
+            raise CoreException("status_code is empty")
+        policy = params["follow_redirects"]
+        follows = policy == "all" or (policy == "safe" and params["method"].upper() in ("GET", "HEAD"))
+        return cls(tuple(params["status_code"]), follows, params["return_content"], params["timeout"])
+
+    def wants_content(self, status: int) -> bool:
+        return self.return_content or status not in self.statuses
+
+
+@dataclass(frozen=True)
 class HttpResponse:
     status: int
     reason: str
     headers: http.client.HTTPMessage
-    body: bytes
+    # Empty if nobody wants it, since it may be long or endless.
+    body: bytes = b""
 
     @property
     def summary(self) -> str:
         if self.status >= 300:
             return f"HTTP Error {self.status}: {self.reason}"
         return f"OK ({self.headers.get('Content-Length', 'unknown')} bytes)"
+
+    @property
+    def is_json(self) -> bool:
+        return self.headers.get_content_subtype().rpartition("+")[2] in ("json", "javascript")
 
     def as_result(self, url: str, with_content: bool) -> Result:
         cookies = self._cookies()
@@ -60,10 +88,8 @@ class HttpResponse:
         if "location" in result:
             with contextlib.suppress(ValueError):
                 result["location"] = urljoin(url, self.headers["Location"])
-        subtype = self.headers.get_content_subtype()
-        is_json = subtype.rpartition("+")[2] in ("json", "javascript")
-        content = self._text() if with_content or is_json else ""
-        if is_json:
+        content = self._text()
+        if self.is_json:
             with contextlib.suppress(ValueError):
                 result["json"] = json.loads(content.removeprefix("\ufeff"))
         return {**result, "content": content} if with_content else result

@@ -12,7 +12,7 @@ from ..._runtime.data import Object, dig
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Result
 from .limits import GivenUp, Limits
-from .outcome import NO_EXIT_CODE, NO_OUTPUT, container_result, exit_message, termination
+from .outcome import NO_EXIT_CODE, NO_OUTPUT, Output, exit_message, termination
 
 _POLL_SECONDS = 5
 
@@ -39,13 +39,12 @@ def finish(api: Api, ref: Ref, pod: Object, name: str, limits: Limits) -> Result
     try:
         run.await_end(limits)
     except GivenUp as error:
-        output = container_result(api, ref, name, run.status)
-        return {"changed": True, **output, "rc": NO_EXIT_CODE, "failed": True, "msg": f"{subject} {error}"}
+        return {"changed": True, **Output.read(api, ref, name, run.status).result(f"{subject} {error}", NO_EXIT_CODE)}
     except RequestError as error:
         known = {"changed": True, "pod": ref.name, "container": name, **NO_OUTPUT}
         return {**known, "failed": True, "msg": f"{subject} could not be followed: {error}"}
-    result = {"changed": True, **container_result(api, ref, name, run.status)}
-    return {**result, "failed": True, "msg": exit_message(run.status)} if result["rc"] else result
+    output = Output.read(api, ref, name, run.status)
+    return {"changed": True, **output.result(exit_message(run.status) if output.fields["rc"] else None)}
 
 
 class _DebugRun:

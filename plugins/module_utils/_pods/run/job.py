@@ -17,9 +17,10 @@ from ..._runtime.data import Object, dig
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Result
 from ..containers import default_container
+from ..logs import NoLog
 from .documents import RUN_ANNOTATION
 from .limits import GivenUp, Limits
-from .outcome import NO_EXIT_CODE, NO_OUTPUT, container_result, exit_message, termination
+from .outcome import NO_EXIT_CODE, NO_OUTPUT, Output, exit_message, termination
 
 JOBS = Resource("batch/v1", "Job", "jobs", True)
 CRON_JOBS = Resource("batch/v1", "CronJob", "cronjobs", True)
@@ -65,31 +66,43 @@ class JobRun:
     def finish(self, limits: Limits, keep: bool) -> Result:
         known = {"changed": True, "job": self.ref.name, **NO_OUTPUT}
         try:
-            result = self._await_result(limits)
+            given_up = self._await_or_give_up(limits)
+            output = self._output()
         except RequestError as error:
             # Not knowing how it fares is no reason to stop a migration half way.
             message = f"Failed to follow {self.ref}, which was left to run: {error}"
             return {**known, "failed": True, "msg": message}
-        if not keep:
+        result = output.result(given_up, NO_EXIT_CODE) if given_up else self._result(output)
+        # Its pod has the only copy of the log. A Job that has not ended must be stopped all the same.
+        if output.log_error and not isinstance(output.log_error, NoLog) and not given_up:
+            result["msg"] = f"{result['msg'].rstrip('. ')}. {self._where_the_log_is(output)}"
+        elif not keep:
             self._delete()
         return {**known, **result}
 
-    def _await_result(self, limits: Limits) -> Result:
+    def _await_or_give_up(self, limits: Limits) -> str | None:
+        """Return why the Job has not ended, or None once it has."""
         try:
             self._await_end(limits)
         except GivenUp as error:
             findings = diagnose(self.api, self.ref, self.job)
             news = [finding for finding in findings if finding.rpartition(": ")[2] not in str(error)]
-            message = ". ".join(sentence.rstrip(". ") for sentence in (f"{self.ref} {error}", *news))
-            return {**self._output()[0], "rc": NO_EXIT_CODE, "failed": True, "msg": message}
-        output, status = self._output()
+            return ". ".join(sentence.rstrip(". ") for sentence in (f"{self.ref} {error}", *news))
+        return None
+
+    def _result(self, output: Output) -> Result:
         if _has(self.job, "Complete"):
-            return {**output, "rc": 0}
-        if termination(status).get("exitCode") and condition(self.job, "Failed").get("reason") != "DeadlineExceeded":
-            return {**output, "failed": True, "msg": exit_message(status)}
+            return output.result(None, 0)
         failure = condition(self.job, "Failed")
-        message = f"{self.ref} has failed: {failure.get('reason')}: {failure.get('message')}"
-        return {**output, "rc": NO_EXIT_CODE, "failed": True, "msg": message}
+        if termination(output.status).get("exitCode") and failure.get("reason") != "DeadlineExceeded":
+            return output.result(exit_message(output.status))
+        return output.result(f"{self.ref} has failed: {failure.get('reason')}: {failure.get('message')}", NO_EXIT_CODE)
+
+    def _where_the_log_is(self, output: Output) -> str:
+        ttl = self.job["spec"].get("ttlSecondsAfterFinished")
+        kept = "kept" if ttl is None else f"kept for {ttl} seconds"
+        command = f"kubectl logs -n {self.ref.namespace} {output.fields['pod']} -c {output.fields['container']}"
+        return f"{self.ref} has ended, and is {kept}. To read its log: {command}"
 
     def _await_end(self, limits: Limits) -> None:
         starting = True
@@ -144,11 +157,11 @@ class JobRun:
             if any(owner["uid"] == uid for owner in pod["metadata"].get("ownerReferences") or [])
         ]
 
-    def _output(self) -> tuple[Result, Object | None]:
-        """Return the result and the status of the container that has decided the outcome."""
+    def _output(self) -> Output:
+        """Return that of the container that has decided the outcome."""
         pods = self._pods()
         if not pods:
-            return {}, None
+            return Output({}, None, NoLog("its pod is gone") if _has(self.job, "Complete") else None)
         phase = "Succeeded" if _has(self.job, "Complete") else "Failed"
         deciding = [pod for pod in pods if dig(pod, "status", "phase") == phase] if _has_ended(self.job) else []
         pod = max(deciding or pods, key=lambda pod: pod["metadata"]["creationTimestamp"])
@@ -156,8 +169,7 @@ class JobRun:
         name = self.container or default_container(pod)
         if not termination(statuses.get(name)).get("exitCode"):
             name = next(iter(_failed_containers(pod)), name)
-        status = statuses.get(name)
-        return container_result(self.api, Ref(PODS, self.ref.namespace).of(pod), name, status), status
+        return Output.read(self.api, Ref(PODS, self.ref.namespace).of(pod), name, statuses.get(name))
 
     def _delete(self) -> None:
         uid = self.job["metadata"]["uid"]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from ..._cluster.client.api import Api
 from ..._cluster.client.ref import Ref
 from ..._runtime.data import Object, dig
@@ -17,16 +19,34 @@ def termination(status: Object | None) -> Object:
     return dig(status, "state", "terminated") or {}
 
 
-def container_result(api: Api, pod: Ref, container: str, status: Object | None) -> Result:
-    """The exit code is worth returning even where the log cannot be read."""
-    try:
-        log = read_log(api, pod, container, False, {}).decode(errors="replace")
-    except CoreException as error:
-        log = ""
-        if termination(status) or not isinstance(error, NoLog):
-            api.warn(str(error))
-    rc = termination(status).get("exitCode", NO_EXIT_CODE)
-    return {"pod": pod.name, "container": container, "rc": rc, "log": log, "log_lines": log.splitlines()}
+@dataclass(frozen=True)
+class Output:
+    """What a container has left. Its exit code is worth returning even where its log cannot be read."""
+
+    fields: Result
+    status: Object | None
+    log_error: CoreException | None = None
+
+    @classmethod
+    def read(cls, api: Api, pod: Ref, container: str, status: Object | None) -> Output:
+        log, log_error = "", None
+        try:
+            log = read_log(api, pod, container, False, {}).decode(errors="replace")
+        except NoLog as error:
+            log_error = error if termination(status) else None
+        except CoreException as error:
+            log_error = error
+        rc = termination(status).get("exitCode", NO_EXIT_CODE)
+        fields = {"pod": pod.name, "container": container, "rc": rc, "log": log, "log_lines": log.splitlines()}
+        return cls(fields, status, log_error)
+
+    def result(self, problem: str | None, rc: int | None = None) -> Result:
+        """A run whose log is missing has failed too."""
+        result = self.fields if rc is None else {**self.fields, "rc": rc}
+        problems = [problem] if problem else []
+        if self.log_error:
+            problems.append(f"The log could not be read: {self.log_error}")
+        return {**result, "failed": True, "msg": ". ".join(problems)} if problems else result
 
 
 def exit_message(status: Object | None) -> str:
