@@ -140,8 +140,8 @@ from ansible.utils.display import Display
 from ..module_utils._cluster.auth.context import choose_context
 from ..module_utils._cluster.auth.handover import program_environment
 from ..module_utils._cluster.auth.options import ConnectionOptions
-from ..module_utils._pods.copy.staging import staged_file
 from ..module_utils._runtime.errors import CoreException
+from ..module_utils._runtime.files import staged_file
 from ..module_utils._runtime.masking.credentials import MASK, kubeconfig_secrets
 from ..plugin_utils._plain import as_plain_data
 from ..plugin_utils._run_directory import run_directory

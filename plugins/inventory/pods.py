@@ -92,7 +92,7 @@ from ..module_utils._cluster.client.api import Api
 from ..module_utils._cluster.client.errors import explained
 from ..module_utils._cluster.client.ref import PODS
 from ..module_utils._cluster.waiting.readiness import condition
-from ..module_utils._pods.containers import annotated_container, container_names
+from ..module_utils._pods.containers import choose_container, container_names
 from ..module_utils._runtime.data import Object, dig
 from ..module_utils._runtime.errors import CoreException
 from ..module_utils._runtime.masking.credentials import scrub
@@ -196,7 +196,7 @@ def _summary(pod: Object) -> Object:
     return {
         "ansible_kubectl_namespace": metadata["namespace"],
         "ansible_kubectl_pod": metadata["name"],
-        "ansible_kubectl_container": annotated_container(pod) or container_names(pod)[0],
+        "ansible_kubectl_container": choose_container(pod, None),
         "pod_name": metadata["name"],
         "pod_namespace": metadata["namespace"],
         "pod_labels": metadata.get("labels") or {},

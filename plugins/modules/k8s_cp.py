@@ -133,22 +133,28 @@ container:
   version_added: 6.8.0
 """
 
-from dataclasses import replace
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import (
     explained,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import PODS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import PODS, Ref
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.choice import (
+    TARGET_OPTIONS,
+    NoPod,
+    PodChoice,
+    choose_pod,
+)
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.containers import (
-    container_for_copy,
-    default_container,
+    check_started,
+    choose_container,
+    refuse_to_guess,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.copy.download import Download
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.copy.upload import Upload
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.exec.process import Container
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.target import TARGET_OPTIONS, Target
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import (
     Module,
@@ -179,39 +185,35 @@ SPEC = Spec(
 
 
 def run(module: Module) -> Result:
-    params = module.params
-    target = Target.unless_pod_is_named(params)
-    _transfer(params)
+    choice, transfer = PodChoice.of(module.params), _transfer(module.params)
+    named = module.params["container"]
     api = Api.of(module)
-    namespace = api.namespace(params["namespace"])
-    if target:
-        return _copy_with_chosen_pod(module, api, namespace, target)
-    pod = api.ref(PODS, namespace, params["pod"])
-    with explained(f"Namespace={pod.namespace} Kind=Pod Name={pod.name}: Failed requested object", with_status=True):
-        name = container_for_copy(api.read(pod), params["container"])
-    return _copy(module, Container(api, pod, name))
-
-
-def _copy_with_chosen_pod(module: Module, api: Api, namespace: str, target: Target) -> Result:
-    from ansible_collections.kubernetes.core.plugins.module_utils._pods import choice
-
+    if choice.is_named:
+        ref = choice.locate(api)
+        with explained(
+            f"Namespace={ref.namespace} Kind=Pod Name={ref.name}: Failed requested object", with_status=True
+        ):
+            pod = api.read(ref)
+        if not named:
+            refuse_to_guess(pod)
+        return _copy(api, transfer, pod, choose_container(pod, named))
     try:
-        pod = choice.choose_pod(api, choice.find_members(api, namespace, target))
-    except choice.NoPod as error:
+        pod = choose_pod(api, choice.members(api))
+    except NoPod as error:
         error.excuse_in_check_mode(api)
         return {"changed": True, "result": "Nothing was copied, because of check mode."}
-    chosen = {"pod": pod["metadata"]["name"], "container": module.params["container"] or default_container(pod)}
+    chosen = {"pod": pod["metadata"]["name"], "container": choose_container(pod, named)}
     try:
-        name = container_for_copy(pod, chosen["container"])
-        return {**chosen, **_copy(module, Container(api, api.ref(PODS, namespace, chosen["pod"]), name))}
+        return {**chosen, **_copy(api, transfer, pod, chosen["container"])}
     except CoreException as error:
         error.fields.update(chosen)
         raise
 
 
-def _copy(module: Module, container: Container) -> Result:
+def _copy(api: Api, transfer: Upload | Download, pod: Object, container: str) -> Result:
+    check_started(pod, container)
     # Each of a copy's commands reads, or writes what a second attempt would write again.
-    return _transfer(module.params).run(replace(container, repeatable=True))
+    return transfer.run(Container(api, Ref(PODS).of(pod), container, repeatable=True))
 
 
 def _transfer(params: Params) -> Upload | Download:

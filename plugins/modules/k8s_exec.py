@@ -207,22 +207,27 @@ pods:
   version_added: 6.8.0
 """
 
+import contextlib
 from dataclasses import replace
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError, explained
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import PODS, Ref
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.containers import (
-    default_container,
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.choice import (
+    TARGET_OPTIONS,
+    NoPod,
+    PodChoice,
+    choose_pod,
+    running_pods,
 )
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.containers import choose_container
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.exec.commands import (
     NO_EXIT_CODE,
     Command,
     failure_prefix,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.exec.process import Container
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.target import TARGET_OPTIONS, Target
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.credentials import scrub_messages
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import (
@@ -264,28 +269,27 @@ _NOT_RUN = {"changed": True, "rc": 0, **_NO_OUTPUT, "msg": "The command was not 
 
 def run(module: Module) -> Result:
     params = module.params
-    command, target = Command.of(params), Target.unless_pod_is_named(params)
-    _check_arguments(module, command, target)
+    command, choice = Command.of(params), PodChoice.of(params)
+    _check_arguments(module, command, choice)
     api = Api.of(module)
-    namespace = api.namespace(params["namespace"])
-    if target and params["all_pods"]:
-        containers = _find_containers(module, api, namespace, target)
-        return _summary([_entry(module, command, container) for container in containers])
+    if params["all_pods"]:
+        containers = _find_containers(api, choice, params["container"], all_pods=True)
+        return _summary([scrub_messages(_entry(command, one), SPEC.secrets(params)) for one in containers])
     module.deprecate(
         "The 'return_code' return value is deprecated and will be removed in version 7.0.0. Use 'rc' instead.",
         version="7.0.0",
         collection_name=COLLECTION,
     )
-    if target:
-        containers = _find_containers(module, api, namespace, target)
-        result = _run_in(module, command, containers[0]) if containers else _NOT_RUN
+    if choice.is_named:
+        result = _run_in_named_pod(command, api, choice.locate(api), params["container"])
     else:
-        result = _run_in_named_pod(module, command, api, api.ref(PODS, namespace, params["pod"]))
+        containers = _find_containers(api, choice, params["container"], all_pods=False)
+        result = _run_in(command, containers[0]) if containers else _NOT_RUN
     return {**result, "return_code": result["rc"]}
 
 
-def _check_arguments(module: Module, command: Command, target: Target | None) -> None:
-    if module.params["all_pods"] and not target:
+def _check_arguments(module: Module, command: Command, choice: PodChoice) -> None:
+    if module.params["all_pods"] and choice.is_named:
         raise CoreException("all_pods needs kind and name, or label_selectors, in place of pod")
     if module.params["all_pods"] and command.stdout_file:
         raise CoreException("stdout_file holds the output of one pod, so all_pods cannot be set with it")
@@ -295,26 +299,20 @@ def _check_arguments(module: Module, command: Command, target: Target | None) ->
         module.warn(f"{problem}. Outside check mode the task fails, unless an earlier task writes the file.")
 
 
-def _find_containers(module: Module, api: Api, namespace: str, target: Target) -> list[Container]:
+def _find_containers(api: Api, choice: PodChoice, named: str | None, all_pods: bool) -> list[Container]:
     """Only in check mode may there be none."""
-    from ansible_collections.kubernetes.core.plugins.module_utils._pods import choice
-
     try:
-        members = choice.find_members(api, namespace, target)
-        if module.params["all_pods"]:
-            pods = choice.running_pods(api, members)
-        else:
-            pods = [choice.choose_pod(api, members)]
-    except choice.NoPod as error:
+        members = choice.members(api)
+        pods = running_pods(api, members) if all_pods else [choose_pod(api, members)]
+    except NoPod as error:
         error.excuse_in_check_mode(api)
         return []
-    named = module.params["container"]
-    return [Container(api, Ref(PODS, namespace).of(pod), named or default_container(pod)) for pod in pods]
+    return [Container(api, Ref(PODS).of(pod), choose_container(pod, named)) for pod in pods]
 
 
-def _run_in(module: Module, command: Command, container: Container) -> Result:
+def _run_in(command: Command, container: Container) -> Result:
     chosen = {"pod": container.pod.name, "container": container.name}
-    if module.check_mode:
+    if container.api.dry_run:
         return {**chosen, **_NOT_RUN}
     try:
         return {**chosen, **command.run(replace(container, deadline=command.deadline()))}
@@ -323,13 +321,12 @@ def _run_in(module: Module, command: Command, container: Container) -> Result:
         raise
 
 
-def _entry(module: Module, command: Command, container: Container) -> Result:
+def _entry(command: Command, container: Container) -> Result:
     try:
-        entry = {"failed": False, **_run_in(module, command, container)}
+        entry = {"failed": False, **_run_in(command, container)}
     except CoreException as error:
         entry = {"changed": False, "rc": NO_EXIT_CODE, **_NO_OUTPUT, **error.fields, "failed": True, "msg": str(error)}
-    lines = {f"{stream}_lines": entry[stream].splitlines() for stream in ("stdout", "stderr")}
-    return scrub_messages({**entry, **lines}, SPEC.secrets(module.params))
+    return {**entry, **{f"{stream}_lines": entry[stream].splitlines() for stream in ("stdout", "stderr")}}
 
 
 def _summary(entries: list[Result]) -> Result:
@@ -342,20 +339,15 @@ def _summary(entries: list[Result]) -> Result:
     return {**result, "rc": first["rc"], "failed": True, "msg": message}
 
 
-def _run_in_named_pod(module: Module, command: Command, api: Api, pod: Ref) -> Result:
-    if module.check_mode:
+def _run_in_named_pod(command: Command, api: Api, pod: Ref, container: str | None) -> Result:
+    if api.dry_run:
         return _NOT_RUN
     deadline = command.deadline()
-    with explained(failure_prefix(pod.name)):
-        name = module.params["container"] or _default_container(api, pod, deadline)
-    return command.run(Container(api, pod, name, deadline))
-
-
-def _default_container(api: Api, pod: Ref, deadline: float) -> str | None:
-    try:
-        return default_container(replace(api, deadline=deadline).read(pod))
-    except ApiError:  # Running a command takes no right to read the pod. The server then refuses to guess.
-        return None
+    if not container:
+        # Running a command takes no right to read the pod. The server then refuses to choose among several.
+        with explained(failure_prefix(pod.name)), contextlib.suppress(ApiError):
+            container = choose_container(replace(api, deadline=deadline).read(pod), None)
+    return command.run(Container(api, pod, container or None, deadline))
 
 
 def main() -> None:

@@ -12,7 +12,8 @@ description:
     If several pods match, the module reads the first by name that has started, unless O(all_pods) is set.
 notes:
   - The RBAC role needs the verb C(get) on C(pods/log). To find pods, it also needs C(list) on C(pods) and C(get) on the
-    named object. O(all_containers) and the default container's annotation need C(get) on C(pods).
+    named object. During a Deployment's rollout, it needs C(list) on C(replicasets).
+  - O(all_containers) and the default container's annotation need C(get) on C(pods).
 author: kubernetes.core contributors (!UNKNOWN)
 extends_documentation_fragment:
   - kubernetes.core.attributes
@@ -42,7 +43,8 @@ options:
   namespace:
     description:
       - The namespace of the object.
-      - Without it and without O(use_context_namespace), O(label_selectors) are matched in all namespaces.
+      - Without it and without O(use_context_namespace), O(label_selectors) are matched in all namespaces. Pods
+        in more than one of them are refused, unless O(all_pods) is set.
     type: str
   label_selectors:
     description: Label selectors, all of which the pod must match.
@@ -132,13 +134,8 @@ pods:
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import Ref
-from ansible_collections.kubernetes.core.plugins.module_utils._objects.targets import real_selectors
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.logs import (
-    NoLog,
-    read_log,
-    source_by_labels,
-    source_by_name,
-)
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import Target
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.logs import LogQuery, NoLog, find_source, read_log
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC
@@ -164,31 +161,24 @@ def run(module: Module) -> Result:
     params = module.params
     if params["name"] and params["label_selectors"]:
         raise CoreException("Only one of name or label_selectors can be provided")
+    target, query = Target.of(params), LogQuery.of(params)
     api = Api.of(module)
-    if selectors := real_selectors(params["label_selectors"]):
-        source = source_by_labels(api, params["namespace"], selectors)
-    else:
-        source = source_by_name(api, params["kind"], params["api_version"], params["namespace"], params["name"])
+    source = find_source(api, target)
     if params["all_pods"]:
-        return {"changed": False, "pods": _read_all(api, source.all(), params)}
-    return {"changed": False, **_read(api, source.first(params["container"]), params)}
+        return {"changed": False, "pods": _read_all(api, source.all(), query)}
+    return {"changed": False, **_read(api, source.first(query.container), query)}
 
 
-def _read(api: Api, pod: Ref, params: Result) -> Result:
-    query = {
-        "sinceSeconds": params["since_seconds"] or None,
-        "previous": params["previous"] or None,
-        "tailLines": params["tail_lines"],
-    }
-    log = read_log(api, pod, params["container"] or None, params["all_containers"], query).decode(errors="replace")
+def _read(api: Api, pod: Ref, query: LogQuery) -> Result:
+    log = read_log(api, pod, query).decode(errors="replace")
     return {"log": log, "log_lines": log.split("\n")}
 
 
-def _read_all(api: Api, pods: list[Ref], params: Result) -> list[Result]:
+def _read_all(api: Api, pods: list[Ref], query: LogQuery) -> list[Result]:
     entries, missing = [], []
     for pod in pods:
         try:
-            entry = _read(api, pod, params)
+            entry = _read(api, pod, query)
         except NoLog as error:
             missing.append(error)
             entry = {"log": "", "log_lines": [], "msg": str(error)}

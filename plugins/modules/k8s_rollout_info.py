@@ -96,15 +96,12 @@ history:
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.revisions import Revision, history
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import Target
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, dig
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils._workloads.revisions import (
-    CHANGE_CAUSE,
-    Revision,
-    history,
-)
+from ansible_collections.kubernetes.core.plugins.module_utils._workloads.revisions import CHANGE_CAUSE
 from ansible_collections.kubernetes.core.plugins.module_utils._workloads.rollout import (
     ROLLOUT_OPTIONS,
     await_rollout,

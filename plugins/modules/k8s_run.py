@@ -180,13 +180,13 @@ container:
   type: str
 """
 
-import math
+from collections.abc import Callable
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError, explained
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import PODS, Ref
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.run import documents
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.run import debug, documents
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.run.job import (
     CRON_JOBS,
     JOBS,
@@ -231,82 +231,52 @@ SPEC = Spec(
     unshown=("env",),
 )
 
-_NEVER_EMPTY = (
-    "image",
-    "argv",
-    "service_account",
-    "definition",
-    "from_cronjob",
-    "name",
-    "target_pod",
-    "target_container",
-)
-
 
 def run(module: Module) -> Result:
-    params = module.params
-    _check_arguments(params)
-    if params["target_pod"]:
-        return _run_in_pod(module)
-    return _run_as_job(module)
-
-
-def _check_arguments(params: Result) -> None:
-    for option in _NEVER_EMPTY:
-        if params[option] is not None and not params[option]:
-            raise CoreException(f"{option} is empty")
-    if not (params["image"] or params["definition"] or params["from_cronjob"]):
-        raise CoreException("image, definition or from_cronjob must have a value")
-    for option in ("timeout", "start_timeout"):
-        if params[option] is not None and not 0 < params[option] < math.inf:
-            raise CoreException(f"{option} must be a positive number of seconds, not {params[option]:g}")
-
-
-def _run_as_job(module: Module) -> Result:
-    params = module.params
+    wanted = documents.Run.of(module.params)
     api = Api.of(module)
-    if params["from_cronjob"]:
-        namespace = api.namespace(params["namespace"])
-        cronjob = _read_source(api, api.ref(CRON_JOBS, namespace, params["from_cronjob"]))
+    if wanted.target_pod and wanted.image:
+        return _run_in_pod(api, wanted, wanted.image)
+    return _run_as_job(api, wanted, module.progress)
+
+
+def _run_as_job(api: Api, wanted: documents.Run, progress: Callable[[str], None]) -> Result:
+    if wanted.from_cronjob:
+        cronjob = _read_source(api, api.ref(CRON_JOBS, api.namespace(wanted.namespace), wanted.from_cronjob))
         if cronjob is None:
             return _not_run()
         job = documents.job_of_cronjob(cronjob)
+    elif wanted.image:
+        job = documents.job_of_image(wanted.image, wanted.service_account)
     else:
-        job = documents.job_of_image(params) if params["image"] else documents.job_of_definition(params, module.warn)
-        namespace = api.namespace(params["namespace"] or job["metadata"].get("namespace"))
-    check_container(job, params["container"])
-    job = documents.prepared(job, params["name"], params["keep"], params["timeout"])
+        job = documents.job_of_definition(wanted)
+    namespace = api.namespace(wanted.namespace or job["metadata"].get("namespace"))
+    check_container(job, wanted.container)
+    job = documents.prepared(job, wanted.name, wanted.keep, wanted.timeout)
     ref = api.ref(JOBS, namespace, job["metadata"]["name"])
     try:
         created = create_job(api, ref, job)
     except ApiError as error:
-        if not (module.check_mode and error.lacks_namespace):
+        if not (api.dry_run and error.lacks_namespace):
             raise
-        module.warn(f"The server could not check the Job, because the namespace {namespace} does not exist yet.")
+        api.warn(f"The server could not check the Job, because the namespace {namespace} does not exist yet.")
         return _not_run()
-    if module.check_mode:
+    if api.dry_run:
         return _not_run()
-    limits = Limits(params["timeout"], params["start_timeout"])
-    return JobRun(api, ref, created, params["container"], module.progress).finish(limits, params["keep"])
+    limits = Limits(wanted.timeout, wanted.start_timeout)
+    return JobRun(api, ref, created, wanted.container, progress).finish(limits, wanted.keep)
 
 
-def _run_in_pod(module: Module) -> Result:
-    from ansible_collections.kubernetes.core.plugins.module_utils._pods.run import debug
-
-    params = module.params
-    name = params["name"] or documents.generated_name("debugger")
-    container = documents.container_of(params, name)
-    if params["target_container"]:
-        container["targetContainerName"] = params["target_container"]
-    api = Api.of(module)
-    ref = api.ref(PODS, api.namespace(params["namespace"]), params["target_pod"])
+def _run_in_pod(api: Api, wanted: documents.Run, container: Object) -> Result:
+    name = wanted.name or documents.generated_name("debugger")
+    ref = api.ref(PODS, api.namespace(wanted.namespace), wanted.target_pod)
     pod = _read_source(api, ref)
     if pod is None:
         return _not_run()
-    debug.add_container(api, ref, pod, container)
-    if module.check_mode:
+    debug.add_container(api, ref, pod, {"name": name, **container})
+    if api.dry_run:
         return _not_run()
-    return debug.finish(api, ref, pod, name, Limits(params["timeout"], params["start_timeout"]))
+    return debug.finish(api, ref, pod, name, Limits(wanted.timeout, wanted.start_timeout))
 
 
 def _read_source(api: Api, ref: Ref) -> Object | None:

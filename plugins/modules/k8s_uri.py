@@ -235,20 +235,23 @@ pod:
   type: str
 """
 
-import ssl
 import time
 from dataclasses import replace
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError, RequestError
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import PODS
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.choice import NoPod, choose_pod, find_members
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import PODS, Ref
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.choice import (
+    TARGET_OPTIONS,
+    NoPod,
+    PodChoice,
+    choose_pod,
+)
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.http.client import PodClient, authority_of
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.http.ports import check_port, pod_port, service_port
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.http.request import HttpRequest, tls_context
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.http.request import HttpRequest, PodTls
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.http.response import Expectation
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.target import TARGET_OPTIONS, Target
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.websocket import DeadlinePassed
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
@@ -288,13 +291,13 @@ def run(module: Module) -> Result:
     params = module.params
     check_port(params["port"])
     expectation = Expectation.of(params)
-    target, request, tls = Target.of(params, "Service"), HttpRequest.of(params), tls_context(params)
+    choice, request, tls = PodChoice.of(params, "Service"), HttpRequest.of(params), PodTls.of(params)
     api = Api.of(module)
-    namespace = api.namespace(params["namespace"])
+    api.namespace(choice.target.namespace)  # Check mode refuses a missing one too.
     if module.check_mode and not request.only_reads:
         return {"changed": True, "msg": f"The {request.method} request was not sent, because of check mode."}
     try:
-        client = _client(api, namespace, target, request, tls, params)
+        client = _client(api, choice, params["port"], request, tls)
     except NoPod as error:
         result = {"changed": False, "elapsed": 0, **_no_response(error)}
         if module.check_mode:
@@ -309,25 +312,22 @@ def run(module: Module) -> Result:
 
 
 def _client(
-    api: Api, namespace: str, target: Target, request: HttpRequest, tls: ssl.SSLContext | None, params: Result
+    api: Api, choice: PodChoice, wanted_port: str | None, request: HttpRequest, tls: PodTls | None
 ) -> PodClient:
-    members = find_members(api, namespace, target)
+    members = choice.members(api)
     pod = choose_pod(api, members)
     if members.ref.resource.group_kind == "Service":
-        outer_port, target_port = service_port(members.owner, params["port"])
-        host, port = f"{members.ref.name}.{namespace}.svc", pod_port(pod, target_port)
+        outer_port, target_port = service_port(members.owner, wanted_port)
+        host, port = f"{members.ref.name}.{members.ref.namespace}.svc", pod_port(pod, target_port)
     else:
-        host, port = "localhost", pod_port(pod, params["port"])
+        host, port = "localhost", pod_port(pod, wanted_port)
         outer_port = port
-    authority = request.header("Host") or authority_of(host, outer_port, params["scheme"])
-    api = replace(api, deadline=time.monotonic() + params["timeout"])
-    return PodClient(
-        api, api.ref(PODS, namespace, pod["metadata"]["name"]), port, authority, tls, params["server_name"]
-    )
+    return PodClient(api, Ref(PODS).of(pod), port, request.header("Host") or authority_of(host, outer_port, tls), tls)
 
 
 def _fetch(client: PodClient, request: HttpRequest, expectation: Expectation) -> Result:
     started = time.monotonic()
+    client.api = replace(client.api, deadline=started + expectation.timeout)
     last = request
     try:
         last, response = client.fetch(request, expectation)

@@ -18,7 +18,7 @@ from ..module_utils._runtime.masking.results import TREATMENT, guarded
 from ..module_utils._runtime.module import COLLECTION, SHIPPED_FILES, Result
 from ..module_utils._runtime.signals import cleanup_before_signals
 from ..module_utils.version import LooseVersion
-from ._controller_files import ControllerFiles
+from ._controller_files import ControllerFiles, ShippedFiles
 from ._eligibility import changes_user, is_local, reason_for_ordinary_path
 from ._file_options import KUBECONFIG, FileOptions, check_kubeconfig_type
 from ._preload import preload
@@ -131,8 +131,6 @@ class ModuleAction(ActionBase):
             raise CoreException(f"remote_src must be true or false, not {args['remote_src']!r}") from None
 
     def _run_with_shipped_files(self, args: dict[str, Any], variables: dict[str, Any]) -> Result:
-        from ._shipped_files import ShippedFiles
-
         shell = self._connection._shell
 
         def remote_archive() -> str:

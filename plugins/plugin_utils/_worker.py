@@ -14,10 +14,9 @@ from typing import Any
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.utils.display import Display
 
-from ..module_utils._runtime.masking.credentials import no_log_values, scrub, scrub_messages
-from ..module_utils._runtime.masking.results import register_secrets
+from ..module_utils._runtime import ALLOCATIONS_PER_COLLECTION
+from ..module_utils._runtime.masking.credentials import no_log_values, register_secrets, scrub, scrub_messages
 from ..module_utils._runtime.module import Result, Spec, outcome
-from ..module_utils._runtime.startup import ALLOCATIONS_PER_COLLECTION
 from ._plain import as_plain_data
 from ._run_directory import run_directory
 

@@ -30,6 +30,7 @@ case $target in
   /gzip) printf 'HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\n'; printf packed | gzip ;;
   /long) printf 'HTTP/1.0 200 OK\r\n\r\n'; seq 300000 ;;
   /short) printf 'HTTP/1.1 200 OK\r\nContent-Length: 100\r\n\r\nshort' ;;
+  /endless) printf 'HTTP/1.0 200 OK\r\n\r\n'; for _ in 1 2 3 4 5 6 7 8; do echo data || break; sleep 1; done ;;
   /silent) sleep 20 ;;
   /count) answer "200 OK" "$(head -c "$length" | wc -c)" ;;
   /record) touch /tmp/recorded; answer "201 Created" "" ;;

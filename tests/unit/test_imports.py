@@ -22,9 +22,10 @@ LAYERS = [
     ["action", "connection", "filter", "inventory", "lookup", "doc_fragments"],
     ["plugin_utils", "modules"],
     ["module_utils.k8s", "module_utils.helm", "module_utils.ansiblemodule", "module_utils.args_common"],
-    ["module_utils._helm", "module_utils._pods"],
+    ["module_utils._helm"],
     [
         "module_utils._apply",
+        "module_utils._pods",
         "module_utils._metadata",
         "module_utils._certificates",
         "module_utils._workloads",

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import collections
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -136,10 +135,6 @@ class Source:
         if kind.endswith("List") and ("items" in document or not named):
             return self.defaults.items_of({**document, "kind": kind})
         return [self.defaults.fill(document)]
-
-
-def load_definitions(params: Mapping[str, Any], warn: object = None) -> list[Object]:
-    return Source.of(params).load()
 
 
 def refuse_kustomization(definitions: list[Object]) -> None:

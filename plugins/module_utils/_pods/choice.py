@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .._cluster.client.api import Api
 from .._cluster.client.errors import explained
 from .._cluster.client.ref import PODS, Ref
+from .._cluster.revisions import history
+from .._cluster.target import Target
+from .._cluster.waiting.diagnosis import diagnose
 from .._cluster.waiting.readiness import condition
-from .._objects.selector import requirements_of
+from .._objects.arg_specs import NAME_ARG_SPEC
+from .._objects.selector import check_requirements, requirements_of
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
-from .target import Target
+from .._runtime.module import Options, Params
+
+TARGET_OPTIONS: Options = {**NAME_ARG_SPEC, "label_selectors": {"type": "list", "elements": "str"}}
 
 _FAILED = "Failed to find a pod"
 _TEMPLATE_HASH, _REVISION_HASH = "pod-template-hash", "controller-revision-hash"
@@ -45,25 +51,78 @@ class Members:
         return str(self.ref) if self.owner else f"the selector {self.ref.label_selector} in {self.ref.namespace}"
 
 
-def find_members(api: Api, namespace: str, target: Target) -> Members:
-    if target.selectors:
-        ref = api.select(PODS, namespace, labels=target.selectors)
+@dataclass(frozen=True)
+class PodChoice:
+    """The pods that a task means: one by name, those of an object, or those that match some labels."""
+
+    target: Target
+    # Whether the option `pod` names it.
+    is_named: bool = False
+
+    @classmethod
+    def of(cls, params: Params, default_kind: str | None = None) -> PodChoice:
+        for option in ("pod", "kind", "name"):
+            if params.get(option) == "":
+                raise CoreException(f"{option} is empty")
+        target = Target.of(params)
+        if params.get("pod"):
+            return cls(Target("Pod", "v1", params["pod"], target.namespace), is_named=True)
+        if params["label_selectors"] is not None:
+            if target.kind.lower() not in ("", "pod"):
+                raise CoreException(f"label_selectors match pods, so they cannot be combined with kind {target.kind}")
+            if not target.labels:
+                raise CoreException("label_selectors is empty, which would match every pod")
+            check_requirements(target.labels)
+            return cls(replace(target, kind="Pod", api_version="v1"))
+        if not target.name and "pod" in params:
+            raise CoreException("missing required arguments: pod. In its place, give kind and name, or label_selectors")
+        if not target.name:
+            raise CoreException("name or label_selectors must have a value")
+        kind = target.kind or default_kind
+        if not kind:
+            raise CoreException("name needs kind, such as Deployment")
+        return cls(replace(target, kind=kind))
+
+    def locate(self, api: Api) -> Ref:
+        return locate(api, replace(self.target, namespace=api.namespace(self.target.namespace)))
+
+    def members(self, api: Api) -> Members:
+        """Pods that are being deleted are left out, unless the task names one."""
+        ref = self.locate(api)
         with explained(_FAILED, ref):
-            return Members(ref, {}, _not_terminating(api.items(ref)))
-    is_pod = (target.kind, target.api_version) == ("Pod", "v1")
-    resource = PODS if is_pod else api.discovery.find(target.kind, target.api_version)
-    ref = api.ref(resource, namespace, target.name)
-    with explained(_FAILED, ref):
-        owner = api.get(ref)
-        if owner is None:
-            raise NoPod(f"{ref} not found")
-        if resource.group_kind == "Pod":
-            return Members(ref, owner, [owner])
-        selectors = requirements_of(dig(owner, "spec", "selector"))
-        if not selectors:
-            raise CoreException(f"{ref} has no spec.selector by which to find its pods")
-        matching = api.items(api.select(PODS, namespace, labels=selectors))
-    return Members(ref, owner, [pod for pod in _not_terminating(matching) if _belongs(pod, ref, owner)])
+            if not ref.name:
+                return Members(ref, {}, _not_terminating(api.items(ref)))
+            owner = api.get(ref)
+            if owner is None:
+                raise NoPod(f"{ref} not found")
+            if ref.resource.group_kind == "Pod":
+                return Members(ref, owner, [owner])
+            selectors = requirements_of(dig(owner, "spec", "selector"))
+            if not selectors:
+                raise CoreException(f"{ref} has no spec.selector by which to find its pods")
+            matching = api.items(api.select(PODS, ref.namespace, labels=selectors))
+        return Members(ref, owner, _not_terminating(owned_pods(api, ref, owner, matching)))
+
+
+def locate(api: Api, target: Target) -> Ref:
+    """Pods need no discovery."""
+    return target.search(api, PODS if (target.kind, target.api_version) == ("Pod", "v1") else None)
+
+
+def owned_pods(api: Api, ref: Ref, owner: Object, matching: list[Object]) -> list[Object]:
+    """A workload's selector may also match the pods of another, such as a canary or a migration Job."""
+    kind = ref.resource.group_kind
+    if kind in _DIRECT_OWNERS:
+        return [pod for pod in matching if _has_owner(pod, owner)]
+    if kind != "Deployment.apps":
+        return matching
+    # If the pods that bear the Deployment's name are as many as it counts, the permissions of kubectl are enough.
+    namesakes = [pod for pod in matching if _has_replica_set_named_after(pod, owner)]
+    active = [pod for pod in _not_terminating(namesakes) if dig(pod, "status", "phase") not in ("Succeeded", "Failed")]
+    if not matching or len(active) == dig(owner, "status", "replicas"):
+        return namesakes
+    replica_sets = [revision.holder for revision in history(api, ref, owner)]
+    return [pod for pod in matching if any(_has_owner(pod, replica_set) for replica_set in replica_sets)]
 
 
 def choose_pod(api: Api, members: Members) -> Object:
@@ -104,15 +163,17 @@ def _revision_of(member: Object) -> str | None:
     return _label(member, _REVISION_HASH) or _label(member, _TEMPLATE_HASH)
 
 
-def _belongs(pod: Object, ref: Ref, owner: Object) -> bool:
-    """A workload's selector may also match the pods of another, such as a canary or a migration Job."""
-    references = dig(pod, "metadata", "ownerReferences") or []
-    if ref.resource.group_kind == "Deployment.apps":
-        replica_set = "ReplicaSet", f"{ref.name}-{_label(pod, _TEMPLATE_HASH)}"
-        return any((reference["kind"], reference["name"]) == replica_set for reference in references)
-    if ref.resource.group_kind in _DIRECT_OWNERS:
-        return any(reference["uid"] == owner["metadata"]["uid"] for reference in references)
-    return True
+def _owners(pod: Object) -> list[Object]:
+    return dig(pod, "metadata", "ownerReferences") or []
+
+
+def _has_owner(pod: Object, owner: Object) -> bool:
+    return any(reference["uid"] == owner["metadata"]["uid"] for reference in _owners(pod))
+
+
+def _has_replica_set_named_after(pod: Object, deployment: Object) -> bool:
+    name = f"{deployment['metadata']['name']}-{_label(pod, _TEMPLATE_HASH)}"
+    return any((reference["kind"], reference["name"]) == ("ReplicaSet", name) for reference in _owners(pod))
 
 
 def _of_current_revision(api: Api, members: Members) -> list[Object]:
@@ -124,15 +185,14 @@ def _of_current_revision(api: Api, members: Members) -> list[Object]:
     # Outside a rollout the history is not read, so the permissions that kubectl needs are enough.
     if observed and updated and total == updated and len(set(map(_revision_of, members.pods))) == 1:
         return members.pods
-
-    from .._workloads.revisions import history
-
     revisions = history(api, members.ref, owner)
     if not observed:
         revisions = [revision for revision in revisions if revision.is_current(owner)]
     if not revisions:
         return []
     holder = revisions[-1].holder
+    if kind == "Deployment.apps":
+        return [pod for pod in members.pods if _has_owner(pod, holder)]
     current = holder["metadata"]["name"] if kind == "StatefulSet.apps" else _revision_of(holder)
     return [pod for pod in members.pods if _revision_of(pod) == current]
 
@@ -155,9 +215,6 @@ def _cause(api: Api, members: Members, pods: list[Object]) -> str:
     """Return the end of a sentence, which says what is wrong with the first of these pods."""
     if not pods:
         return ""
-
-    from .._cluster.waiting.diagnosis import diagnose
-
     ref = Ref(PODS, members.ref.namespace).of(pods[0])
     findings = diagnose(api, ref, pods[0]) or [f"Pod {ref.name} is {dig(pods[0], 'status', 'phase')}, and not ready"]
     return f": {'. '.join(finding.rstrip('. ') for finding in findings)}"

@@ -19,33 +19,25 @@ def annotated_container(pod: Object) -> str | None:
     return name if name in known else None
 
 
-def default_container(pod: Object) -> str:
+def choose_container(pod: Object, named: str | None) -> str:
     """Choose as kubectl does."""
-    return annotated_container(pod) or container_names(pod)[0]
+    return named or annotated_container(pod) or container_names(pod)[0]
 
 
-def container_for_copy(pod: Object, named: str | None) -> str:
-    """A copy never guesses between containers: its files would silently land in the wrong one."""
+def refuse_to_guess(pod: Object) -> None:
+    """A copy into the first of several containers would silently land in the wrong one."""
     init_statuses = dig(pod, "status", "initContainerStatuses") or []
-    if not named:
-        unfinished = [status["name"] for status in init_statuses if not _has_succeeded(status)]
-        candidates = container_names(pod) + unfinished
-        chosen = candidates[0] if len(candidates) == 1 else annotated_container(pod)
-        if not chosen:
-            raise CoreException("Pod contains more than 1 container, option 'container' should be set")
-        return chosen
-    for kind in ("initContainerStatuses", "containerStatuses", "ephemeralContainerStatuses"):
-        for status in dig(pod, "status", kind) or []:
-            if status["name"] != named:
-                continue
-            if not status.get("started", dig(status, "state", "running") is not None):
-                raise CoreException(f"Pod container {named} is not started")
-            return named
+    unfinished = [status for status in init_statuses if dig(status, "state", "terminated", "exitCode") != 0]
+    if len(container_names(pod)) + len(unfinished) > 1 and not annotated_container(pod):
+        raise CoreException("Pod contains more than 1 container, option 'container' should be set")
+
+
+def check_started(pod: Object, name: str) -> None:
+    lists = ("initContainerStatuses", "containerStatuses", "ephemeralContainerStatuses")
+    statuses = {status["name"]: status for key in lists for status in dig(pod, "status", key) or []}
     # A pod that awaits a node has no statuses yet.
-    if named in container_names(pod):
-        raise CoreException(f"Pod container {named} is not started")
-    raise CoreException(f"Pod has no container {named}")
-
-
-def _has_succeeded(status: Object) -> bool:
-    return bool(dig(status, "state", "terminated", "exitCode") == 0)
+    if name not in statuses and name not in container_names(pod):
+        raise CoreException(f"Pod has no container {name}")
+    status = statuses.get(name, {})
+    if not status.get("started", dig(status, "state", "running") is not None):
+        raise CoreException(f"Pod container {name} is not started")

@@ -9,13 +9,14 @@ from __future__ import annotations
 import base64
 import contextlib
 import hashlib
+import io
 import math
 import os
 import selectors
 import socket
 import ssl
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from .._cluster.client.api import Api
@@ -159,6 +160,23 @@ class WebSocket:
         # On a slow link a ping waits behind the data, so a server that takes data counts as answering.
         if self._sending_data:
             self._unanswered_since = math.inf
+
+
+class PieceReader(io.RawIOBase):
+    """A binary file that reads the pieces of a channel. `next_piece` returns nothing at the end."""
+
+    def __init__(self, next_piece: Callable[[], bytes]) -> None:
+        self._next_piece = next_piece
+        self._unread = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._unread = self._unread or memoryview(self._next_piece())
+        size = min(len(buffer), len(self._unread))
+        buffer[:size], self._unread = self._unread[:size], self._unread[size:]
+        return size
 
 
 def _frame(opcode: int, payload: bytes) -> bytes:

@@ -4,9 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-# Every module imports this file before the larger ones.
-from . import startup  # noqa: F401  # pylint: disable=unused-import
-
 
 class CoreException(Exception):
     """A failure that the user can act on. `fields` become keys of the task's result, beside `msg`."""

@@ -9,6 +9,10 @@ import shutil
 import stat
 import tempfile
 from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from .signals import cleanup_before_signals
 
 
 def write_private(directory: str | None, data: bytes, suffix: str = "") -> str:
@@ -54,12 +58,33 @@ def _renamed(staged: str | os.PathLike[str], target: str | os.PathLike[str]) -> 
     return True
 
 
+def final_path(path: str) -> Path:
+    """Follow symbolic links, except to a device or a pipe, whose own name may not be usable."""
+    is_special = os.path.exists(path) and not os.path.isfile(path)
+    return Path(path if is_special else os.path.realpath(path))
+
+
+def staging_directory(near: Path | None) -> tempfile.TemporaryDirectory[str]:
+    """Prefer the destination's file system, within which a move is all or nothing."""
+    existing = near and next(path for path in (near, *near.parents) if path.is_dir())
+    usable = existing and os.access(existing, os.W_OK) and not existing.is_relative_to("/dev")
+    return tempfile.TemporaryDirectory(prefix=".staged-", dir=existing if usable else None)
+
+
+@contextlib.contextmanager
+def staged_file(destination: str) -> Iterator[IO[bytes]]:
+    """Yield a file that takes the destination's place if the block succeeds."""
+    target = final_path(destination)
+    with cleanup_before_signals(), staging_directory(target.parent) as staging:
+        staged = Path(staging, "file")
+        with staged.open("wb") as file:
+            yield file
+        target.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(staged, target)
+
+
 def replace_content(path: str, data: bytes) -> None:
     """Replace the file that the path leads to, through any symbolic links. A new file gets mode 0600."""
-    is_special = os.path.exists(path) and not os.path.isfile(path)
-    target = path if is_special else os.path.realpath(path)
-    directory = os.path.dirname(target)
-    # Renaming is one step only within a file system.
-    stage_beside = not is_special and os.access(directory, os.W_OK)
-    with tempfile.TemporaryDirectory(prefix=".", dir=directory if stage_beside else None) as staging:
-        replace_file(write_private(staging, data), target)
+    with staged_file(path) as file:
+        os.fchmod(file.fileno(), 0o600)
+        file.write(data)

@@ -6,7 +6,9 @@ import contextlib
 import os
 import re
 import shutil
+import tempfile
 import traceback
+import zipfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -169,13 +171,28 @@ def _http_status(error: BaseException | None) -> Result:
 
 
 def _with_shipped_files(run: Callable[[Any], Result]) -> Callable[[Any], Result]:
-    from .shipped import unpacked
+    """Unpack the files that the action has sent from the controller, and point the options at them."""
 
     def unpack_and_run(module: Module) -> Result:
-        with unpacked(os.environ[SHIPPED_FILES], module.params, module.tmpdir) as module.params:
+        archive = os.environ[SHIPPED_FILES]
+        with tempfile.TemporaryDirectory(dir=module.tmpdir) as root:
+            with zipfile.ZipFile(archive) as files:
+                files.extractall(root)
+            # The action removes it too, unless it is killed. After become, it may belong to another user.
+            with contextlib.suppress(OSError):
+                os.remove(archive)
+            module.params = _replaced(module.params, archive, root)
             return run(module)
 
     return unpack_and_run
+
+
+def _replaced(value: Any, old: str, new: str) -> Any:
+    if isinstance(value, dict):
+        return {key: _replaced(item, old, new) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_replaced(item, old, new) for item in value]
+    return value.replace(old, new) if isinstance(value, str) else value
 
 
 def execute(spec: Spec, run: Callable[[Any], Result]) -> None:

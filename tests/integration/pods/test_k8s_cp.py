@@ -120,6 +120,101 @@ class TestWhereThingsLand:
         assert shell(stage.kube, "stat -c %a /b") == "1777\n"
 
 
+class TestOnlyADifferenceIsAChange:
+    """In the last two pods, commands do not run as root."""
+
+    NAMES = ("busybox", "gnu", "busybox-user", "gnu-user")
+    EDITS = {
+        "content": "printf XXXX >/tmp/t/.dot",
+        "last byte": "printf x | dd of=/tmp/t/sub/binary bs=1 seek=700000 conv=notrunc",
+        "mode": "chmod 600 /tmp/t/-n",
+        "link": "ln -sfn other /tmp/t/link",
+        "missing": "rmdir /tmp/t/sub/empty",
+    }
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def results(cls, stage):
+        (to_pod, from_pod), tree = builders(stage.ns), write_tree(stage.directory)
+        (tree / "link").symlink_to("-n")
+        (tree / "sub/nothing").chmod(0o666)
+        os.link(tree / ".dot", tree / "hard")
+        gnu = ("tar", "find", "cat", "head", "stat", "sha256sum", "readlink")
+        pods = [pod("busybox"), with_host_tools("gnu", *gnu), pod("busybox-user"), with_host_tools("gnu-user", *gnu)]
+        start(stage.kube, *(as_user(one) if one["metadata"]["name"].endswith("user") else one for one in pods))
+        locked = "mkdir -p /tmp/v/lost+found; cd /tmp/v; echo 1 >a; echo 2 >b; echo 3 >z; chmod 0 lost+found b"
+        tasks = {}
+        for name in cls.NAMES:
+
+            def inside(script, name=name):
+                return task(
+                    "k8s_exec", namespace=stage.ns, pod=name, argv=["/bin/busybox", "sh", "-c", f"PATH=/bin; {script}"]
+                )
+
+            up, down = to_pod(f"{tree}/", "/tmp/t", pod=name), from_pod("/tmp/t/", name, pod=name)
+            steps = {
+                "first": up,
+                "again": up | {"module_defaults": {"kubernetes.core.k8s_cp": {"kubeconfig": stage.proxy.kubeconfig}}},
+            }
+            steps |= {"checked": up | CHECK, "down": down, "down again": down, "down checked": down | CHECK}
+            for edit, script in cls.EDITS.items() if name == "busybox" else ():
+                steps |= {f"edit {edit}": inside(script), f"after {edit}": up}
+            steps |= {
+                "edit": inside("printf ++ >/tmp/t/-n"),
+                "edit checked": up | CHECK,
+                "edit down checked": down | CHECK,
+            }
+            if name.endswith("user"):
+                (stage.directory / f"{name}-v").mkdir()
+                (stage.directory / f"{name}-v/b").write_text("old")
+                steps |= {"lock": inside(locked), "unreadable": from_pod("/tmp/v/", f"{name}-v", pod=name) | FAILS}
+            tasks |= {f"{name} {step}": one for step, one in steps.items()}
+        return stage.run(tasks)
+
+    @pytest.mark.parametrize("name", NAMES)
+    def test_an_identical_copy_is_no_change(self, results, name):
+        steps = ("first", "again", "checked", "down", "down again", "down checked")
+        assert [step for step in steps if results[f"{name} {step}"]["changed"]] == ["first", "down"]
+
+    def test_an_identical_copy_sends_no_archive(self, results, stage):
+        assert len(execs(stage.proxy)) >= len(self.NAMES)
+        assert [path for path in execs(stage.proxy) if "-xmf" in path] == []
+
+    @pytest.mark.parametrize("edit", EDITS)
+    def test_an_edit_in_the_pod_is_a_change(self, results, edit):
+        assert results[f"busybox after {edit}"]["changed"]
+
+    @pytest.mark.parametrize("name", NAMES)
+    def test_check_mode_sees_a_difference_and_leaves_it(self, results, stage, name):
+        assert results[f"{name} edit checked"]["changed"] and results[f"{name} edit down checked"]["changed"]
+        assert (shell(stage.kube, "/bin/cat /tmp/t/-n", name=name), (stage.directory / name / "-n").read_text()) == (
+            "++",
+            "-n",
+        )
+
+    @pytest.mark.parametrize("name", ["busybox-user", "gnu-user"])
+    def test_what_is_readable_is_copied_and_the_rest_is_named(self, results, stage, name):
+        result = results[f"{name} unreadable"]
+        assert (result["changed"], result["unreadable"]) == (True, ["b", "lost+found"]), result["msg"]
+        assert [(stage.directory / f"{name}-v" / file).read_text() for file in "abz"] == ["1\n", "old", "3\n"]
+
+
+def as_user(one):
+    """Run commands as nobody. A pod with this machine's tools needs root to set them up, so its shell drops root."""
+    app = one["spec"]["containers"][0]
+    if "command" not in app:
+        app["securityContext"] = {"runAsUser": 65534, "runAsGroup": 65534}
+        return one
+    drop = """#!/usr/bin/dash
+[ -O / ] || exec /usr/bin/dash "$@"
+exec /usr/bin/setpriv --reuid=65534 --regid=65534 --clear-groups /usr/bin/dash "$@"
+"""
+    app["command"][-1] = app["command"][-1].replace(
+        "touch /ready", f"rm /bin/sh; echo '{drop}' >/bin/sh; chmod +x /bin/sh; touch /ready"
+    )
+    return one
+
+
 @pytest.mark.parametrize("image", PODS)
 def test_round_trip(play, kube, to_pod, from_pod, tree, tmp_path, image, proxy):
     start(kube, PODS[image])

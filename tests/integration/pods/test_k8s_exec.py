@@ -58,8 +58,8 @@ class TestOutputAndExitCode:
         return stage.run(
             {
                 "split": run(command=r"""printf '%s|' a\ b "c d" $HOME"""),
-                "first": run("echo $WHO"),
-                "named": run("echo $WHO", container="app"),
+                "default": run("echo $WHO"),
+                "named": run("echo $WHO", container="proxy"),
                 "failing": run("echo out; echo err >&2; exit 3") | FAILS,
                 "overruled": run("exit 3") | {"failed_when": False},
                 "words": run(argv=["printf", "%s|", "", "-n", "a&command=b #?", "é\n", 7]),
@@ -73,12 +73,11 @@ class TestOutputAndExitCode:
     def test_success_is_a_change_with_exit_code_0(self, results):
         assert [results["split"][key] for key in ("rc", "return_code", "changed")] == [0, 0, True]
 
-    def test_the_first_container_is_used_with_a_warning(self, results):
-        assert results["first"]["stdout"] == "proxy\n"
-        assert "Set 'container: app' to run it there" in warnings_of(results["first"])
+    def test_the_default_container_is_that_of_kubectl(self, results, stage):
+        assert results["default"]["stdout"] == stage.kube("exec", "p", "--", "sh", "-c", "echo $WHO") == "app\n"
 
     def test_a_named_container_is_used_without_a_warning(self, results):
-        assert (results["named"]["stdout_lines"], warnings_of(results["named"])) == (["app"], "")
+        assert (results["named"]["stdout_lines"], warnings_of(results["named"])) == (["proxy"], "")
 
     def test_a_failure_has_the_exit_code_and_both_streams(self, results):
         assert [results["failing"][key] for key in ("rc", "stdout", "stderr_lines")] == [3, "out\n", ["err"]]
@@ -91,7 +90,7 @@ class TestOutputAndExitCode:
 
     def test_check_mode_runs_nothing(self, results, stage):
         assert [results["checked"][key] for key in ("rc", "stdout", "stderr")] == [0, "", ""]
-        assert shell(stage.kube, "ls /tmp", container="proxy") == ""
+        assert shell(stage.kube, "ls /tmp", container="app") == ""
 
     def test_return_code_is_deprecated(self, results, stage):
         assert "'return_code' return value is deprecated" in " ".join(stage.play.output.split())
@@ -230,7 +229,7 @@ def test_the_identity_asked_for_is_used(play, run, kube, cluster):
     )
     assert [result["reason"] for result in refused] == ["Forbidden"] * 4
     assert shell(kube, "ls /tmp", container="app") == ""
-    assert (by_group["stdout"], by_plugin["stdout"]) == ("proxy\n", "app\n")
+    assert (by_group["stdout"], by_plugin["stdout"]) == ("app\n", "app\n")
     assert allowed not in play.output
     assert powerless not in play.output
 

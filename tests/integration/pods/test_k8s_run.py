@@ -39,6 +39,7 @@ class TestJobs:
         eventually(lambda: stage.kube.get("serviceaccount", "default"))
         stage.kube.create(cronjob("backup", "echo saved"))
         stage.proxy.rules.append(Rule("reset_after", method="POST", times=1))
+        stage.proxy.rules.append(Rule(500, path="/unread-.*/log"))
         words = ["sh", "-c", 'printf "%s\\n" "$@" "$B"', "sh", "$(A)", "$$", "é"]
         failing_init = job_of(initContainers=[container("init", "echo why >&2; exit 3")], restartPolicy="OnFailure")
         missing_secret = job_of(container(envFrom=[{"secretRef": {"name": "absent"}}]))
@@ -51,6 +52,7 @@ class TestJobs:
                 | {"vars": {"kubernetes_core_fast_path": False}}
                 | FAILS,
                 "cronjob": running(ns, from_cronjob="backup", name="now", keep=True),
+                "log unread": running(ns, "echo only copy", name="unread", kubeconfig=stage.proxy.kubeconfig) | FAILS,
                 "name taken": running(ns, "true", name="now") | FAILS,
                 "missing secret": running(ns, definition=missing_secret) | FAILS,
                 "invalid image": running(ns, image="Not An Image") | FAILS,
@@ -66,7 +68,11 @@ class TestJobs:
         assert (result["rc"], result["log_lines"], result["changed"]) == (0, ["$(A)", "$$", "é", "$(A)"], True)
 
     def test_a_lost_answer_starts_no_second_job(self, results, stage):
-        assert [fate for method, _, fate in stage.proxy.log if method == "POST"] == ["reset_after", "forwarded"]
+        assert [fate for method, _, fate in stage.proxy.log if method == "POST"] == [
+            "reset_after",
+            "forwarded",
+            "forwarded",
+        ]
 
     def test_a_failure_has_the_exit_code_and_log_of_the_container_that_failed(self, results):
         expected = {"rc": 3, "log": "why\n", "container": "init", "msg": "non-zero return code", "changed": True}
@@ -84,9 +90,15 @@ class TestJobs:
             assert ours["metadata"][key] == theirs["metadata"][key]
         assert ours["metadata"]["ownerReferences"][0]["uid"] == theirs["metadata"]["ownerReferences"][0]["uid"]
 
-    def test_only_the_kept_job_and_its_pod_stay(self, results, stage):
-        assert stage.kube.names("jobs") == ["now"]
-        assert eventually(lambda: stage.kube.names("pods") == [results["cronjob"]["pod"]])
+    def test_only_the_kept_jobs_and_their_pods_stay(self, results, stage):
+        assert stage.kube.names("jobs") == ["now", "unread"]
+        assert eventually(
+            lambda: stage.kube.names("pods") == [results[name]["pod"] for name in ("cronjob", "log unread")]
+        )
+
+    def test_a_log_that_cannot_be_read_fails_the_task_which_says_how_to_get_it(self, results, stage):
+        command = results["log unread"]["msg"].partition("To read its log: kubectl ")[2]
+        assert (results["log unread"]["rc"], stage.kube(*command.split())) == (0, "only copy\n")
 
     @pytest.mark.parametrize(
         ("name", "cause", "changed"),

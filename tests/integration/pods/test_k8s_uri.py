@@ -22,6 +22,8 @@ LIKE_URI = {
     "redirected post": {"path": "/moved", "method": "POST", "follow_redirects": "all", "return_content": True},
     "chunked": {"path": "/chunked", "return_content": True},
     "gzip": {"path": "/gzip", "return_content": True},
+    "endless": {"path": "/endless", "timeout": 5},
+    "fragment": {"path": "/json#part"},
     "head": {"path": "/latin", "method": "HEAD", "return_content": True},
 }
 ECHOED_LIKE_URI = {
@@ -33,7 +35,7 @@ FAILURES = {
     "404": ({"path": "/missing"}, 404, "Status code was 404 and not [200]: HTTP Error 404: Not Found"),
     "other origin": ({"path": "/elsewhere"}, 302, "HTTP Error 302"),
     "endless redirects": ({"path": "/loop"}, -1, "more than 10 redirects"),
-    "cut short": ({"path": "/short"}, -1, "before the end of the response"),
+    "cut short": ({"path": "/short", "return_content": True}, -1, "before the end of the response"),
     "silent": ({"path": "/silent", "timeout": 1}, -1, "timed out after 1s"),
     "closed port": ({"kind": "Pod", "name": "p", "port": 9, "method": "POST"}, -1, "connection refused"),
     "no pod": ({"name": "empty", "port": None}, -1, "There is no ready pod for Service"),
@@ -122,7 +124,7 @@ class TestRequests:
             "as tester": echo(kubeconfig=config_with_user(cluster, token=token)),
             "as creator": uri(kubeconfig=config_with_user(cluster, token=creator), status_code=[-1]) | FAILS,
             "ordinary path": echo(**https) | {"vars": {"kubernetes_core_fast_path": False}},
-            "text": echo(path="a b/é%2F?q=1 2&r=#", url_username="me", url_password="sesame-42"),
+            "text": echo(path="a b/é%2F?q=1 2&r=%23#fragment", url_username="me", url_password="sesame-42"),
             "header": uri(headers={"Authorization": "Bearer hidden-header"}, method="POST", body="hidden-body"),
             "pod": echo(kind="Pod", name="p", port=None),
             "labels": task("k8s_uri", namespace=stage.ns, label_selectors=["app=web"], port="http"),
@@ -181,6 +183,9 @@ class TestRequests:
     def test_a_failure_names_its_cause(self, results, name):
         _, status, cause = FAILURES[name]
         assert (results[name].get("status"), cause in results[name]["msg"]) == (status, True), results[name]["msg"]
+
+    def test_a_body_that_nobody_wants_is_not_read(self, results):
+        assert (results["endless"]["status"], "content" in results["endless"]) == (200, False)
 
     def test_a_location_is_absolute(self, results, stage):
         assert results["no redirect"]["location"] == f"http://web.{stage.ns}.svc/latin"

@@ -100,6 +100,7 @@ class TestSteadyWorkloads:
                 "to pod": task("k8s_cp", content="hello", **copy),
                 "from pod": task("k8s_cp", state="from_pod", local_path="note", **copy),
                 "logs": log(label_selectors=["app=web", "!stranger"]),
+                "log of a deployment": task("k8s_log", namespace=stage.ns, **of_web),
                 "logs of owner": log(kind="StatefulSet", name="db"),
                 "mixed logs": log(label_selectors=["app=mixed"]),
                 "no logs": log(label_selectors=["app=unready"]) | FAILS,
@@ -177,6 +178,12 @@ class TestSteadyWorkloads:
         expected = [(name, stage.kube("logs", name)) for name in web]
         assert [(entry["pod"], entry["log"]) for entry in results["logs"]["pods"]] == expected
         assert [entry["log_lines"] for entry in results["logs of owner"]["pods"]] == [["db-0", ""]]
+
+    def test_a_deployments_log_is_not_that_of_a_stranger(self, results, web):
+        assert results["log of a deployment"]["log"] == f"{web[0]}\n"
+
+    def test_a_request_without_a_pod_has_no_status_in_check_mode(self, results):
+        assert (results["checked request"]["status"], "skipped" in results["checked request"]) == (-1, False)
 
     def test_a_pod_without_a_log_does_not_hide_the_others(self, results):
         assert [entry["log"] for entry in results["mixed logs"]["pods"]] == ["mixed-a\n", "mixed-b\n", ""]

@@ -77,7 +77,7 @@ class Jobs:
     def await_stalled(self):
         for path in PATHS:
             eventually(lambda path=path: self.box.kube.get("pod", self.name(path)))
-            eventually(lambda path=path: list(self.destination(path).glob(".k8s_cp-*/**/first")))
+            eventually(lambda path=path: list(self.destination(path).glob(".staged-*/**/first")))
             assert self.release_status(path) == "pending-install"
 
     def let_finish(self):

@@ -13,7 +13,7 @@ from ..exec.process import Container, Input, NotRun, shielded
 from .archive import Member
 
 _NAMES_PER_COMMAND = 100
-_DESCRIBE_USER = "stat -L -c %u /proc/self && umask && case $(tar --version 2>&1) in *GNU*) echo gnu;; *) echo -; esac"
+_DESCRIBE_USER = "stat -L -c %u /proc/self && umask"
 _STAT = "stat -c '%f %s %u %g %U %G'"
 # GNU's sha256sum begins a line with a backslash if it has escaped the file's name.
 _DIGEST = re.compile(rb"^\\?([0-9a-f]{64})  \./", re.MULTILINE)
@@ -43,7 +43,6 @@ class Inventory:
 
     uid: int
     umask: int
-    has_gnu_tar: bool
     entries: list[Entry]
 
     def has_attributes_of(self, members: Sequence[Member], preserve: bool) -> bool:
@@ -53,15 +52,15 @@ class Inventory:
         info = member.info
         if info.issym() or (info.isdir() and not preserve):
             return True
-        if preserve and self.uid == 0:
+        # Only as root does tar restore owners and modes.
+        restores = preserve and self.uid == 0
+        if restores:
             # tar goes by the name where the container knows it.
             same_user = entry.uid == info.uid or entry.user == info.uname
             is_owned = same_user and (entry.gid == info.gid or entry.group == info.gname)
         else:
             is_owned = info.isdir() or entry.uid == self.uid
-        # Unless it runs as root, GNU tar applies the umask even where it is to preserve modes.
-        keeps_mode = preserve and (self.uid == 0 or not self.has_gnu_tar)
-        wanted = stat.S_IMODE(info.mode) if keeps_mode else info.mode & 0o777 & ~self.umask
+        wanted = stat.S_IMODE(info.mode) if restores else info.mode & 0o777 & ~self.umask
         # A directory inherits this bit from its parent, as in a volume with an fsGroup.
         inherited = stat.S_ISGID if info.isdir() else 0
         return is_owned and stat.S_IMODE(entry.mode) | inherited == wanted | inherited
@@ -73,8 +72,8 @@ def take_inventory(container: Container, directory: str, members: Sequence[Membe
     if output is None:
         return None
     try:
-        uid, umask, tar, *lines = output.decode(errors="replace").splitlines()
-        inventory = Inventory(int(uid), int(umask, 8), tar == "gnu", [Entry.parse(line) for line in lines])
+        uid, umask, *lines = output.decode(errors="replace").splitlines()
+        inventory = Inventory(int(uid), int(umask, 8), [Entry.parse(line) for line in lines])
     except ValueError:
         return None
     return inventory if len(lines) == len(members) else None

@@ -14,7 +14,7 @@ from ..._cluster.client.errors import explained
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Params, Result
 from ..exec.process import Container, NotRun, Process, operand
-from ..reader import PieceReader
+from ..websocket import PieceReader
 from .staging import StagedTree, save
 
 _FAILED = "Failed to copy file from Pod"

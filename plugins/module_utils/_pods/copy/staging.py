@@ -5,20 +5,17 @@ Names and links come from a container, and are not trusted.
 
 from __future__ import annotations
 
-import contextlib
 import filecmp
 import os
 import re
 import shutil
 import tarfile
-import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from ..._runtime.errors import CoreException
-from ..._runtime.files import replace_file
-from ..._runtime.signals import cleanup_before_signals
+from ..._runtime.files import final_path, replace_file, staging_directory
 
 _BUFFER_SIZE = 2**16
 # The kubelet keeps a mounted ConfigMap or Secret in a directory with such a name. The link `..data` leads there, and
@@ -27,26 +24,10 @@ _VOLUME_LINK = "..data"
 _VOLUME_DIRECTORY = re.compile(r"\.\.\d{4}(_\d\d){5}\.\d+")
 
 
-@contextlib.contextmanager
-def staged_file(destination: str) -> Iterator[IO[bytes]]:
-    """Yield a file that takes the destination's place if the block succeeds."""
-    target = Path(destination)
-    if not _is_special(target):
-        target = Path(os.path.realpath(target))
-    with cleanup_before_signals(), _staging_directory(target.parent) as staging:
-        staged = Path(staging, "file")
-        with staged.open("wb") as file:
-            yield file
-        target.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(staged, target)
-
-
 def save(content: IO[bytes], destination: str, confirm: Callable[[], None], dry_run: bool) -> bool:
     """Put the content in a file's place, once `confirm` has found it whole. Return whether it differs."""
-    target = Path(destination)
-    if not _is_special(target):
-        target = Path(os.path.realpath(target))
-    with _staging_directory(target.parent, dry_run) as staging:
+    target = final_path(destination)
+    with staging_directory(None if dry_run else target.parent) as staging:
         staged = Path(staging, "file")
         with staged.open("wb") as file:
             shutil.copyfileobj(content, file, _BUFFER_SIZE)
@@ -71,7 +52,7 @@ class StagedTree:
         self._alias = alias
         self._destination = Path(os.path.realpath(destination))
         self._dry_run = dry_run
-        self._staging = _staging_directory(self._destination, dry_run)
+        self._staging = staging_directory(None if dry_run else self._destination)
         self._container_root = Path(os.path.realpath(self._staging.name))
         self._root = self._container_root / source_parts
         self._links: dict[Path, str] = {}
@@ -230,14 +211,3 @@ def _differs(staged: Path, target: Path) -> bool:
     if staged.is_dir():
         return not target.is_dir()
     return not (target.is_file() and os.access(target, os.R_OK) and filecmp.cmp(staged, target, shallow=False))
-
-
-def _staging_directory(near: Path, dry_run: bool = False) -> tempfile.TemporaryDirectory[str]:
-    """Prefer the destination's file system, within which a move is all or nothing."""
-    existing = next(path for path in (near, *near.parents) if path.is_dir())
-    usable = not dry_run and os.access(existing, os.W_OK) and not existing.is_relative_to("/dev")
-    return tempfile.TemporaryDirectory(prefix=".k8s_cp-", dir=existing if usable else None)
-
-
-def _is_special(path: Path) -> bool:
-    return path.exists() and not path.is_file()

@@ -8,13 +8,13 @@ import math
 import os
 import shlex
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 from ..._cluster.client.errors import RequestError, explained
 from ..._runtime.errors import CoreException
-from ..._runtime.module import Result, Warn
+from ..._runtime.files import staged_file
+from ..._runtime.module import Params, Result, Warn
 from ..websocket import DeadlinePassed
 from .process import Container, Input, Process, exactly, shielded
 
@@ -37,7 +37,7 @@ class Command:
     timeout: float | None
 
     @classmethod
-    def of(cls, params: Mapping[str, Any]) -> Command:
+    def of(cls, params: Params) -> Command:
         argv, timeout = _words(params["command"], params["argv"]), params["timeout"]
         if timeout is not None and not timeout > 0:
             raise CoreException(f"timeout must be a positive number of seconds, not {timeout:g}")
@@ -90,8 +90,6 @@ class Command:
             yield None
 
     def _run_into_file(self, container: Container, start: Callable[[], Process], path: str) -> Result:
-        from ..copy.staging import staged_file
-
         result: Result = {}
         try:
             with contextlib.suppress(_KeepOldFile), staged_file(path) as file:

@@ -12,7 +12,7 @@ from urllib.parse import urljoin, urlsplit
 from ..._cluster.client.api import Api
 from ..._cluster.client.errors import RequestError
 from ..._cluster.client.ref import Ref
-from .request import HttpRequest, escaped
+from .request import HttpRequest, PodTls, escaped
 from .response import Expectation, HttpResponse
 from .tunnel import ConnectionRefused, Stream, StreamSocket, TlsStream, Tunnel
 
@@ -29,8 +29,7 @@ class PodClient:
     port: int
     # The name and port under which the pod is addressed, as in the Host header.
     authority: str
-    tls: ssl.SSLContext | None
-    server_name: str | None
+    tls: PodTls | None
     # Whether the pod may have received a request.
     has_sent: bool = False
 
@@ -91,7 +90,8 @@ class PodClient:
         if not self.tls:
             return tunnel
         try:
-            return TlsStream(tunnel, self.tls, self.server_name or urlsplit(f"//{self.authority}").hostname or "")
+            name = self.tls.server_name or urlsplit(f"//{self.authority}").hostname
+            return TlsStream(tunnel, self.tls.context, name or "")
         except ssl.SSLError:
             raise
         except ValueError as error:
@@ -108,8 +108,8 @@ class PodClient:
         return connection.getresponse()
 
 
-def authority_of(host: str, port: int, scheme: str) -> str:
-    return host if port == _DEFAULT_PORTS[scheme] else f"{host}:{port}"
+def authority_of(host: str, port: int, tls: PodTls | None) -> str:
+    return host if port == _DEFAULT_PORTS["https" if tls else "http"] else f"{host}:{port}"
 
 
 def _origin(url: str) -> tuple[str, str | None, int | None]:

@@ -8,12 +8,12 @@ import re
 import ssl
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 from urllib.parse import quote, urlencode
 
 from ..._cluster.client.request import header_value
 from ..._runtime.data import as_text
 from ..._runtime.errors import CoreException
+from ..._runtime.module import Params
 
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _URL = re.compile(r"\w+://")
@@ -33,7 +33,7 @@ class HttpRequest:
     body: bytes | None
 
     @classmethod
-    def of(cls, params: Mapping[str, Any]) -> HttpRequest:
+    def of(cls, params: Params) -> HttpRequest:
         if not _TOKEN.fullmatch(params["method"]):
             raise CoreException(f"method must be one word, such as GET or POST, not {params['method']!r}")
         # A fragment is for the client alone.
@@ -41,7 +41,9 @@ class HttpRequest:
         if _URL.match(path):
             raise CoreException("path must be a path such as /healthz, not a URL")
         target = escaped(path if path.startswith("/") else f"/{path}")
-        return cls(params["method"].upper(), target, _headers(params), _body(params["body"], params["body_format"]))
+        login = None if params["url_username"] is None else f"{params['url_username']}:{params['url_password'] or ''}"
+        headers = _headers(params["headers"] or {}, params["body_format"], login)
+        return cls(params["method"].upper(), target, headers, _body(params["body"], params["body_format"]))
 
     @property
     def only_reads(self) -> bool:
@@ -62,39 +64,45 @@ def escaped(target: str, encoding: str = "utf-8") -> str:
     return quote(target, safe=_KEPT_IN_URL, encoding=encoding, errors="surrogateescape")
 
 
-def tls_context(params: Mapping[str, Any]) -> ssl.SSLContext | None:
-    if params["scheme"] != "https":
+@dataclass(frozen=True)
+class PodTls:
+    context: ssl.SSLContext
+    server_name: str | None
+
+    @classmethod
+    def of(cls, params: Params) -> PodTls | None:
+        """Return None for plain HTTP."""
+        is_https = params["scheme"] == "https"
         for option in _TLS_OPTIONS:
-            if params[option]:
+            if params[option] and not is_https:
                 raise CoreException(f"{option} needs scheme: https")
-        return None
-    for option in _TLS_OPTIONS:
-        if params[option] == "":
-            raise CoreException(f"{option} is empty")
-    try:
-        context = ssl.create_default_context(cafile=params["ca_path"])
-    except OSError as error:
-        raise CoreException(f"ca_path cannot be loaded: {error}") from error
-    if not params["url_validate_certs"]:
-        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-    if params["url_client_cert"]:
+            if params[option] == "" and is_https:
+                raise CoreException(f"{option} is empty")
+        if not is_https:
+            return None
         try:
-            # Without a password, OpenSSL would ask the terminal for that of an encrypted key.
-            context.load_cert_chain(params["url_client_cert"], params["url_client_key"], password="")
+            context = ssl.create_default_context(cafile=params["ca_path"])
         except OSError as error:
-            raise CoreException(f"url_client_cert and url_client_key cannot be loaded: {error}") from error
-    return context
+            raise CoreException(f"ca_path cannot be loaded: {error}") from error
+        if not params["url_validate_certs"]:
+            context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        if params["url_client_cert"]:
+            try:
+                # Without a password, OpenSSL would ask the terminal for that of an encrypted key.
+                context.load_cert_chain(params["url_client_cert"], params["url_client_key"], password="")
+            except OSError as error:
+                raise CoreException(f"url_client_cert and url_client_key cannot be loaded: {error}") from error
+        return cls(context, params["server_name"])
 
 
-def _headers(params: Mapping[str, Any]) -> dict[str, str]:
+def _headers(headers: Mapping[str, object], body_format: str, login: str | None) -> dict[str, str]:
     defaults = {"User-Agent": _USER_AGENT, "Connection": "close"}
-    if params["body_format"] in _CONTENT_TYPES:
-        defaults["Content-Type"] = _CONTENT_TYPES[params["body_format"]]
-    if params["url_username"] is not None:
-        login = f"{params['url_username']}:{params['url_password'] or ''}"
+    if body_format in _CONTENT_TYPES:
+        defaults["Content-Type"] = _CONTENT_TYPES[body_format]
+    if login:
         defaults["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
     given = {}
-    for name, value in (params["headers"] or {}).items():
+    for name, value in headers.items():
         if not _TOKEN.fullmatch(str(name)):
             raise CoreException(f"headers: {name!r} is not a valid name for a header")
         if value is None or isinstance(value, (dict, list)):

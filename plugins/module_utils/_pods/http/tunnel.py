@@ -12,8 +12,7 @@ from ..._cluster.client.api import Api
 from ..._cluster.client.errors import ApiError, RequestError
 from ..._cluster.client.ref import Ref
 from ..._cluster.client.request import Request
-from ..reader import PieceReader
-from ..websocket import SILENCE_LIMIT, WebSocket
+from ..websocket import SILENCE_LIMIT, PieceReader, WebSocket
 
 _PROTOCOL = "v4.channel.k8s.io"
 # A message begins with the number of its channel. The first one on each channel holds only the port's number.

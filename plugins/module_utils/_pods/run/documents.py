@@ -4,16 +4,26 @@ from __future__ import annotations
 
 import math
 import secrets
-from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass, fields
 
+from ..._objects.documents import Defaults, Source
 from ..._runtime.data import Object, dig, without_none
 from ..._runtime.errors import CoreException
-from ..._runtime.module import Warn
+from ..._runtime.module import Params
 
 # Its value differs in each run, and tells our own Job from another of the same name.
 RUN_ANNOTATION = "kubernetes.core/run"
 
+_NEVER_EMPTY = (
+    "image",
+    "argv",
+    "service_account",
+    "definition",
+    "from_cronjob",
+    "name",
+    "target_pod",
+    "target_container",
+)
 _TTL_SECONDS = 600
 # The Job's pods go with it, so it has to stay until their log has been read.
 _SHORTEST_TTL_SECONDS = 60
@@ -28,29 +38,51 @@ def generated_name(prefix: str) -> str:
     return f"{prefix[:_LONGEST_PREFIX].rstrip('-.')}-{secrets.token_hex(4)}"
 
 
-def container_of(params: Mapping[str, Any], name: str) -> Object:
-    env = [{"name": str(key), "value": _literal(_env_text(key, value))} for key, value in (params["env"] or {}).items()]
-    return without_none(
-        {
-            "name": name,
+@dataclass(frozen=True)
+class Run:
+    """What the task runs: an image, a Job's definition, or a CronJob's template."""
+
+    namespace: str | None
+    name: str | None
+    # The container for an image, without its name.
+    image: Object | None
+    service_account: str | None
+    definition: object
+    from_cronjob: str | None
+    container: str | None
+    keep: bool
+    target_pod: str | None
+    timeout: float | None
+    start_timeout: float
+
+    @classmethod
+    def of(cls, params: Params) -> Run:
+        for option in _NEVER_EMPTY:
+            if params[option] is not None and not params[option]:
+                raise CoreException(f"{option} is empty")
+        if not (params["image"] or params["definition"] or params["from_cronjob"]):
+            raise CoreException("image, definition or from_cronjob must have a value")
+        for option in ("timeout", "start_timeout"):
+            if params[option] is not None and not 0 < params[option] < math.inf:
+                raise CoreException(f"{option} must be a positive number of seconds, not {params[option]:g}")
+        container = {
             "image": params["image"],
-            "command": [_literal(word) for word in params["argv"]] if params["argv"] else None,
-            "env": env or None,
+            "command": [_literal(word) for word in params["argv"] or ()] or None,
+            "env": [_variable(name, value) for name, value in (params["env"] or {}).items()] or None,
             "securityContext": params["security_context"],
+            "targetContainerName": params["target_container"],
         }
-    )
+        as_given = {field.name: params[field.name] for field in fields(cls) if field.name != "image"}
+        return cls(image=without_none(container) if params["image"] else None, **as_given)
 
 
-def job_of_image(params: Mapping[str, Any]) -> Object:
-    pod = without_none({"containers": [container_of(params, "run")], "serviceAccountName": params["service_account"]})
+def job_of_image(container: Object, service_account: str | None) -> Object:
+    pod = without_none({"containers": [{"name": "run", **container}], "serviceAccountName": service_account})
     return {"metadata": {"generateName": "run"}, "spec": {"template": {"spec": pod}}}
 
 
-def job_of_definition(params: Mapping[str, Any], warn: Warn) -> Object:
-    from ..._objects.documents import load_definitions
-
-    given = {"resource_definition": params["definition"], "kind": "Job", "api_version": "batch/v1"}
-    documents = load_definitions(given, warn)
+def job_of_definition(run: Run) -> Object:
+    documents = Source(inline=run.definition, defaults=Defaults(kind="Job", api_version="batch/v1")).load()
     if len(documents) != 1:
         raise CoreException(f"definition must hold exactly one Job, not {len(documents)} documents")
     job = documents[0]
@@ -63,10 +95,10 @@ def job_of_definition(params: Mapping[str, Any], warn: Warn) -> Object:
     for field in ("ttlSecondsAfterFinished", "activeDeadlineSeconds"):
         if not isinstance(job["spec"].get(field) or 0, int):
             raise CoreException(f"definition: spec.{field} must be a whole number")
-    for option in ("name", "namespace"):
+    for option, given in (("name", run.name), ("namespace", run.namespace)):
         own = job["metadata"].get(option)
-        if own and params[option] and own != params[option]:
-            raise CoreException(f"{option} is {params[option]}, but definition has the {option} {own}")
+        if own and given and own != given:
+            raise CoreException(f"{option} is {given}, but definition has the {option} {own}")
     return job
 
 
@@ -111,10 +143,10 @@ def prepared(job: Object, name: str | None, keep: bool, timeout: float | None) -
     return {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": spec}
 
 
-def _env_text(name: object, value: object) -> str:
+def _variable(name: object, value: object) -> Object:
     if value is None or isinstance(value, (dict, list)):
         raise CoreException(f"env: the value of {name} must be text")
-    return str(value).lower() if isinstance(value, bool) else str(value)
+    return {"name": str(name), "value": _literal(str(value).lower() if isinstance(value, bool) else str(value))}
 
 
 def _literal(text: str) -> str:

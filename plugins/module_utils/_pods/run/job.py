@@ -16,7 +16,8 @@ from ..._objects.selector import requirements_of
 from ..._runtime.data import Object, dig
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Result
-from ..containers import default_container
+from ..choice import owned_pods
+from ..containers import choose_container
 from ..logs import NoLog
 from .documents import RUN_ANNOTATION
 from .limits import GivenUp, Limits
@@ -150,12 +151,8 @@ class JobRun:
 
     def _pods(self) -> list[Object]:
         selectors = requirements_of(self.job["spec"]["selector"])
-        uid = self.job["metadata"]["uid"]
-        return [
-            pod
-            for pod in self.api.items(self.api.select(PODS, self.ref.namespace, labels=selectors))
-            if any(owner["uid"] == uid for owner in pod["metadata"].get("ownerReferences") or [])
-        ]
+        matching = self.api.items(self.api.select(PODS, self.ref.namespace, labels=selectors))
+        return owned_pods(self.api, self.ref, self.job, matching)
 
     def _output(self) -> Output:
         """Return that of the container that has decided the outcome."""
@@ -166,7 +163,7 @@ class JobRun:
         deciding = [pod for pod in pods if dig(pod, "status", "phase") == phase] if _has_ended(self.job) else []
         pod = max(deciding or pods, key=lambda pod: pod["metadata"]["creationTimestamp"])
         statuses = {status["name"]: status for status in container_statuses(pod)}
-        name = self.container or default_container(pod)
+        name = choose_container(pod, self.container)
         if not termination(statuses.get(name)).get("exitCode"):
             name = next(iter(_failed_containers(pod)), name)
         return Output.read(self.api, Ref(PODS, self.ref.namespace).of(pod), name, statuses.get(name))

@@ -9,7 +9,7 @@ from ..._cluster.client.ref import Ref
 from ..._runtime.data import Object, dig
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Result
-from ..logs import NoLog, read_log
+from ..logs import LogQuery, NoLog, read_log
 
 NO_EXIT_CODE = 255
 NO_OUTPUT = {"rc": NO_EXIT_CODE, "log": "", "log_lines": []}
@@ -29,9 +29,10 @@ class Output:
 
     @classmethod
     def read(cls, api: Api, pod: Ref, container: str, status: Object | None) -> Output:
-        log, log_error = "", None
+        log = ""
+        log_error: CoreException | None = None
         try:
-            log = read_log(api, pod, container, False, {}).decode(errors="replace")
+            log = read_log(api, pod, LogQuery(container)).decode(errors="replace")
         except NoLog as error:
             log_error = error if termination(status) else None
         except CoreException as error:

@@ -8,6 +8,14 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 from urllib.parse import unquote
 
+try:
+    from ansible.module_utils.secrets import register_secrets as _register_secrets
+except ImportError:  # Before ansible-core 2.22.
+    _register_secrets = None
+
+# Has Ansible redact values in all that it prints.
+register_secrets = _register_secrets
+
 MASK = "********"
 # What Ansible puts in place of a value that is a secret as a whole.
 WHOLE_VALUE_MASK = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"

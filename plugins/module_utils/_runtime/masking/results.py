@@ -10,13 +10,8 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from ..data import Object, dig
-from .credentials import scrub, scrub_messages, strings_in
+from .credentials import register_secrets, scrub, scrub_messages, strings_in
 from .secret_objects import LAST_APPLIED, is_secret, without_secret_values
-
-try:
-    from ansible.module_utils.secrets import register_secrets
-except ImportError:  # Before ansible-core 2.22.
-    register_secrets = None
 
 # The key with which a module tells the action that Ansible must not print the result.
 HOLDS_SECRETS = "_kubernetes_core_holds_secrets"
