@@ -68,11 +68,18 @@ from ansible.plugins.lookup import LookupBase
 from ..module_utils._runtime.errors import CoreException
 from ..module_utils._runtime.process import run_program
 
+_KEYWORDS = ("dir", "binary_path", "opt_dirs", "enable_helm", "environment")
 _SUBCOMMANDS = {"kustomize": "build", "kubectl": "kustomize"}
 
 
 class LookupModule(LookupBase):
     def run(self, terms: object, variables: object = None, **options: Any) -> list[str]:
+        if terms:
+            raise AnsibleLookupError("kustomize takes only keywords. Give the directory as dir='...'.")
+        if unknown := sorted(set(options) - set(_KEYWORDS)):
+            raise AnsibleLookupError(f"kustomize has no keyword {unknown[0]}. It has {', '.join(_KEYWORDS)}.")
+        if "dir" in options and not options["dir"]:
+            raise AnsibleLookupError("dir is empty. To build the current working directory, set dir='.'.")
         try:
             return [_build(options)]
         except CoreException as error:
@@ -81,7 +88,7 @@ class LookupModule(LookupBase):
 
 def _build(options: Mapping[str, Any]) -> str:
     program = str(options.get("binary_path") or _find_program(options.get("opt_dirs")))
-    directory = str(options.get("dir") or ".")
+    directory = str(options.get("dir", "."))
     argv = [program, _subcommand(program), f"./{directory}" if directory.startswith("-") else directory]
     if _flag(options.get("enable_helm")):
         argv.append("--enable-helm")

@@ -258,7 +258,7 @@ def _decide(api: Api, request: Object, decision: Decision) -> Change:
         return api.replace(ref.sub("approval"), {**current, "status": {"conditions": conditions}})
 
     with explained(f"Failed to mark the request as {state}", ref):
-        return update(api, ref, request, write, always_guarded=True)
+        return update(api, ref, request, write)
 
 
 def _await_certificate(api: Api, wait: Wait, approved: Object) -> Object:

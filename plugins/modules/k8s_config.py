@@ -53,6 +53,7 @@ options:
     description:
       - Files to store. The key is the base name of the file, unless the entry is written as C(key=path).
       - For a directory, each file directly inside it is stored.
+      - A file is stored byte for byte, except that a PEM file loses its byte order mark.
     type: list
     elements: str
     aliases: [from_file]
@@ -64,7 +65,7 @@ options:
     elements: str
     aliases: [from_env_file]
   literals:
-    description: A mapping of keys to values. Numbers and booleans are stored as text.
+    description: A mapping of keys to values. Whole numbers and booleans are stored as text. A decimal needs quotes.
     type: dict
     aliases: [from_literal]
   generate:
@@ -128,6 +129,12 @@ options:
     type: bool
     default: false
     version_added: 6.8.0
+  wait_timeout:
+    description:
+      - The number of seconds to wait for an object that is being deleted to go, before it is created again.
+    type: int
+    default: 120
+    version_added: 6.9.0
 seealso:
   - module: kubernetes.core.k8s
   - plugin: kubernetes.core.k8s_secret_data
@@ -190,7 +197,11 @@ result:
   type: dict
 """
 
+from dataclasses import replace
+
+from ansible_collections.kubernetes.core.plugins.module_utils._apply.upsert import outlasting_deletion
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.changes import ChangeSet
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.change import Change
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.conflicts import (
@@ -200,22 +211,15 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.co
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError, explained
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import CONFIG_MAPS, SECRETS, Ref
-from ansible_collections.kubernetes.core.plugins.module_utils._objects.config_data import build
-from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import (
-    DIFF_OPTIONS,
-    DiffStyle,
-    labelled,
-    recursive_diff,
-)
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import Target
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.config_data import ConfigSources
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle, labelled
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.hashes import kubectl_hashed_name
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.hidden_fields import hide_fields
-from ansible_collections.kubernetes.core.plugins.module_utils._objects.yaml_diff import yaml_sides
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, deep_merge, dig
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.secret_objects import (
-    LAST_APPLIED,
-    mask_secret,
-)
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.secret_objects import LAST_APPLIED
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 SPEC = Spec(
@@ -249,6 +253,7 @@ SPEC = Spec(
         "annotations": {"type": "dict"},
         "show_values": {"type": "bool", "default": False},
         "append_hash": {"type": "bool", "default": False},
+        "wait_timeout": {"type": "int", "default": 120},
     },
     mutually_exclusive=[("tls", "docker_registry")],
     # Not no_log: a literal such as "web" would be masked in the returned name too.
@@ -260,56 +265,40 @@ _VALUE_FIELDS = ("data", "binaryData")
 
 def run(module: Module) -> Result:
     params, api = module.params, Api.of(module)
-    kind, absent = _kind(params), params["state"] == "absent"
-    if not params["name"]:
+    sources, target, absent = ConfigSources.of(params), Target.of(params), params["state"] == "absent"
+    if not target.name:
         raise CoreException("name is empty")
-    if params["generate"] and params["append_hash"]:
+    if sources.generate and params["append_hash"]:
         raise CoreException("generate cannot be used with append_hash, which would give a new name on every run")
-    namespace = api.namespace(params["namespace"])
-    document: Object = {"metadata": {"name": params["name"], "namespace": namespace}}
+    if sources.kind == "Secret" and params["show_values"]:
+        raise CoreException("show_values cannot be used with kind=Secret")
+    namespace = api.namespace(target.namespace)
+    document: Object = {"metadata": {"name": target.name, "namespace": namespace}}
     if params["append_hash"] or not absent:
-        document = build({**params, "kind": kind, "namespace": namespace}, module.warn)
+        document = sources.build(target.name, namespace, module.warn)
     if params["append_hash"]:
         document["metadata"]["name"] = kubectl_hashed_name(document)
-    ref = Ref(SECRETS if kind == "Secret" else CONFIG_MAPS).of(document)
+    ref = Ref(SECRETS if sources.kind == "Secret" else CONFIG_MAPS).of(document)
     if absent:
         with explained("Failed to delete object", ref):
             change = _delete(api, ref)
     else:
         with explained("Failed to write object", ref):
-            change = _write(api, ref, document, [str(key) for key in params["generate"] or ()])
-    return _result(module, change)
-
-
-def _kind(params: Object) -> str:
-    secret_only = [option for option in ("type", "tls", "docker_registry", "generate") if params[option]]
-    kind: str = params["kind"] or ("Secret" if secret_only else "ConfigMap")
-    if kind == "ConfigMap" and secret_only:
-        raise CoreException(f"{secret_only[0]} cannot be used with kind=ConfigMap")
-    if kind == "Secret" and params["show_values"]:
-        raise CoreException("show_values cannot be used with kind=Secret")
-    return kind
-
-
-def _result(module: Module, change: Change) -> Result:
-    params, ref = module.params, change.ref
-    before, after = change.before, change.after
-    shown = [hide_fields(side, ["metadata.managedFields", "metadata.resourceVersion"]) for side in (before, after)]
-    sides = recursive_diff(*shown)
-    result = {
-        "changed": sides is not None,
-        "name": ref.name,
-        "data_keys": sorted(key for field in _VALUE_FIELDS for key in after.get(field) or ()),
-        "result": hide_fields(after, [*_VALUE_FIELDS, f"metadata.annotations[{LAST_APPLIED}]"]),
-    }
+            change = _write(api, ref, document, list(sources.generate), Wait.of(params, module.progress))
     style = DiffStyle.if_asked(params, module)
-    if style and sides:
-        masked = not params["show_values"]
-        if style.as_yaml:
-            result["diff"] = labelled(yaml_sides(before, after, (), masked), ref)
-        else:
-            old, new = mask_secret(*sides) if masked else sides
-            result["diff"] = labelled({"before": old, "after": new}, ref)
+    return _result(change, style and replace(style, masks_values=not params["show_values"]))
+
+
+def _result(change: Change, style: DiffStyle | None) -> Result:
+    changes = ChangeSet(style, ("metadata.managedFields", "metadata.resourceVersion"))
+    result = {
+        "changed": changes.add(change),
+        "name": change.ref.name,
+        "data_keys": sorted(key for field in _VALUE_FIELDS for key in change.after.get(field) or ()),
+        "result": hide_fields(change.after, [*_VALUE_FIELDS, f"metadata.annotations[{LAST_APPLIED}]"]),
+    }
+    if diff := changes.diff_of(change):
+        result["diff"] = labelled(diff, change.ref)
     return result
 
 
@@ -325,7 +314,7 @@ def _delete(api: Api, ref: Ref) -> Change:
     return Change(ref, "delete", live if deleted else {}, {})
 
 
-def _write(api: Api, ref: Ref, document: Object, generated_keys: list[str]) -> Change:
+def _write(api: Api, ref: Ref, document: Object, generated_keys: list[str], wait: Wait) -> Change:
     def create() -> Change:
         return Change(ref, "create", {}, api.create(ref, document))
 
@@ -338,17 +327,17 @@ def _write(api: Api, ref: Ref, document: Object, generated_keys: list[str]) -> C
                 del patch["data"][key]
         return api.patch(ref, guarded(patch, live))
 
-    def update_values(live: Object) -> Change:
-        # Without a guard, a value that another host has just generated could be overwritten.
-        return update(api, ref, live, replace_values, always_guarded=bool(generated_keys))
+    def write(live: Object | None) -> Change:
+        return create_or_update(api, ref, live, create, lambda current: update(api, ref, current, replace_values))
 
+    predicted = Change(ref, "create", {}, document)
     try:
-        return create_or_update(api, ref, api.get(ref), create, update_values)
+        return outlasting_deletion(api, api.get(ref), write, predicted, wait)
     except ApiError as error:
         if not (api.dry_run and error.lacks_namespace):
             raise
         api.warn(f"The server could not check {ref}, which would be created: {error}")
-        return Change(ref, "create", {}, document)
+        return predicted
 
 
 def main() -> None:

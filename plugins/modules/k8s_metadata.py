@@ -264,7 +264,7 @@ def _write(api: Api, target: Target, ref: Ref, live: Object, edit: Edit) -> Chan
 
     with explained("Failed to patch object", ref):
         try:
-            return update(api, ref, live, write, always_guarded=True)
+            return update(api, ref, live, write)
         except ApiError as error:
             if error.status != 404 or (target.name and not edit.finalizers_to_remove):
                 raise

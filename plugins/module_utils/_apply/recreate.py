@@ -4,39 +4,70 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from .._cluster.client import conflicts
 from .._cluster.client.api import Api
 from .._cluster.client.change import Change
 from .._cluster.client.errors import ApiError, RefusedByPolicy, explained
 from .._cluster.client.ref import ALL_NAMESPACES, Ref
 from .._cluster.waiting.wait import WaitFailed
+from .._objects.merging.ignore_fields import with_fields_of
 from .._objects.ordering import data_at_stake
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
 from .write_options import WriteOptions
-from .writes import create
+from .writes import create, new_object
+
+# Only a cause's message tells an immutable field from an ordinary mistake.
+_IMMUTABLE = (
+    "is immutable",
+    "may not change once set",
+    "updates to statefulset spec for fields other than",
+    "cannot change roleRef",
+    "pod updates may not change fields",
+    "self == oldSelf",
+)
+
+
+def immutable_causes(error: ApiError) -> list[Object]:
+    return [cause for cause in error.causes if any(phrase in str(cause.get("message")) for phrase in _IMMUTABLE)]
+
+
+def is_about_immutable_fields(error: ApiError) -> bool:
+    return error.status == 422 and bool(error.causes) and immutable_causes(error) == error.causes
 
 
 def recreate(api: Api, ref: Ref, document: Object, live: Object, options: WriteOptions) -> Change:
-    """Delete the live object and create the document in its place."""
-    metadata = {key: value for key, value in document["metadata"].items() if key not in ("resourceVersion", "uid")}
-    document = {**document, "metadata": metadata}
-    with explained("Failed to recreate object, and nothing was deleted", ref):
-        _refuse_to_lose_data(ref, live)
-        _rehearse(api, ref, document)
-        _refuse_taken_address(api, ref, document, live)
-        uid = live["metadata"]["uid"]
+    """Delete the live object and create the document in its place, with the live values of the ignored fields."""
+    uid = live["metadata"]["uid"]
+
+    def delete(current: Object) -> Object:
+        if current["metadata"]["uid"] != uid:
+            raise RefusedByPolicy("another writer has just created it anew. Run the task again")
+        successor = new_object(document, options, current)
+        _refuse_to_lose_data(ref, current)
+        _rehearse(api, ref, successor)
+        _refuse_taken_address(api, ref, successor, current)
+        preconditions = {"uid": uid}
+        if options.ignore_fields:
+            preconditions["resourceVersion"] = current["metadata"]["resourceVersion"]
         api.delete(
-            ref, uid, {"propagationPolicy": "Foreground", **options.delete_options, "preconditions": {"uid": uid}}
+            ref, uid, {"propagationPolicy": "Foreground", **options.delete_options, "preconditions": preconditions}
         )
+        return current
+
+    with explained("Failed to recreate object, and nothing was deleted", ref):
+        deleted = conflicts.update(api, ref, live, delete).after
     if api.dry_run:
-        return Change(ref, "recreate", live, document)
+        return Change(ref, "recreate", deleted, with_fields_of(deleted, document, options.ignore_fields))
     with explained("Failed to recreate object after deleting it", ref, changed=True):
         try:
             options.wait.until_gone(api, ref, uid=uid)
         except WaitFailed as error:
-            message = f"Failed to recreate object: it was deleted, but {error.observed.why}. Run the task again [{ref}]"
-            raise CoreException(message, changed=True) from error
-        return Change(ref, "recreate", live, create(api, ref, document, options).after)
+            message = f"Failed to recreate object: it was deleted, but {error.observed.why}. Run the task again"
+            if options.ignore_fields:
+                message += " before it is gone, because only it has the values of the ignored fields"
+            raise CoreException(f"{message} [{ref}]", changed=True) from error
+        return Change(ref, "recreate", deleted, create(api, ref, document, options, deleted).after)
 
 
 def _refuse_to_lose_data(ref: Ref, live: Object) -> None:

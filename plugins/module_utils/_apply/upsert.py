@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Optional
 
 from .._cluster.client.api import Api
@@ -10,13 +11,17 @@ from .._cluster.client.change import Change
 from .._cluster.client.conflicts import create_or_update
 from .._cluster.client.errors import ApiError, explained
 from .._cluster.client.ref import Ref
+from .._cluster.client.subresources import request_token, require_subresource, subresource_body
+from .._cluster.waiting.wait import Wait
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
 from . import writes
-from .advice import is_about_immutable_fields, with_advice
+from .recreate import immutable_causes, is_about_immutable_fields, recreate
 from .write_options import WriteOptions
 
 Read = Callable[[Api, Ref], Optional[Object]]
+
+_READ_FAILED = "Failed to retrieve requested object"
 
 
 def upsert(api: Api, ref: Ref, document: Object, options: WriteOptions, read: Read = Api.get) -> Change | None:
@@ -27,60 +32,40 @@ def upsert(api: Api, ref: Ref, document: Object, options: WriteOptions, read: Re
         kind = f"{ref.resource.api_version}.{ref.resource.kind}"
         raise CoreException(f"Failed to apply object: name is required to apply {kind}")
     try:
-        with explained("Failed to retrieve requested object", ref):
+        with explained(_READ_FAILED, ref):
             live = read(api, ref) if ref.name else None
     except ApiError as error:
         if error.status == 403 and ref.resource.kind in ("Project", "ProjectRequest") and not options.must_exist:
             return _request_project(api, ref, document)
         raise
     if options.must_exist:
-        return _patch_if_present(api, ref, document, live, options)
-    if dig(live, "metadata", "deletionTimestamp"):
-        _report_pending_deletion(api, ref, options)
-    creating = live is None
-
-    def create() -> Change:
-        nonlocal creating
-        creating = True
-        return _create(api, ref, document, options)
-
-    def update(current: Object) -> Change:
-        nonlocal creating, live
-        creating, live = False, current
-        if options.create_only:
-            return Change(ref, options.creation_method, current, current)
-        return _update(api, ref, document, current, options)
-
-    try:
-        return create_or_update(api, ref, live, create, update)
-    except ApiError as error:
-        if creating and error.is_conflict and ref.name:
-            api.warn(
-                f"{ref.name} was not found, but creating it returned a 409 Conflict error. "
-                "It may be in the middle of being created or deleted."
-            )
-            return Change(ref, "create", {}, {})
-        if creating or live is None or not (options.recreate and is_about_immutable_fields(error)):
-            raise
-    from .recreate import recreate
-
-    return recreate(api, ref, document, live, options)
+        return _update_if_present(api, ref, document, live, options)
+    if live is None and ref.resource.kind == "ProjectRequest":
+        return _request_project(api, ref, document)
+    return _make_present(api, ref, document, live, options)
 
 
-def _write_subresource(api: Api, ref: Ref, document: Object, options: WriteOptions) -> Change | None:
-    from .._cluster.client.subresources import request_token, require_subresource, subresource_body
+def outlasting_deletion(
+    api: Api, live: Object | None, write: Callable[[Object | None], Change], predicted: Change, wait: Wait
+) -> Change:
+    """Call `write(live)`. If the object is being deleted, wait until it is gone, and call `write(None)`.
 
-    require_subresource(ref.resource, ref.subresource or "")
-    if not ref.name:
-        raise CoreException(f"subresource needs the name of the {ref.resource.kind}")
-    if ref.subresource == "token":
-        return Change(ref, "create", {}, request_token(api, ref, document))
-    with explained("Failed to retrieve requested object", ref):
-        live = api.get(ref) if options.must_exist else api.read(ref)
-    if live is None:
-        warn_of_missing(api, document)
-        return None
-    return _update(api, ref, subresource_body(ref, document), live, options)
+    Check mode does not wait, and returns `predicted`.
+    """
+    ref = predicted.ref
+    if not _is_being_deleted(live):
+        change = write(live)
+        if not _is_being_deleted(change.after):
+            return change
+        live = change.after
+    if api.dry_run:
+        return predicted
+    timed_out = f"{ref} is being deleted, and cannot be created again before it is gone. wait_timeout has passed"
+    wait.until_gone(api, ref, timed_out, uid=dig(live, "metadata", "uid"))
+    change = write(None)
+    if _is_being_deleted(change.after):
+        raise CoreException(f"{ref} was deleted and created again by someone else, and is being deleted once more")
+    return change
 
 
 def warn_of_missing(api: Api, document: Object) -> None:
@@ -90,7 +75,55 @@ def warn_of_missing(api: Api, document: Object) -> None:
     )
 
 
-def _patch_if_present(
+def _is_being_deleted(live: Object | None) -> bool:
+    return bool(dig(live, "metadata", "deletionTimestamp"))
+
+
+def _make_present(api: Api, ref: Ref, document: Object, live: Object | None, options: WriteOptions) -> Change:
+    # An earlier run of recreate may have timed out after its deletion.
+    predecessor = live if options.recreate and _is_being_deleted(live) else None
+
+    def create() -> Change:
+        with explained(f"Failed to {options.creation_method} object", ref), _with_advice(ref, options):
+            return writes.create(api, ref, document, options, predecessor)
+
+    def update(current: Object) -> Change:
+        if options.create_only:
+            return Change(ref, options.creation_method, current, current)
+        try:
+            return _update(api, ref, document, current, options)
+        except ApiError as error:
+            if not (options.recreate and is_about_immutable_fields(error)):
+                raise
+        return recreate(api, ref, document, current, options)
+
+    def write(current: Object | None) -> Change:
+        return create_or_update(api, ref, current, create, update)
+
+    # Waiting would hold up the very edit that lets the deletion finish.
+    if "finalizers" in document["metadata"] and not options.create_only:
+        change = write(live)
+        if _is_being_deleted(change.after) and dig(change.after, "metadata", "finalizers"):
+            api.warn(f"{ref} is being deleted. It was edited, and not created again, because it sets finalizers.")
+        return change
+    return outlasting_deletion(api, live, write, Change(ref, options.creation_method, {}, document), options.wait)
+
+
+def _write_subresource(api: Api, ref: Ref, document: Object, options: WriteOptions) -> Change | None:
+    require_subresource(ref.resource, ref.subresource or "")
+    if not ref.name:
+        raise CoreException(f"subresource needs the name of the {ref.resource.kind}")
+    if ref.subresource == "token":
+        return Change(ref, "create", {}, request_token(api, ref, document))
+    with explained(_READ_FAILED, ref):
+        live = api.get(ref) if options.must_exist else api.read(ref)
+    if live is None:
+        warn_of_missing(api, document)
+        return None
+    return _update(api, ref, subresource_body(ref, document), live, options)
+
+
+def _update_if_present(
     api: Api, ref: Ref, document: Object, live: Object | None, options: WriteOptions
 ) -> Change | None:
     try:
@@ -103,27 +136,45 @@ def _patch_if_present(
     return None
 
 
-def _report_pending_deletion(api: Api, ref: Ref, options: WriteOptions) -> None:
-    message = f"{ref} is being deleted, and will be gone when its finalizers have run. To get a new one, first wait "
-    message += "for that with state: absent and wait: true."
-    if options.wait.goal.strict:
-        raise CoreException(message)
-    api.warn(f"{message} Set wait_strict to have this fail the task.")
-
-
-def _create(api: Api, ref: Ref, document: Object, options: WriteOptions) -> Change:
-    with explained(f"Failed to {options.creation_method} object", ref), with_advice(ref, options):
-        return writes.create(api, ref, document, options)
-
-
 def _update(api: Api, ref: Ref, document: Object, live: Object, options: WriteOptions) -> Change:
     verb = "patch" if options.update_method == "update" else options.update_method
-    with explained(f"Failed to {verb} object", ref), with_advice(ref, options):
+    with explained(f"Failed to {verb} object", ref), _with_advice(ref, options):
         return writes.update(api, ref, document, live, options)
 
 
 def _request_project(api: Api, ref: Ref, document: Object) -> Change:
-    """On OpenShift, a user who may not read a project may still ask for it."""
+    """On OpenShift, a user who may not read a project may still ask for it. One that exists is left as it is."""
     requests = api.discovery.find("ProjectRequest", ref.resource.api_version)
-    with explained("Failed to create object", ref):
-        return Change(ref, "create", {}, api.create(Ref(requests), {**document, "kind": requests.kind}))
+    try:
+        with explained("Failed to create object", ref):
+            return Change(ref, "create", {}, api.create(Ref(requests), {**document, "kind": requests.kind}))
+    except ApiError as error:
+        if not error.is_conflict:
+            raise
+    return Change(ref, "create", {}, {})
+
+
+@contextlib.contextmanager
+def _with_advice(ref: Ref, options: WriteOptions) -> Iterator[None]:
+    """Put the cause of an invalid write first, with the option that gets past it."""
+    try:
+        yield
+    except ApiError as error:
+        if error.status == 422 and (advice := _advice(error, ref, options)):
+            error.reword(f"{advice} The server says: {error}")
+        raise
+
+
+def _advice(error: ApiError, ref: Ref, options: WriteOptions) -> str | None:
+    if fields := list(dict.fromkeys(str(cause.get("field")) for cause in immutable_causes(error))):
+        cause = f"{', '.join(fields)}: field is immutable."
+        if options.recreate or options.must_exist or ref.subresource:
+            return cause
+        return f"{cause} Set recreate: true to delete the object and create it anew."
+    too_long = any(
+        cause.get("reason") == "FieldValueTooLong" and cause.get("field") == "metadata.annotations"
+        for cause in error.causes
+    )
+    if too_long and options.apply and not options.server_side:
+        return "The document is too large for the last-applied annotation. Set server_side_apply, which needs none."
+    return None

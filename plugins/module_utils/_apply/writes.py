@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+
 from .._cluster.client import conflicts
 from .._cluster.client.api import Api, resource_version
 from .._cluster.client.change import Change
@@ -9,117 +13,132 @@ from .._cluster.client.conflicts import guarded
 from .._cluster.client.errors import ApiError, RequestError
 from .._cluster.client.ref import Ref
 from .._cluster.client.request import JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH
-from .._objects.keyed_lists import MissingKey
 from .._objects.merging.ignore_fields import with_fields_of
-from .._objects.merging.strategic_patch import as_merge_patch, merge_patch_is_harmful, would_fold_items
-from .._runtime.data import Object, deep_merge
+from .._objects.merging.patch_strategies import MissingKey
+from .._objects.merging.strategic_patch import patched, without_rivals, would_fold_items
+from .._objects.merging.three_way import annotated, applied, patch_between, without_nulls
+from .._runtime.data import Object
 from .write_options import WriteOptions
 
 _CONTENT_TYPES = {"strategic-merge": STRATEGIC_PATCH, "merge": MERGE_PATCH, "json": JSON_PATCH}
+# An exported manifest has these from an object that is gone.
+_OF_ANOTHER_OBJECT = ("resourceVersion", "uid", "managedFields")
 
 
-def create(api: Api, ref: Ref, document: Object, options: WriteOptions) -> Change:
-    if options.server_side:
-        created = options.server_side.send(api, ref, document)
-    elif options.apply:
-        from .._objects.merging.three_way import annotated
-
-        created = api.create(ref, annotated(document))
-    else:
-        created = api.create(ref, document)
+def create(api: Api, ref: Ref, document: Object, options: WriteOptions, predecessor: Object | None = None) -> Change:
+    body = new_object(document, options, predecessor)
+    created = options.server_side.send(api, ref, body) if options.server_side else api.create(ref, body)
     return Change(ref, options.creation_method, {}, created)
 
 
-def update(api: Api, ref: Ref, document: Object, live: Object, options: WriteOptions) -> Change:
-    def write(live: Object) -> Object:
-        guard = document if resource_version(document) else live
-        if options.server_side:
-            body = options.server_side.leaving_fields(api, ref, document, live, options.ignore_fields)
-            return options.server_side.update(api, ref, body, live, guard)
-        if options.apply:
-            return _apply_client_side(api, ref, document, live, guard, options)
-        # Left out, an ignored field would be removed by a replacement, or from a list that is replaced whole.
-        body = with_fields_of(live, document, options.ignore_fields)
-        if options.force:
-            return api.replace(ref, guarded(body, guard))
-        if options.merge_types[:1] in ((), ("strategic-merge",)) and would_fold_items(body, live):
-            return api.patch(ref, guarded(as_merge_patch(body, live), guard))
-        if options.merge_types:
-            return _patch_as_given(api, ref, guarded(body, guard), options.merge_types)
-        return _patch(api, ref, guarded(body, guard), live, options)
+def new_object(document: Object, options: WriteOptions, predecessor: Object | None = None) -> Object:
+    """Return what a creation sends. The ignored fields of a `predecessor` carry over."""
+    metadata = {key: value for key, value in document["metadata"].items() if key not in _OF_ANOTHER_OBJECT}
+    document = {**document, "metadata": metadata}
+    body = with_fields_of(predecessor, document, options.ignore_fields) if predecessor else document
+    if options.apply and not options.server_side:
+        return annotated(without_nulls(body), document)
+    return body
 
+
+def update(api: Api, ref: Ref, document: Object, live: Object, options: WriteOptions) -> Change:
     # A resource version of the user's own is a precondition, whose conflict stands.
     if resource_version(document):
-        return Change(ref, options.update_method, live, write(live))
-    if _depends_on_live(document, live, options):
-        return conflicts.update(api, ref, live, write, options.update_method)
-    return conflicts.update_with_own_diff(api, ref, live, write, options.update_method)
+        written = _Attempt(api, ref, document, options, live, guard=document, is_busy=False).write()
+        return Change(ref, options.update_method, live, written)
+    conflicts_so_far = itertools.count()
+
+    def write(current: Object) -> Object:
+        is_busy = next(conflicts_so_far) >= conflicts.ATTEMPTS_FOR_EXACT_DIFF
+        return _Attempt(api, ref, document, options, current, guard=current, is_busy=is_busy).write()
+
+    return conflicts.update(api, ref, live, write, options.update_method)
 
 
-def _depends_on_live(document: Object, live: Object, options: WriteOptions) -> bool:
-    if options.ignore_fields:
-        return True
-    if options.apply:
-        return not options.server_side
-    # A custom resource takes no replacement without its resource version.
-    return options.force or would_fold_items(document, live)
+@dataclass(frozen=True)
+class _Attempt:
+    api: Api
+    ref: Ref
+    document: Object
+    options: WriteOptions
+    live: Object
+    # Has the resource version that the object must still have.
+    guard: Object
+    # Other writers keep getting in between.
+    is_busy: bool
 
+    def write(self) -> Object:
+        api, ref, options = self.api, self.ref, self.options
+        if options.server_side:
+            guard = self._guard_of_plain_document()
+            return options.server_side.update(api, ref, self.document, self.live, guard, options.ignore_fields)
+        if options.apply:
+            return self._replacing_rivals_if_invalid(lambda: self._apply(self.live), self._apply)
+        if options.force:
+            return api.replace(ref, guarded(self._body(), self.guard))
+        if options.merge_types:
+            return self._patch_as_given()
+        return self._replacing_rivals_if_invalid(self._patch_by_kind, self._merge_here)
 
-def _apply_client_side(
-    api: Api, ref: Ref, document: Object, live: Object, guard: Object, options: WriteOptions
-) -> Object:
-    from .._objects.merging.three_way import apply_patch, last_applied
+    def _body(self) -> Object:
+        """Left out, an ignored field would be removed by a replacement, or from a list that is replaced whole."""
+        return with_fields_of(self.live, self.document, self.options.ignore_fields)
 
-    try:
-        patch = apply_patch(document, live, options.ignore_fields)
-    except MissingKey as error:
-        raise RequestError(f"Could not apply strategic merge to {ref.resource.kind}/{ref.name}: {error}") from None
-    if not patch:
-        return live
-    try:
-        return api.patch(ref, guarded(patch, guard))
-    except ApiError as error:
-        # Without a record, a port whose number has changed looks like another writer's, and its name appears twice.
-        if error.status != 422 or last_applied(live).get("spec"):
-            raise
-        replacing = deep_merge(patch, with_fields_of(live, document, options.ignore_fields))
-        if merge_patch_is_harmful(replacing, live, containers_are_partial=False):
-            raise
-        return _patch_replacing_lists(api, ref, guarded(replacing, guard), error)
+    def _guard_of_plain_document(self) -> Object:
+        """A write that takes nothing from the live object can undo nothing, so a busy object need not fail it."""
+        return {} if self.is_busy and not self.options.ignore_fields else self.guard
 
+    def _patch(self, content_type: str) -> Object:
+        body = self._body()
+        if content_type == STRATEGIC_PATCH and would_fold_items(body, self.live):
+            return self._merge_here(self.live)
+        return self.api.patch(self.ref, guarded(body, self._guard_of_plain_document()), content_type)
 
-def _patch_as_given(api: Api, ref: Ref, body: Object, merge_types: tuple[str, ...]) -> Object:
-    refusals: list[ApiError] = []
-    for merge_type in merge_types:
+    def _patch_by_kind(self) -> Object:
         try:
-            return api.patch(ref, body, _CONTENT_TYPES[merge_type])
+            return self._patch(STRATEGIC_PATCH)
         except ApiError as error:
-            if error.status not in (400, 415, 422):
+            if error.status != 415:
                 raise
-            refusals.append(error)
-    # That a patch type is not supported says least about the document.
-    raise next((refusal for refusal in refusals if refusal.status != 415), refusals[0])
+        return self._patch(MERGE_PATCH)
 
+    def _patch_as_given(self) -> Object:
+        refusals: list[ApiError] = []
+        for merge_type in self.options.merge_types:
+            try:
+                return self._patch(_CONTENT_TYPES[merge_type])
+            except ApiError as error:
+                if error.status not in (400, 415, 422):
+                    raise
+                refusals.append(error)
+        # That a patch type is not supported says least about the document.
+        raise next((refusal for refusal in refusals if refusal.status != 415), refusals[0])
 
-def _patch(api: Api, ref: Ref, body: Object, live: Object, options: WriteOptions) -> Object:
-    """Send a strategic merge patch, and a JSON merge patch if the kind has none or the server finds it invalid."""
-    try:
-        return api.patch(ref, body, STRATEGIC_PATCH)
-    except ApiError as error:
-        if error.status == 415:
-            return api.patch(ref, body, MERGE_PATCH)
-        if error.status != 422 or merge_patch_is_harmful(body, live, options.must_exist):
+    def _merge_here(self, base: Object) -> Object:
+        return self.api.patch(self.ref, guarded(self._patch_to(patched(self._body(), base)), self.guard))
+
+    def _apply(self, base: Object) -> Object:
+        try:
+            patch = self._patch_to(applied(self.document, base, self.options.ignore_fields))
+        except MissingKey as error:
+            subject = f"{self.ref.resource.kind}/{self.ref.name}"
+            raise RequestError(f"Could not apply strategic merge to {subject}: {error}") from None
+        return self.api.patch(self.ref, guarded(patch, self.guard)) if patch else self.live
+
+    def _patch_to(self, target: Object) -> Object:
+        return patch_between(self.live, with_fields_of(self.live, target, self.options.ignore_fields))
+
+    def _replacing_rivals_if_invalid(self, write: Callable[[], Object], onto: Callable[[Object], Object]) -> Object:
+        """Follow an invalid merge by one onto the object without the document's rivals. The first refusal stands."""
+        try:
+            return write()
+        except ApiError as error:
+            if error.status != 422 or (base := without_rivals(self._body(), self.live)) == self.live:
+                raise
+            invalid = error
+        try:
+            return onto(base)
+        except ApiError as error:
+            if error.status in (400, 415, 422):
+                raise invalid from None
             raise
-        return _patch_replacing_lists(api, ref, body, error)
-
-
-def _patch_replacing_lists(api: Api, ref: Ref, body: Object, invalid: ApiError) -> Object:
-    """Follow a patch that merged lists and was `invalid`. If this one is refused too, the first refusal stands."""
-    try:
-        patched = api.patch(ref, body, MERGE_PATCH)
-    except ApiError as error:
-        if error.status in (400, 415, 422):
-            raise invalid from None
-        raise
-    api.warn(f"{ref} was patched by JSON merge, which replaces whole lists, because of: {invalid}")
-    return patched

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import codecs
 import json
 import os
 import random
@@ -10,11 +11,12 @@ import re
 import ssl
 import string
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from .._runtime.data import Object, without_none
 from .._runtime.errors import CoreException
-from .._runtime.module import Warn
+from .._runtime.module import Params, Warn
 from .hashes import go_json
 
 # The server's limit for all values of one object.
@@ -25,6 +27,7 @@ _DEFAULT_CHARACTERS = string.ascii_letters + string.digits
 _MAX_LENGTH = 4096
 
 _IMPLIED_TYPES = {"tls": "kubernetes.io/tls", "docker_registry": "kubernetes.io/dockerconfigjson"}
+_PEM_START = b"-----BEGIN "
 _KEY = re.compile(r"(?!\.\.|\.$)[-._a-zA-Z0-9]{1,253}")
 _MEANT_FOR_A_SHELL = re.compile(r"""^\s|\s$|\s#|^(["']).*\1$""")
 _VARIABLE = re.compile(r"[-._a-zA-Z][-._a-zA-Z0-9]*")
@@ -50,41 +53,81 @@ def link_warning(file: str) -> str:
     )
 
 
-def build(params: Mapping[str, Any], warn: Warn) -> Object:
-    values: dict[str, bytes] = {}
-    for key, value in _values(params, warn):
-        if not _KEY.fullmatch(key):
-            raise CoreException(f"{key!r} is not a valid key: it may have only letters, digits, '-', '_' and '.'")
-        if key in values:
-            raise CoreException(f"The key {key} comes from more than one source")
-        values[key] = value
-        if sum(map(len, values.values())) > MAX_BYTES:
-            raise CoreException(f"With the key {key}, the values are larger than the server's limit of 1 MiB")
-    metadata = without_none({key: params[key] for key in ("name", "namespace", "labels", "annotations")})
-    document = {"apiVersion": "v1", "kind": params["kind"], "metadata": metadata}
-    if params["kind"] == "Secret":
-        implied = next((name for option, name in _IMPLIED_TYPES.items() if params[option]), None)
-        return without_none({**document, "type": params["type"] or implied, "data": _encoded(values)})
-    text = {key: value.decode() for key, value in values.items() if _is_text(value)}
-    binary = _encoded({key: value for key, value in values.items() if key not in text})
-    return without_none({**document, "data": text or None, "binaryData": binary or None})
+@dataclass(frozen=True)
+class ConfigSources:
+    kind: str
+    # The type of a Secret, unless it is the server's default.
+    secret_type: str | None
+    labels: Object | None
+    annotations: Object | None
+    files: tuple[str, ...]
+    env_files: tuple[str, ...]
+    literals: Object
+    tls: Object | None
+    docker_registry: Object | None
+    generate: Object
+
+    @classmethod
+    def of(cls, params: Params) -> ConfigSources:
+        secret_only = [option for option in ("type", "tls", "docker_registry", "generate") if params[option]]
+        kind = params["kind"] or ("Secret" if secret_only else "ConfigMap")
+        if kind == "ConfigMap" and secret_only:
+            raise CoreException(f"{secret_only[0]} cannot be used with kind=ConfigMap")
+        implied_type = next((name for option, name in _IMPLIED_TYPES.items() if params[option]), None)
+        return cls(
+            kind=kind,
+            secret_type=params["type"] or implied_type,
+            labels=params["labels"],
+            annotations=params["annotations"],
+            files=tuple(params["files"] or ()),
+            env_files=tuple(params["env_files"] or ()),
+            literals={str(key): value for key, value in (params["literals"] or {}).items()},
+            tls=params["tls"],
+            docker_registry=params["docker_registry"],
+            generate={str(key): settings for key, settings in (params["generate"] or {}).items()},
+        )
+
+    def build(self, name: str, namespace: str, warn: Warn) -> Object:
+        values: dict[str, bytes] = {}
+        for key, value in self._values(warn):
+            if not _KEY.fullmatch(key):
+                raise CoreException(f"{key!r} is not a valid key: it may have only letters, digits, '-', '_' and '.'")
+            if key in values:
+                raise CoreException(f"The key {key} comes from more than one source")
+            values[key] = value
+            if sum(map(len, values.values())) > MAX_BYTES:
+                raise CoreException(f"With the key {key}, the values are larger than the server's limit of 1 MiB")
+        metadata = {"name": name, "namespace": namespace, "labels": self.labels, "annotations": self.annotations}
+        document = {"apiVersion": "v1", "kind": self.kind, "metadata": without_none(metadata)}
+        if self.kind == "Secret":
+            return without_none({**document, "type": self.secret_type, "data": _encoded(values)})
+        text = {key: value.decode() for key, value in values.items() if _is_text(value)}
+        binary = _encoded({key: value for key, value in values.items() if key not in text})
+        return without_none({**document, "data": text or None, "binaryData": binary or None})
+
+    def _values(self, warn: Warn) -> Iterator[tuple[str, bytes]]:
+        for source in self.files:
+            yield from _from_path(*split_source(source), warn)
+        for path in self.env_files:
+            yield from _from_env_file(os.path.expanduser(path), warn)
+        for key, value in self.literals.items():
+            yield key, _literal_text(key, value).encode()
+        if self.tls:
+            yield from _from_key_pair(self.tls["cert"], self.tls["key"])
+        if self.docker_registry:
+            yield ".dockerconfigjson", _docker_config(self.docker_registry)
+        for key, settings in self.generate.items():
+            yield key, _random_text(f"generate: {key}", {} if settings is None else settings).encode()
 
 
-def _values(params: Mapping[str, Any], warn: Warn) -> Iterator[tuple[str, bytes]]:
-    for source in params["files"] or ():
-        yield from _from_path(*split_source(source), warn)
-    for path in params["env_files"] or ():
-        yield from _from_env_file(os.path.expanduser(path), warn)
-    for key, value in (params["literals"] or {}).items():
-        if value is None or isinstance(value, (dict, list)):
-            raise CoreException(f"The literal {key} must be text, a number or a boolean")
-        yield key, (value if isinstance(value, str) else json.dumps(value)).encode()
-    if params["tls"]:
-        yield from _from_key_pair(params["tls"]["cert"], params["tls"]["key"])
-    if params["docker_registry"]:
-        yield ".dockerconfigjson", _docker_config(params["docker_registry"])
-    for key, settings in (params["generate"] or {}).items():
-        yield str(key), _random_text(f"generate: {key}", {} if settings is None else settings).encode()
+def _literal_text(key: str, value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        raise CoreException(f"The literal {key} must be in quotes, because YAML reads 1.1 and 1.10 as the same number")
+    if not isinstance(value, int):
+        raise CoreException(f"The literal {key} must be text, a whole number or a boolean")
+    return json.dumps(value)
 
 
 def _random_text(subject: str, settings: object) -> str:
@@ -117,8 +160,8 @@ def _from_env_file(path: str, warn: Warn) -> Iterator[tuple[str, bytes]]:
     data = _read(path)
     if not _is_text(data) or b"\0" in data:
         raise CoreException(f"The env file {path} must be saved in the UTF-8 encoding")
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", data.decode("utf-8-sig")), 1):
-        name, equals, value = line.lstrip().partition("=")
+    for number, line in enumerate(re.split(r"\r\n|\r|\n", data.decode()), 1):
+        name, equals, value = line.removeprefix("\ufeff").lstrip().partition("=")
         if name.startswith("#") or not (name or equals):
             continue
         if not _VARIABLE.fullmatch(name):
@@ -132,6 +175,7 @@ def _from_env_file(path: str, warn: Warn) -> Iterator[tuple[str, bytes]]:
 
 def _from_key_pair(certificate: str, key: str) -> list[tuple[str, bytes]]:
     pair = [("tls.crt", _read(certificate)), ("tls.key", _read(key))]
+    pair = [(name, data.replace(codecs.BOM_UTF8, b"")) for name, data in pair]
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.set_ciphers("DEFAULT:@SECLEVEL=0")  # Whether the key is strong enough is not ours to say.
     try:
@@ -155,6 +199,9 @@ def _read(path: str) -> bytes:
         raise CoreException(f"Failed to read a source: {error}") from error
     if len(data) > MAX_BYTES:
         raise CoreException(f"{path} is larger than the server's limit of 1 MiB")
+    # Go programs skip a PEM block that begins with a byte order mark. Each file of a joined chain may have had one.
+    if data.removeprefix(codecs.BOM_UTF8).startswith(_PEM_START):
+        return data.replace(codecs.BOM_UTF8 + _PEM_START, _PEM_START)
     return data
 
 

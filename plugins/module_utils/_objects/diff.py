@@ -7,19 +7,29 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._runtime.data import Object, same
-from .._runtime.masking.secret_objects import is_secret, mask_secret
+from .._runtime.masking.secret_objects import LAST_APPLIED, is_secret, mask_secret
 from .._runtime.module import Options
 from .hidden_fields import hide_fields
-from .keyed_lists import KEYS, MissingKey, by_key
+from .input.yaml_io import dump
+from .merging.patch_strategies import Items, MissingKey, Strategy, by_key, strategy_for
 
 DIFF_OPTIONS: Options = {"diff_format": {"type": "str", "choices": ["json", "yaml"]}}
 
 _BOOKKEEPING = {"generation", "resourceVersion"}
+_LEFT_OUT_OF_YAML = (
+    "status",
+    "metadata.managedFields",
+    "metadata.resourceVersion",
+    "metadata.generation",
+    f"metadata.annotations[{LAST_APPLIED}]",
+)
 
 
 @dataclass(frozen=True)
 class DiffStyle:
     as_yaml: bool
+    # Whether to mask the values of a ConfigMap too.
+    masks_values: bool = False
 
     @classmethod
     def if_asked(cls, params: Mapping[str, Any], module: object) -> DiffStyle | None:
@@ -27,17 +37,19 @@ class DiffStyle:
 
     def render(self, subject: object, before: Object, after: Object, hidden_fields: Iterable[str] = ()) -> Object:
         """Return the `diff` of a result, which is empty if the two are equal. Only the YAML form names the subject."""
+        masked = self.masks_values or is_secret(before) or is_secret(after)
+        hidden = (*hidden_fields, *_LEFT_OUT_OF_YAML) if self.as_yaml else tuple(hidden_fields)
+        before, after = hide_fields(before, hidden), hide_fields(after, hidden)
         if not self.as_yaml:
-            return diff_objects(before, after, hidden_fields)[1]
-        from .yaml_diff import yaml_sides
-
-        sides = yaml_sides(before, after, hidden_fields, masked=is_secret(before) or is_secret(after))
-        return labelled(sides, subject) if sides["before"] != sides["after"] else {}
+            return _shown(recursive_diff(before, after), masked)
+        sides = _shown((before, after), masked)
+        texts = {name: dump(side, for_diff=True) if side else "" for name, side in sides.items()}
+        return labelled(texts, subject) if texts["before"] != texts["after"] else {}
 
 
 def recursive_diff(before: Object, after: Object) -> tuple[Object, Object] | None:
     """Return both sides reduced to the keys that differ, or None when they are equal."""
-    left, right = _reduced(before, after, str(before.get("kind") or after.get("kind")))
+    left, right = _reduced(before, after, strategy_for(before or after))
     return (left, right) if left or right else None
 
 
@@ -49,8 +61,7 @@ def diff_objects(existing: Object, new: Object, hidden_fields: Iterable[str] | N
     if sides is None:
         return True, {}
     match = all(set(side) <= {"metadata"} and set(side.get("metadata", ())) <= _BOOKKEEPING for side in sides)
-    before, after = mask_secret(*sides) if is_secret(existing) or is_secret(new) else sides
-    return match, {"before": before, "after": after}
+    return match, _shown(sides, is_secret(existing) or is_secret(new))
 
 
 def labelled(diff: Object, subject: object) -> Object:
@@ -58,43 +69,48 @@ def labelled(diff: Object, subject: object) -> Object:
     return {**diff, "before_header": str(subject), "after_header": str(subject)}
 
 
-def _reduced(before: Object, after: Object, position: str) -> tuple[Object, Object]:
+def _shown(sides: tuple[Object, Object] | None, masked: bool) -> Object:
+    if sides is None:
+        return {}
+    before, after = mask_secret(*sides) if masked else sides
+    return {"before": before, "after": after}
+
+
+def _reduced(before: Object, after: Object, strategy: Strategy) -> tuple[Object, Object]:
     left = {key: value for key, value in before.items() if key not in after}
     right = {key: value for key, value in after.items() if key not in before}
     for key, old in before.items():
         if key in after and not same(old, after[key]):
-            sides = _reduced_values(old, after[key], f"{position}.{key}")
+            sides = _reduced_values(old, after[key], strategy.of(key))
             if sides:
                 left[key], right[key] = sides
     return left, right
 
 
-def _reduced_values(old: Any, new: Any, position: str) -> tuple[Any, Any] | None:
+def _reduced_values(old: Any, new: Any, strategy: Strategy) -> tuple[Any, Any] | None:
     sides: tuple[Any, Any]
     if isinstance(old, dict) and isinstance(new, dict):
-        sides = _reduced(old, new, position)
-    elif position in KEYS and isinstance(old, list) and isinstance(new, list):
+        sides = _reduced(old, new, strategy)
+    elif strategy.merge_key and isinstance(old, list) and isinstance(new, list):
         try:
-            old_items, new_items = by_key(old, position), by_key(new, position)
+            old_items, new_items = by_key(old, strategy), by_key(new, strategy)
         except MissingKey:  # hidden_fields took the key away.
             return old, new
         # Another order is a change too: a variable can refer only to those before it.
         if [key for key in old_items if key in new_items] != [key for key in new_items if key in old_items]:
             return old, new
-        sides = _reduced_items(old_items, new_items, position)
+        sides = _reduced_items(old_items, new_items, strategy)
     else:
         return old, new
     return sides if any(sides) else None
 
 
-def _reduced_items(
-    old: dict[object, Object], new: dict[object, Object], position: str
-) -> tuple[list[Object], list[Object]]:
-    altered = {key: _reduced(item, new[key], position) for key, item in old.items() if key in new}
+def _reduced_items(old: Items, new: Items, strategy: Strategy) -> tuple[list[Object], list[Object]]:
+    altered = {key: _reduced(item, new[key], strategy) for key, item in old.items() if key in new}
 
-    def side(items: dict[object, Object], index: int) -> list[Object]:
+    def side(items: Items, index: int) -> list[Object]:
         return [
-            {KEYS[position]: item[KEYS[position]], **altered[key][index]} if key in altered else item
+            {str(strategy.merge_key): item[strategy.merge_key], **altered[key][index]} if key in altered else item
             for key, item in items.items()
             if key not in altered or any(altered[key])
         ]

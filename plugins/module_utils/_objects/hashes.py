@@ -7,6 +7,7 @@ import json
 import re
 
 from .._runtime.data import Object, dig
+from .string_data import as_stored
 
 HASHED_KINDS = ("ConfigMap", "Secret")
 
@@ -22,8 +23,10 @@ def hashed_name(definition: Object) -> str:
     """Return the name, or else the generateName, followed by the hash."""
     field = name_field(definition)
     name = dig(definition, "metadata", field) or ""
-    data = json.loads(json.dumps(definition.get("data", ""), sort_keys=True))
-    content = {"data": data, "kind": definition["kind"], field: name}
+    stored = as_stored(definition)
+    content = {"data": _sorted(stored.get("data", "")), "kind": definition["kind"], field: name}
+    if stored.get("binaryData"):
+        content["binaryData"] = _sorted(stored["binaryData"])
     if definition["kind"] == "Secret":
         content["type"] = definition.get("type", "")
     return _suffixed(name, json.dumps(content, separators=(",", ":")))
@@ -45,13 +48,17 @@ def kubectl_hashed_name(definition: Object) -> str:
         content["type"] = definition.get("type", "")
     elif "binaryData" in definition:
         content["binaryData"] = definition["binaryData"]
-    return _suffixed(name, go_json(json.loads(json.dumps(content, sort_keys=True))))
+    return _suffixed(name, go_json(_sorted(content)))
 
 
 def go_json(value: object) -> str:
     """Return the very text that Go, and so kubectl, writes."""
     text = json.dumps(value, separators=(",", ":"), ensure_ascii=False)
     return re.sub("[<>&\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def _sorted(value: object) -> object:
+    return json.loads(json.dumps(value, sort_keys=True))
 
 
 def _suffixed(name: str, content: str) -> str:

@@ -47,6 +47,12 @@ def without_none(data: Object) -> Object:
     return {key: value for key, value in data.items() if value is not None}
 
 
+def whole_if_possible(text: str) -> float:
+    """Read a decimal number. Go writes `2.0` into JSON as `2`, and the server takes only that for an integer."""
+    number = float(text)
+    return int(number) if number.is_integer() and abs(number) < 2**63 else number
+
+
 def safe_as_yaml(json_text: str) -> str:
     """Escape what a YAML parser refuses or takes for a line break. Helm and server-side apply read JSON with one.
 

@@ -10,14 +10,13 @@ import tempfile
 import warnings
 from typing import Any
 
-from .._apply import writes
+from .._apply.upsert import upsert
 from .._apply.write_options import WriteOptions
 from .._cluster import dynamic as _dynamic
 from .._cluster.auth.connection import Connection
 from .._cluster.client.api import Api
-from .._cluster.client.conflicts import create_or_update
 from .._cluster.client.discovery import KindNotFound
-from .._cluster.client.errors import as_public_error, explained
+from .._cluster.client.errors import as_public_error
 from .._runtime.data import Object
 
 
@@ -104,15 +103,9 @@ class K8SClient:
         api, metadata = self.api, definition["metadata"]
         ref = api.ref(_dynamic.our_resource(resource), metadata.get("namespace") or namespace, metadata.get("name"))
         options = WriteOptions.of({"apply": True, "server_side_apply": params.get("server_side")})
-        with as_public_error(), explained("Failed to apply object", ref):
-            change = create_or_update(
-                api,
-                ref,
-                None if options.server_side else api.get(ref),
-                lambda: writes.create(api, ref, definition, options),
-                lambda live: writes.update(api, ref, definition, live, options),
-            )
-        return ResourceInstance(self.client, change.after)
+        with as_public_error():
+            change = upsert(api, ref, definition, options)
+        return ResourceInstance(self.client, change and change.after)
 
     def _writing(self, params: dict[str, Any]) -> dict[str, Any]:
         return {**params, "dry_run": "All"} if self.dry_run else params

@@ -179,6 +179,6 @@ def test_the_table_of_strategies_is_the_servers(kube):
         if is_object and name.startswith("io.k8s.") and "x-kubernetes-group-version-kind" in schema:
             kind = schema["x-kubernetes-group-version-kind"][0]["kind"]
             in_schema[name] = set(strategies_in_schema(definitions, name))
-            in_table[name] = set(strategies_in_table(strategy_for({"kind": kind}, custom=False)))
+            in_table[name] = set(strategies_in_table(strategy_for({"kind": kind})))
     assert len(in_schema) > 50
     assert in_table == in_schema

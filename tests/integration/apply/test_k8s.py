@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.support.objects import config_map, container, crd, custom, deployment, job, secret, service
+from tests.support.objects import config_map, crd, custom, deployment, secret
 from tests.support.playbook import CHECK, DIFF, FAILS, entries, task, warnings_of
 from tests.support.stage import both_paths
 
@@ -166,52 +166,6 @@ def test_bad_input_names_its_cause(play, ns, tmp_path):
     for text, result in zip(expected, play(*(step | FAILS for step in expected.values()))):
         assert text in result["msg"]
         assert not result["changed"]
-
-
-class TestRejectedPatch:
-    @pytest.fixture(scope="class")
-    @classmethod
-    def results(cls, stage):
-        app = container(env=[{"name": "PW", "value": "plain"}])
-        stage.kube.create(deployment("side", app, container("sidecar"), replicas=0))
-        stage.kube.create({**job("once", "true"), "spec": {**job("once", "true")["spec"], "suspend": True}})
-        referring = container(env=[{"name": "PW", "valueFrom": {"secretKeyRef": {"name": "s", "key": "k"}}}])
-
-        def patch(kind, name, changed, state):
-            definition = {"spec": {"template": {"spec": {"containers": [changed]}}}}
-            return task("k8s", kind=kind, name=name, namespace=stage.ns, definition=definition, state=state) | FAILS
-
-        return stage.run(
-            {
-                "patched": patch("Deployment", "side", referring, "patched"),
-                "present": patch("Deployment", "side", referring, "present"),
-                "immutable": patch("Job", "once", {"name": "app", "command": ["false"]}, "present"),
-            }
-        )
-
-    @pytest.mark.parametrize("state", ["patched", "present"])
-    def test_the_message_names_the_field(self, results, state):
-        assert results[state]["msg"].startswith("Failed to patch object: ")
-        assert "valueFrom" in results[state]["msg"]
-
-    @pytest.mark.parametrize("state", ["patched", "present"])
-    def test_the_result_has_a_reason_but_no_status(self, results, state):
-        assert results[state]["reason"] == "Unprocessable Entity"
-        assert "status" not in results[state]
-
-    def test_the_error_is_that_of_the_strategic_patch(self, results):
-        assert "field is immutable" in results["immutable"]["msg"]
-        assert "Required value" not in results["immutable"]["msg"]
-
-    def test_the_sidecar_stays(self, results, stage):
-        assert len(stage.kube.get("deployment", "side")["spec"]["template"]["spec"]["containers"]) == 2
-
-
-def test_port_change_falls_back_to_a_merge_patch(play, kube, ns):
-    kube.create(service("web", {"name": "http", "port": 80}))
-    result = play.one(task("k8s", definition=service("web", {"name": "http", "port": 81}), namespace=ns))
-    assert [port["port"] for port in kube.get("service", "web")["spec"]["ports"]] == [81]
-    assert "Duplicate value" in warnings_of(result)
 
 
 class TestPatchingAMissingObject:
@@ -450,16 +404,12 @@ class TestAppendHash:
         tasks = {
             "stored": task("k8s", definition=definition, **hashed),
             "filter": task("ansible.builtin.debug", msg="{{ definition | kubernetes.core.k8s_config_resource_name }}"),
-            "plain text": task("k8s", definition=secret("db", a="b"), **hashed),
             "deleted": task("k8s", definition=definition, **hashed, state="absent"),
         }
         return stage.run(tasks, vars={"definition": definition})
 
     def test_it_agrees_with_the_filter(self, results):
         assert results["stored"]["result"]["metadata"]["name"] == results["filter"]["msg"] == "app-c4m7852f4c"
-
-    def test_string_data_gets_a_warning(self, results):
-        assert "does not count stringData" in warnings_of(results["plain text"])
 
     def test_deleting_finds_the_hashed_name(self, results, stage):
         assert not stage.kube.get("configmap", "app-c4m7852f4c")

@@ -12,7 +12,7 @@ import pytest
 from tests.support.faultproxy import Rule
 from tests.support.kubectl import eventually
 from tests.support.objects import config_map, container, deployment, secret
-from tests.support.playbook import FAILS, task
+from tests.support.playbook import task
 
 OWN_KEY = "{{ {'kind': 'ConfigMap', 'metadata': {'name': 'c'}, 'data': {inventory_hostname: 'x'} } }}"
 ALL_KEYS = {f"h{number}" for number in range(10)}
@@ -70,19 +70,6 @@ def test_apply_keeps_a_container_added_in_the_meantime(play, kube, proxy, ns):
         )
         assert running.wait() == 0
     assert {c["image"] for c in kube.get("deployment", "d")["spec"]["template"]["spec"]["containers"]} == {"new", "m"}
-
-
-def test_users_own_resource_version_is_a_precondition(play, kube, proxy, ns):
-    kube.apply(config_map("c"))
-    stale = config_map("c", {"a": "2"}, resourceVersion="1")
-    for result in play(
-        *(
-            task("k8s", definition=stale, namespace=ns, kubeconfig=proxy.kubeconfig, **how) | FAILS
-            for how in ({}, {"force": True}, {"apply": True})
-        )
-    ):
-        assert result["reason"] == "Conflict"
-    assert [method for method, *_ in proxy.log if method != "GET"] == ["PATCH", "PUT", "PATCH"]
 
 
 @pytest.mark.slow

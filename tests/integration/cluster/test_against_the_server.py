@@ -2,10 +2,9 @@
 
 import itertools
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import CONFIG_MAPS, Ref
-from ansible_collections.kubernetes.core.plugins.module_utils._objects.merging.three_way import annotated, apply_patch
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.selector import matches
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s.client import get_api_client
 from tests.support import strategies
@@ -23,23 +22,5 @@ def test_selectors_match_what_the_server_selects(cluster, kube, ns):
         selected = api.items(Ref(CONFIG_MAPS, ns, label_selector=f"ours,{selector}"))
         expected = {f"c{number}" for number, own in enumerate(labels) if matches([selector], own)}
         assert {item["metadata"]["name"] for item in selected} == expected
-
-    check()
-
-
-def test_apply_stores_what_kubectl_stores(cluster, kube, ns):
-    api = get_api_client(kubeconfig=str(cluster.kubeconfig)).api
-    numbers = itertools.count()
-
-    @settings(max_examples=12, suppress_health_check=list(HealthCheck))
-    @given(strategies.labels, strategies.labels, strategies.labels)
-    def check(first, drift, second):
-        ours, theirs = (Ref(CONFIG_MAPS, ns, f"c{next(numbers)}") for _ in range(2))
-        for ref in (ours, theirs):
-            api.create(ref, annotated(config_map(ref.name, labels={**first, "kept": ""})))
-            api.patch(ref, {"metadata": {"labels": drift}})
-        api.patch(ours, apply_patch(config_map(ours.name, labels={**second, "kept": ""}), api.read(ours)))
-        kube.apply(config_map(theirs.name, labels={**second, "kept": ""}))
-        assert api.read(ours)["metadata"]["labels"] == api.read(theirs)["metadata"]["labels"]
 
     check()

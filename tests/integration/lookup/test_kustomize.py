@@ -36,6 +36,9 @@ class TestBothPrograms:
                 "no kustomization": lookup("dir='home'") | FAILS,
                 "missing program": lookup("binary_path='/nonexistent/kubectl'") | FAILS,
                 "other program": lookup("binary_path='/bin/true'") | FAILS,
+                "term": lookup("'-base'") | FAILS,
+                "unknown keyword": lookup("directory='-base'") | FAILS,
+                "empty dir": lookup("dir=''") | FAILS,
                 "malformed environment": lookup("environment='A=1 B'") | FAILS,
             }
         )
@@ -52,6 +55,9 @@ class TestBothPrograms:
             ("no kustomization", "unable to find one of 'kustomization.yaml'"),
             ("missing program", "No such file or directory: '/nonexistent/kubectl'"),
             ("other program", "unexpected tool provided as parameter /bin/true, expected one of kustomize, kubectl."),
+            ("term", "Give the directory as dir="),
+            ("unknown keyword", "no keyword directory"),
+            ("empty dir", "dir is empty"),
             ("malformed environment", "environment should be dict or string"),
         ],
     )

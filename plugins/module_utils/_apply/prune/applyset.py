@@ -176,9 +176,7 @@ class ApplySet:
             self._record = edited
         else:
             with explained("Failed to write the prune record", ref):
-                change = create_or_update(
-                    api, ref, self._secret, create, lambda live: update(api, ref, live, patch, always_guarded=True)
-                )
+                change = create_or_update(api, ref, self._secret, create, lambda live: update(api, ref, live, patch))
             self._secret, self._record = change.after, inventory.decode(ref, change.after)
         self.record_changed = True
 

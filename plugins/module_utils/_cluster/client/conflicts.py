@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import random
 import time
 from collections.abc import Callable
@@ -18,7 +19,7 @@ Write = Callable[[Object], Object]
 # For a write that is computed from the object: sent unguarded, it could undo another writer's change.
 _ATTEMPTS = 40
 # For a write that is not: the guard only keeps a controller's update from counting as our change.
-_ATTEMPTS_FOR_EXACT_DIFF = 3
+ATTEMPTS_FOR_EXACT_DIFF = 3
 _CREATE_OR_UPDATE_ATTEMPTS = 3
 
 
@@ -29,45 +30,43 @@ def guarded(body: Object, live: Object) -> Object:
     return {**body, "metadata": {**(body.get("metadata") or {}), "resourceVersion": resource_version(live)}}
 
 
-def update(
-    api: Api,
-    ref: Ref,
-    live: Object,
-    write: Write,
-    method: str = "update",
-    *,
-    attempts: int = _ATTEMPTS,
-    always_guarded: bool = False,
-) -> Change:
-    """Call `write(live)`, and again on a fresh read for as long as another writer gets in between.
-
-    When the attempts are used up, or the current object cannot be read, the last write goes without a guard.
-    """
+def update(api: Api, ref: Ref, live: Object, write: Write, method: str = "update") -> Change:
+    """Call `write(live)`, and again on a fresh read for as long as another writer gets in between, up to a limit."""
     before, maybe_written = live, False
     refused_versions = set()
-    for attempt in range(attempts):
+    attempts = 0
+    while True:
         try:
             return Change(ref, method, before, write(live))
         except ApiError as error:
+            attempts += 1
             if not error.is_conflict:
+                raise
+            if attempts == _ATTEMPTS:
+                error.reword(f"the object had changed before each of {attempts} attempts to write it: {error}")
                 raise
             # The other writer may have been our own first attempt.
             maybe_written = maybe_written or error.resent
         refused_versions.add(resource_version(live))
-        time.sleep(random.uniform(0, min(0.01 * 2**attempt, 0.5)))
+        time.sleep(random.uniform(0, min(0.005 * 2**attempts, 0.5)))
         live = api.read(ref)
         if resource_version(live) in refused_versions:
             live = read_past_cache(api, ref) or live
         if not maybe_written:
             before = live
-        if resource_version(live) in refused_versions:
-            break
-    return Change(ref, method, before, write(live if always_guarded else _without_version(live)))
 
 
 def update_with_own_diff(api: Api, ref: Ref, live: Object, write: Write, method: str = "update") -> Change:
-    """Send a write that does not depend on what was read, such that before and after differ by it alone."""
-    return update(api, ref, live, write, method, attempts=_ATTEMPTS_FOR_EXACT_DIFF)
+    """Send a write that takes nothing from what was read, such that before and after differ by it alone.
+
+    It can undo nothing, so it goes without its guard to an object that other writers keep changing.
+    """
+    conflicts_so_far = itertools.count()
+
+    def write_even_if_busy(current: Object) -> Object:
+        return write(current if next(conflicts_so_far) < ATTEMPTS_FOR_EXACT_DIFF else _without_version(current))
+
+    return update(api, ref, live, write_even_if_busy, method)
 
 
 def create_or_update(
@@ -83,6 +82,8 @@ def create_or_update(
         except ApiError as error:
             appeared = live is None and error.is_conflict
             vanished = live is not None and error.status == 404
+            if appeared and ref.name and not attempts_left:
+                error.reword(f"{ref.name} was not found, but creating it returned a 409 Conflict error. {error}")
             if not (attempts_left and ref.name and (appeared or vanished)):
                 raise
             created_by_us = created_by_us or (appeared and error.resent)

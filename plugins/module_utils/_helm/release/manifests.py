@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from ..._objects.diff import DiffStyle
 from ..._objects.input.yaml_io import dump, load_all
-from ..._objects.yaml_diff import yaml_sides
 from ..._runtime.data import dig, same
 from ..._runtime.errors import CoreException
 from ..._runtime.masking.secret_objects import is_secret, mask_secret
@@ -137,10 +137,12 @@ def yaml_diffs(before: str, after: str, namespace: str, with_hooks: bool) -> lis
         if not (isinstance(old, dict) and isinstance(new, dict)):
             sides = {"before": "", "after": f"{_UNPARSED}\n"}
         elif _holds_secret(old) or _holds_secret(new):
-            sides = yaml_sides(_masked(old, new, is_before=True), _masked(new, old, is_before=False), (), masked=False)
+            sides = DiffStyle(as_yaml=True).render("", _masked(old, new, True), _masked(new, old, False))
         else:
-            sides = yaml_sides(old, new, (), masked=False)
-        diffs.append({**sides, "before_header": difference.title, "after_header": difference.title})
+            sides = DiffStyle(as_yaml=True).render("", old, new)
+        diffs.append(
+            {"before": "", "after": "", **sides, "before_header": difference.title, "after_header": difference.title}
+        )
     return diffs
 
 

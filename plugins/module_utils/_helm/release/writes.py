@@ -13,9 +13,9 @@ from ..._cluster.client.ref import Ref
 from ..._cluster.server_side import ServerSideApply
 from ..._objects.fieldpath import FieldPath
 from ..._objects.hidden_fields import hide_fields
-from ..._objects.keyed_lists import MissingKey
 from ..._objects.merging.ignore_fields import with_fields_of, without_fields_of
-from ..._objects.merging.strategic_patch import merge_patch_is_harmful
+from ..._objects.merging.patch_strategies import MissingKey
+from ..._objects.merging.strategic_patch import without_rivals
 from ..._objects.merging.three_way import patch_between, three_way_merge
 from ..._runtime.data import Object, dig
 
@@ -61,7 +61,7 @@ class ChartObject:
             return self._apply(api, live)
         except ApiError as error:
             if _is_untyped(error):
-                return self._merge(api, live, error)
+                return self._merge(api, live, error, live)
             # Merged with the edit, the chart's version can be invalid: two ports of one name, two kinds of probe.
             if error.status == 422:
                 return self._overwrite(api, live, error)
@@ -73,20 +73,17 @@ class ChartObject:
         document = _FORCED_APPLY.leaving_fields(api, self.ref, document, live, ignored)
         return _FORCED_APPLY.send(api, self.ref, conflicts.guarded(document, live))
 
-    def _merge(self, api: Api, live: Object, refusal: ApiError) -> Object:
+    def _merge(self, api: Api, live: Object, refusal: ApiError, base: Object) -> Object:
         try:
-            merged = three_way_merge({}, self.document, live)
+            merged = three_way_merge({}, self.document, base)
         except MissingKey:
             raise refusal from None
         patch = patch_between(live, with_fields_of(live, merged, self.ignored))
         return api.patch(self.ref, conflicts.guarded(patch, live), fieldManager=MANAGER)
 
     def _overwrite(self, api: Api, live: Object, refusal: ApiError) -> Object:
-        """Replace the live lists by the chart's, unless another writer's container or volume would go with them."""
-        document = with_fields_of(live, self.document, self.ignored)
-        if merge_patch_is_harmful(document, live, containers_are_partial=False):
-            raise refusal
-        written = api.patch(self.ref, conflicts.guarded(document, live), fieldManager=MANAGER)
+        """Remove what cannot stand beside the chart's version, such as its port under another number."""
+        written = self._merge(api, live, refusal, without_rivals(self.document, live))
         if not api.dry_run and any(entry["operation"] == "Apply" for entry in helms_entries(live)):
             return self._handed_back(api, written)
         return written

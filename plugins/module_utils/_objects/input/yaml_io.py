@@ -13,11 +13,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..._runtime.data import Object, dig
+from ..._runtime.data import Object, dig, whole_if_possible
 from ..._runtime.errors import CoreException
 from ..._runtime.libraries import require
 from . import limits
-from .yaml_values import Builder, JoinedDocuments, whole_if_possible
+from .yaml_values import Builder, JoinedDocuments
 
 try:
     import yaml

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..._runtime.data import Object
+from ..._runtime.data import Object, whole_if_possible
 from .limits import position
 
 try:
@@ -128,12 +128,6 @@ class Builder:
         if event.tag in (_TAG + "binary", _TAG + "set"):
             raise _refusal("a value has a tag that has no form in JSON", event)
         raise _refusal("could not determine a constructor for a tag; text that starts with ! needs quotes", event)
-
-
-def whole_if_possible(text: str) -> float:
-    """Read a decimal number. Go writes `2.0` into JSON as `2`, and the server takes only that for an integer."""
-    number = float(text)
-    return int(number) if number.is_integer() and abs(number) < 2**63 else number
 
 
 def _go_value(text: str) -> Any:

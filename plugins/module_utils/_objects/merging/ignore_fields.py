@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
-from ..._runtime.data import Object, dig
+from ..._runtime.data import Object
 from ..fieldpath import FieldPath, Selection, Step
+from .patch_strategies import by_usual_key
 
 _MISSING: Any = object()
-# The first of these fields that an item has identifies it in another version of its list. Otherwise its index does.
-_ITEM_KEYS = ("mountPath", "devicePath", "name", "containerPort", "port", "topologyKey", "ip", "uid")
 _SECRET_VALUES = re.compile(r"^(\{?\$?\.?)(?:data|stringData)\b")
 
 
@@ -62,11 +61,13 @@ def _grafted(source: Any, target: Any, steps: Sequence[Step], erase: bool) -> An
 def _grafted_items(source: Any, target: Any, select: Selection, rest: Sequence[Step], erase: bool) -> Any:
     source_items = source if isinstance(source, list) else []
     target_items = target if isinstance(target, list) else []
-    in_source = {_identity(item, index): item for index, item in enumerate(source_items)}
-    selected = {_identity(items[index], index) for items in (source_items, target_items) for index in select(items)}
+    in_source, in_target = by_usual_key(source_items), by_usual_key(target_items)
+    selected: set[Hashable] = set()
+    for indexed in (in_source, in_target):
+        identities = list(indexed)
+        selected.update(identities[index] for index in select(list(indexed.values())))
     grafted = []
-    for index, item in enumerate(target_items):
-        identity = _identity(item, index)
+    for identity, item in in_target.items():
         counterpart = in_source.pop(identity, _MISSING)
         is_grafted = identity in selected and counterpart is not _MISSING
         grafted.append(_grafted(counterpart, item, rest, erase) if is_grafted else item)
@@ -74,8 +75,3 @@ def _grafted_items(source: Any, target: Any, select: Selection, rest: Sequence[S
     if not rest and not erase:
         grafted += [item for identity, item in in_source.items() if identity in selected]
     return [item for item in grafted if item is not _MISSING] if grafted else target
-
-
-def _identity(item: object, index: int) -> str:
-    key = next((key for key in _ITEM_KEYS if dig(item, key) is not None), None)
-    return f"{key}={dig(item, key)}" if key else str(index)

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..._runtime.data import Object, deep_merge, dig
 from ..._runtime.masking.secret_objects import LAST_APPLIED
+from ..string_data import as_stored
 from .three_way import annotated, last_applied
 
 # The server names the manager of a write that is no server-side apply after the User-Agent.
@@ -27,7 +28,7 @@ def continues_client_side_apply(document: Object, live: Object, manager: str) ->
     annotated_by_us = any(
         entry.get("manager") == OUR_MANAGER and dig(entry, *_ANNOTATION_FIELD) is not None for entry in entries
     )
-    return annotated_by_us and _overlap(_content(last_applied(live)), _content(document))
+    return annotated_by_us and _overlap(_content(as_stored(last_applied(live))), _content(as_stored(document)))
 
 
 def is_client_side_manager(name: object) -> bool:
@@ -36,7 +37,7 @@ def is_client_side_manager(name: object) -> bool:
 
 def handed_over(document: Object, live: Object, manager: str) -> list[Object]:
     """Return the new managedFields. What a plain patch has added under the same manager's name stays with that."""
-    applied = [annotated(last_applied(live)), document]
+    applied = [annotated(as_stored(last_applied(live))), as_stored(document)]
     entries = []
     taken: Object = {}
     for entry in live["metadata"]["managedFields"]:

@@ -1,4 +1,4 @@
-"""Where a strategic merge patch, or the JSON merge patch that stands in for it, would lose something."""
+"""Merges a strategic patch on this side, where the server's merge would lose an item or give an invalid object."""
 
 from __future__ import annotations
 
@@ -6,26 +6,43 @@ from typing import Any
 
 from ..._runtime.data import Object, dig
 from ..groups import is_custom
-from ..keyed_lists import CONTAINER_LISTS, MissingKey
-from .patch_strategies import Strategy, merging_only, strategy_for
+from .patch_strategies import MissingKey, Strategy, by_key, merge_keys, merging_only, strategy_for
+from .three_way import merged_value
+
+
+def patched(patch: Object, live: Object) -> Object:
+    """Return the object after a strategic patch that keeps every item."""
+    result: Object = merged_value({}, patch, live, merging_only(strategy_for(patch)), patch["kind"])
+    return result
 
 
 def would_fold_items(patch: Object, live: Object) -> bool:
     """Tell whether the server would merge items of a list into one because they share a key, as 53/TCP and 53/UDP."""
-    if is_custom(str(patch.get("apiVersion"))) or _has_directives(patch):
-        return False
     try:
-        return _shares_keys(patch, live, strategy_for(patch, custom=False))
+        return _shares_keys(patch, live, strategy_for(patch)) and _can_merge_here(patch)
     except MissingKey:  # The server words that better.
         return False
 
 
-def as_merge_patch(patch: Object, live: Object) -> Object:
-    """Merge a strategic patch here, keeping every item, and return the JSON merge patch that gives that result."""
-    from .three_way import merged_value, patch_between
+def without_rivals(patch: Object, live: Object) -> Object:
+    """Return `live` without what cannot stand beside the patch, in the list items that the patch names.
 
-    strategy = merging_only(strategy_for(patch, custom=False))
-    return patch_between(live, merged_value({}, patch, live, strategy, patch["kind"]))
+    Such are a port of the same name with another number, and a `value` that gives way to `valueFrom`.
+    """
+    try:
+        return _without_rivals(patch, live, strategy_for(patch)) if _can_merge_here(patch) else live
+    except MissingKey:
+        return live
+
+
+def _can_merge_here(patch: Object) -> bool:
+    return not (is_custom(str(patch.get("apiVersion"))) or _has_directives(patch))
+
+
+def _has_directives(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(str(key).startswith("$") or _has_directives(inner) for key, inner in value.items())
+    return isinstance(value, list) and any(map(_has_directives, value))
 
 
 def _shares_keys(patch: Any, live: Any, strategy: Strategy) -> bool:
@@ -33,39 +50,35 @@ def _shares_keys(patch: Any, live: Any, strategy: Strategy) -> bool:
         return any(_shares_keys(patch.get(name), live.get(name), inner) for name, inner in strategy.fields.items())
     if not (strategy.merge_key and isinstance(patch, list) and isinstance(live, list)):
         return False
-    from .three_way import merge_keys
-
-    patch_keys, live_keys = merge_keys(patch, strategy, ""), merge_keys(live, strategy, "")
+    patch_keys, live_keys = merge_keys(patch, strategy), merge_keys(live, strategy)
     if any(patch_keys.count(key) > 1 or live_keys.count(key) > 1 for key in patch_keys):
         return True
     live_items = dict(zip(live_keys, live))
     return any(_shares_keys(item, live_items.get(key), strategy) for key, item in zip(patch_keys, patch))
 
 
-def _has_directives(value: Any) -> bool:
-    if isinstance(value, dict):
-        return any(key.startswith("$") or _has_directives(inner) for key, inner in value.items())
-    return isinstance(value, list) and any(map(_has_directives, value))
+def _without_rivals(patch: Object, live: Object, strategy: Strategy) -> Object:
+    chosen = {name for name, value in patch.items() if value is not None and strategy.is_alternative(name)}
+    kept = {}
+    for name, value in live.items():
+        if chosen and name not in chosen and strategy.is_alternative(name):
+            continue
+        given, inner = patch.get(name), strategy.of(name)
+        if isinstance(given, dict) and isinstance(value, dict):
+            value = _without_rivals(given, value, inner)
+        elif isinstance(given, list) and isinstance(value, list) and inner.merge_key:
+            value = _without_rival_items(given, value, inner)
+        kept[name] = value
+    return kept
 
 
-def merge_patch_is_harmful(patch: Any, live: Any, containers_are_partial: bool, key: str = "") -> bool:
-    """Tell whether sending a strategic patch as a JSON merge would drop a container, a volume or a mount."""
-    if isinstance(patch, dict) and isinstance(live, dict):
-        return any(
-            merge_patch_is_harmful(value, live.get(name), containers_are_partial, name) for name, value in patch.items()
-        )
-    if key not in (*CONTAINER_LISTS, "volumes", "volumeMounts") or not isinstance(patch, list) or not live:
-        return False
-    if key in CONTAINER_LISTS and containers_are_partial:
-        return True
-    field = "mountPath" if key == "volumeMounts" else "name"
-    given = {str(dig(item, field)): item for item in patch}
-    for item in live:
-        replacement = given.get(str(dig(item, field)))
-        if replacement is None:
-            return True
-        if merge_patch_is_harmful(
-            replacement.get("volumeMounts") or [], item.get("volumeMounts"), False, "volumeMounts"
-        ):
-            return True
-    return False
+def _without_rival_items(patch: list[Object], live: list[Object], strategy: Strategy) -> list[Object]:
+    given = by_key(patch, strategy)
+    names = {dig(item, "name") or strategy.missing_name for item in patch} - {None}
+    kept = []
+    for key, item in by_key(live, strategy).items():
+        if key in given:
+            kept.append(_without_rivals(given[key], item, strategy))
+        elif not (strategy.unique_names and (item.get("name") or strategy.missing_name) in names):
+            kept.append(item)
+    return kept

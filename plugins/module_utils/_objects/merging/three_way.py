@@ -4,67 +4,90 @@ from __future__ import annotations
 
 import collections
 import json
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ..._runtime.data import Object, as_text, deep_merge, dig, same
 from ..._runtime.masking.secret_objects import LAST_APPLIED
 from ..fieldpath import FieldPath
-from ..groups import is_custom
-from ..keyed_lists import MissingKey
+from ..hidden_fields import hide_fields
+from ..string_data import as_stored
 from .ignore_fields import with_fields_of
-from .patch_strategies import Strategy, strategy_for
+from .patch_strategies import Items, MissingKey, Strategy, by_key, merge_keys, strategy_for
 
 # What the server fills into a Deployment's strategy. Removing it would cost a write that changes nothing.
 _STRATEGY_DEFAULTS = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": "25%", "maxUnavailable": "25%"}}
 
-Items = dict[Hashable, Any]
-
 
 def annotated(document: Object, recorded: Object | None = None) -> Object:
     """Return the document with the annotation, which holds `recorded` or else the document itself."""
-    text = json.dumps(recorded or document, sort_keys=True, separators=(",", ":"), default=as_text)
+    recorded = recorded or document
+    if _annotation(recorded):  # An exported manifest has one, which would nest.
+        recorded = hide_fields(recorded, [f"metadata.annotations[{LAST_APPLIED}]"])
+    text = json.dumps(recorded, sort_keys=True, separators=(",", ":"), ensure_ascii=False, default=as_text)
+    return _with_annotation(document, text)
+
+
+def _with_annotation(document: Object, text: str) -> Object:
     return deep_merge(document, {"metadata": {"annotations": {LAST_APPLIED: text}}})
+
+
+def _annotation(document: Object) -> Any:
+    return dig(document, "metadata", "annotations", LAST_APPLIED)
 
 
 def last_applied(live: Object) -> Object:
     try:
-        last = json.loads(dig(live, "metadata", "annotations", LAST_APPLIED) or "null")
+        last = json.loads(_annotation(live) or "null")
     except ValueError:
         return {}
     return last if isinstance(last, dict) else {}
 
 
-def apply_patch(document: Object, live: Object, ignored: Sequence[FieldPath] = ()) -> Object:
-    """Return the JSON merge patch that applies the document; it is empty when there is nothing to do."""
+def applied(document: Object, live: Object, ignored: Sequence[FieldPath] = ()) -> Object:
+    """Return the object after an apply, before its ignored fields are put back."""
     last = last_applied(live)
     # An edit of an ignored field must not change the annotation either.
     desired = annotated(document, with_fields_of(last, document, ignored))
-    return patch_between(live, with_fields_of(live, three_way_merge(last, desired, live), ignored))
+    # Nor is another spelling of the same record a change.
+    if _annotation(desired) != _annotation(live) and same(last_applied(desired), last):
+        desired = _with_annotation(document, _annotation(live))
+    return three_way_merge(last, desired, live)
 
 
 def three_way_merge(last: Object, desired: Object, live: Object) -> Object:
     """Return `live` with the values of `desired`, and without what `last` had and `desired` no longer has."""
-    strategy = strategy_for(desired, is_custom(str(desired.get("apiVersion"))))
-    return _merged_mapping(last, desired, live, strategy, desired["kind"])
+    if last.get("stringData") and live.get("data"):
+        # Without it, `data` would count as dropped, with the keys of other writers.
+        desired = {"data": {}, **desired}
+    return _merged_mapping(as_stored(last), as_stored(desired), live, strategy_for(desired), desired["kind"])
+
+
+def without_nulls(value: Any) -> Any:
+    """A null asks for no value. In a new object, the server would store it as an empty one."""
+    if isinstance(value, dict):
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return [without_nulls(item) for item in value]
+    return value
 
 
 def merged_value(last: Any, desired: Any, live: Any, strategy: Strategy, position: str) -> Any:
     if isinstance(desired, dict) and isinstance(live, dict) and not strategy.replaces:
         return _merged_mapping(last if isinstance(last, dict) else {}, desired, live, strategy, position)
     if not (isinstance(desired, list) and isinstance(live, list)):
-        return desired
+        return without_nulls(desired)
     last = last if isinstance(last, list) else []
     if strategy.merges_values:
         return _merged_values(_by_value(last), _by_value(desired), _by_value(live))
     if not strategy.merge_key:
-        return desired
+        return desired if same(desired, live) else without_nulls(desired)
     try:
         return _merged_items(last, desired, live, strategy, position)
     except MissingKey:
         if last:
             raise
-        return desired
+        return without_nulls(desired)
 
 
 def _merged_mapping(last: Object, desired: Object, live: Object, strategy: Strategy, position: str) -> Object:
@@ -85,10 +108,12 @@ def _merged_items(last: list[Any], desired: list[Any], live: list[Any], strategy
     # A change of an item's protocol is an edit, and not another item, if we have applied it or its name is the same.
     known = {*counts[0], *_keys_with_equal_names(desired, live, strategy)}
     unique = {key for key in known if all(count[key] <= 1 for count in counts)}
-    last_items, desired_items, live_items = (_indexed(items, strategy, unique) for items in (last, desired, live))
+    last_items, desired_items, live_items = (by_key(items, strategy, unique) for items in (last, desired, live))
     for key, item in desired_items.items():
         if key in live_items:
             desired_items[key] = _merged_mapping(last_items.get(key, {}), item, live_items[key], strategy, position)
+        else:
+            desired_items[key] = without_nulls(item)
     # The server puts new items into the places that removed ones leave at the end of the list, and orders from there.
     removed = [key for key in last_items if key in live_items and key not in desired_items]
     added = [key for key in desired_items if key not in live_items]
@@ -102,12 +127,6 @@ def _keys_with_equal_names(desired: list[Object], live: list[Object], strategy: 
     return {key for key, name in named(desired) & named(live)}
 
 
-def merge_keys(items: list[Any], strategy: Strategy, position: str) -> list[str]:
-    if not all(isinstance(item, dict) and strategy.merge_key in item for item in items):
-        raise MissingKey(f"Expected key '{strategy.merge_key}' not found in position {position}")
-    return [str(item[strategy.merge_key]) for item in items]
-
-
 def _merged_values(last: Items, desired: Items, live: Items) -> list[Any]:
     """kubectl leaves the order of such a set alone if it has nothing to add, remove or keep for others."""
     if desired.keys() == live.keys() and last.keys() <= desired.keys():
@@ -117,21 +136,6 @@ def _merged_values(last: Items, desired: Items, live: Items) -> list[Any]:
 
 def _by_value(values: list[Any]) -> Items:
     return {str(value): value for value in values}
-
-
-def _indexed(items: list[Object], strategy: Strategy, unique: set[str]) -> Items:
-    """Items that share a merge key are told apart by their second key, and then by their turn."""
-    turns: collections.Counter[Hashable] = collections.Counter()
-    indexed: Items = {}
-    for item in items:
-        key = str(item[str(strategy.merge_key)])
-        second = None
-        if strategy.second_key and key not in unique:
-            name, default = strategy.second_key
-            second = str(item.get(name) or default)
-        turns[key, second] += 1
-        indexed[key, second, turns[key, second]] = item
-    return indexed
 
 
 def _in_server_order(last: Items, desired: Items, live: Items) -> list[Any]:

@@ -45,11 +45,18 @@ def test_a_cached_read_is_bypassed_by_a_dry_run():
     assert (guards(api), api.transport.requests[2].query["dryRun"]) == (["1", "2"], "All")
 
 
-@pytest.mark.parametrize(("always_guarded", "last_guard"), [(False, None), (True, "1")])
-def test_without_a_current_read_the_guard_is_dropped_only_where_that_is_allowed(always_guarded, last_guard):
-    api = stub_api(409, stored(1), 403, stored(3))
-    update(api, REF, stored(1), writer(api), always_guarded=always_guarded)
-    assert guards(api) == ["1", last_guard]
+def test_without_a_current_read_the_guard_stays():
+    api = stub_api(409, stored(1), 403, 409, stored(2), stored(3))
+    update(api, REF, stored(1), writer(api))
+    assert guards(api) == ["1", "1", "2"]
+
+
+def test_endless_conflicts_fail_and_no_write_loses_its_guard(monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    api = stub_api(*(answer for version in range(2, 42) for answer in (409, stored(version))))
+    with pytest.raises(ApiError, match="before each of 40 attempts"):
+        update(api, REF, stored(1), writer(api))
+    assert guards(api) == [str(version) for version in range(1, 41)]
 
 
 def test_a_busy_object_does_not_fail_a_plain_patch():

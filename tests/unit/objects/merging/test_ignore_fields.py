@@ -22,6 +22,12 @@ THEIRS = {"name": "theirs", "x": 1}
         ("a[*].x", {"a": [THEIRS]}, {}, {}),
         ('a[?(@.name=="theirs")]', {"a": [THEIRS]}, {"a": [{"name": "ours"}]}, {"a": [{"name": "ours"}, THEIRS]}),
         (
+            "a[*].x",
+            {"a": [{"port": 53, "protocol": "UDP", "x": 1}, {"port": 53, "x": 2}]},
+            {"a": [{"port": 53}, {"port": 53, "protocol": "UDP"}]},
+            {"a": [{"port": 53, "x": 2}, {"port": 53, "protocol": "UDP", "x": 1}]},
+        ),
+        (
             "stringData.k",
             {"data": {"k": "MQ=="}},
             {"stringData": {"k": "2"}},

@@ -3,10 +3,8 @@ import copy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.kubernetes.core.plugins.module_utils._objects.merging.strategic_patch import (
-    merge_patch_is_harmful,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils._objects.merging.three_way import annotated, apply_patch
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.merging.three_way import annotated, patch_between
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.merging.three_way import applied as applied_here
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import same
 from tests.support.objects import container, pod
 from tests.support.strategies import keys, mappings, values
@@ -22,6 +20,10 @@ def merge_patch(target, patch):
     for key, value in patch.items():
         merged[key] = merge_patch(merged.get(key), value)
     return {key: value for key, value in merged.items() if value is not None}
+
+
+def apply_patch(document, live):
+    return patch_between(live, applied_here(document, live))
 
 
 def applied(document, live):
@@ -67,15 +69,6 @@ def test_cron_job_containers_are_keyed():
 
     live = {**annotated(cron_job(container())), "spec": cron_job(container(), container("mesh"))["spec"]}
     assert apply_patch(cron_job(container()), live) == {}
-
-
-def test_harmful_merge_patches():
-    mounted = container(volumeMounts=[{"name": "v", "mountPath": "/v"}])
-    live = pod("p", mounted, volumes=[{"name": "v"}])
-    assert not merge_patch_is_harmful(live, live, False)
-    assert merge_patch_is_harmful(live, live, True)
-    assert merge_patch_is_harmful(pod("p", container()), live, False)
-    assert merge_patch_is_harmful(pod("p", mounted, volumes=[{"name": "other"}]), live, False)
 
 
 def test_field_that_was_applied_as_null_was_never_ours():
