@@ -12,7 +12,7 @@ options:
       - The kubeconfig to use. It can be a path, several paths separated by C(:), or the content as a dictionary.
       - If it is not set, the environment variable E(K8S_AUTH_KUBECONFIG) is used.
       - Without either, the files in E(KUBECONFIG) are read, or else C(~/.kube/config). Inside a pod, the pod's service
-        account comes before these, unless O(context) is set.
+        account is used if these set no current context.
     type: raw
   context:
     description:
@@ -21,14 +21,14 @@ options:
     type: str
   host:
     description:
-      - The URL of the API server. It overrides the server in the kubeconfig.
+      - The URL of the API server. It overrides the server and the C(tls-server-name) in the kubeconfig.
       - No kubeconfig is read if it is given together with O(api_key), with O(username) and O(password), or with
         O(client_cert) and O(client_key).
       - If it is not set, the environment variable E(K8S_AUTH_HOST) is used.
     type: str
   api_key:
     description:
-      - A bearer token. It replaces the token or the credential plugin of the kubeconfig.
+      - A bearer token. It replaces the kubeconfig's user, with its client certificate and impersonation.
       - If it is not set, the environment variable E(K8S_AUTH_API_KEY) is used.
     type: str
   username:
@@ -44,7 +44,7 @@ options:
   validate_certs:
     description:
       - Whether to verify the TLS certificate of the API server. By default it is verified, unless the kubeconfig sets
-        C(insecure-skip-tls-verify).
+        C(insecure-skip-tls-verify) and O(ca_cert) is not given.
       - If it is not set, the environment variable E(K8S_AUTH_VALIDATE_CERTS), or else E(K8S_AUTH_VERIFY_SSL), is used.
     type: bool
     aliases: [verify_ssl]
@@ -71,9 +71,7 @@ options:
       - The URL of a proxy through which to reach the API server.
       - If it is not set, the environment variable E(K8S_AUTH_PROXY) is used, and then the C(proxy-url) of the
         kubeconfig.
-      - With version 34 or later of the C(kubernetes) Python package, E(HTTPS_PROXY), E(HTTP_PROXY) and E(NO_PROXY)
-        apply after these. E(HTTP_PROXY) applies only to an API server without TLS. With version 37 or later,
-        E(ALL_PROXY) applies too.
+      - After these, E(HTTPS_PROXY), E(HTTP_PROXY) and E(NO_PROXY) apply as for kubectl.
     type: str
   no_proxy:
     description:

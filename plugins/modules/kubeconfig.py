@@ -14,7 +14,7 @@ description:
     written in place.
   - A new file gets the mode C(0600). An existing file keeps its mode, its owner and any keys that this module does not
     know, and a symbolic link to it stays a link. Comments are lost.
-  - The module does not validate the entries. Keys that are not listed here are written as they are given.
+  - The module does not validate the settings of an entry. Keys that are not listed here are written as they are given.
 author: kubernetes.core contributors (!UNKNOWN)
 requirements:
   - python >= 3.9
@@ -45,7 +45,7 @@ options:
     default: []
     suboptions:
       name:
-        description: The name of the entry to add, change or remove. An item without a name is ignored.
+        description: The name of the entry to add, change or remove. Every item needs one.
         type: str
       behavior:
         description:
@@ -91,7 +91,7 @@ options:
     default: []
     suboptions:
       name:
-        description: The name of the entry to add, change or remove. An item without a name is ignored.
+        description: The name of the entry to add, change or remove. Every item needs one.
         type: str
       behavior:
         description: What to do if the file already has a user of this name. See O(clusters[].behavior).
@@ -136,7 +136,7 @@ options:
     default: []
     suboptions:
       name:
-        description: The name of the entry to add, change or remove. An item without a name is ignored.
+        description: The name of the entry to add, change or remove. Every item needs one.
         type: str
       behavior:
         description: What to do if the file already has a context of this name. See O(clusters[].behavior).
@@ -216,13 +216,12 @@ msg:
 import contextlib
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.kubeconfig.edit import (
     SECTIONS,
-    conflicting_keys,
-    edited,
-    unmentioned_entries,
+    Edits,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.kubeconfig.files import (
     read_kubeconfig,
@@ -236,7 +235,13 @@ from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.c
     kubeconfig_secrets,
     scrub,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import (
+    Module,
+    Params,
+    Result,
+    Spec,
+    execute,
+)
 
 
 def _given_secrets(params: Mapping[str, Any]) -> Iterator[str]:
@@ -263,24 +268,37 @@ SPEC = Spec(
 )
 
 
+@dataclass(frozen=True)
+class KubeconfigOptions:
+    path: str
+    dest: str
+    edits: Edits
+
+    @classmethod
+    def of(cls, params: Params) -> KubeconfigOptions:
+        if not params["path"]:
+            raise CoreException("path is empty")
+        if params["dest"] == "":
+            raise CoreException("dest is empty. Give it a value, or leave it out to edit the file that path names.")
+        dest = params["dest"] or params["path"]
+        return cls(os.path.expanduser(params["path"]), os.path.expanduser(dest), Edits.of(params))
+
+
 def run(module: Module) -> Result:
     require("pyyaml")
-    params = module.params
-    if not params["path"]:
-        raise CoreException("path is empty")
-    path, dest = os.path.expanduser(params["path"]), os.path.expanduser(params["dest"] or params["path"])
-    lock = contextlib.nullcontext() if module.check_mode else locked(dest)
+    options = KubeconfigOptions.of(module.params)
+    lock = contextlib.nullcontext() if module.check_mode else locked(options.dest)
     try:
         with lock:
-            config, changed = _update(path, dest, params, module.check_mode)
+            config, changed = _update(options, module.check_mode)
     except OSError as error:
         raise CoreException(f"Failed to write kubeconfig: {error}") from error
-    for conflict in conflicting_keys(config, params):
+    for conflict in options.edits.conflicting_keys(config):
         module.warn(f"{conflict}, which kubectl refuses. Give only one of them.")
     return {
         "changed": changed,
         "kubeconfig": _masked(config),
-        "dest": dest,
+        "dest": options.dest,
         "msg": "Kubeconfig file has been updated." if changed else "Kubeconfig file is already up to date.",
     }
 
@@ -298,15 +316,16 @@ def _masked(config: Object) -> Object:
     return {**masked_fields(config), **masked_sections}
 
 
-def _update(path: str, dest: str, changes: Mapping[str, Any], check_mode: bool) -> tuple[Object, bool]:
+def _update(options: KubeconfigOptions, check_mode: bool) -> tuple[Object, bool]:
+    path, dest = options.path, options.dest
     existing = _load(path, "Failed to load existing kubeconfig")
     for section in SECTIONS:
         if not isinstance(existing.get(section) or [], list):
             raise CoreException(f"Failed to load existing kubeconfig: {section} in {path} is not a list")
-    config = edited(existing, changes)
+    config = options.edits.applied_to(existing)
     previous = existing if dest == path else _load(dest, "Failed to read destination file")
     if not os.path.exists(path):
-        _refuse_to_erase(path, dest, list(unmentioned_entries(previous, changes)))
+        _refuse_to_erase(path, dest, list(options.edits.unmentioned_entries(previous)))
     changed = not same(config, previous)
     if changed and not check_mode:
         write_kubeconfig(dest, config)

@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ansible.module_utils.compat.version import LooseVersion
 from ansible.plugins.callback import CallbackBase
 from ansible.release import __version__ as core_version
 from ansible.utils.display import Display
 
 from ..module_utils._runtime.masking.results import HOLDS_SECRETS, MASK_ALWAYS, SHOW
 from ..module_utils._runtime.module import COLLECTION, Result
-from ..module_utils.version import LooseVersion
 
 _HIDING_DROPS_WARNINGS = LooseVersion(core_version) < LooseVersion("2.19")
 _ASKS_FOR_A_SECRET = re.compile(r"\bSecret\b|'kind': '(?i:secrets?)'|'subresource': 'token'|'sensitive_values'")

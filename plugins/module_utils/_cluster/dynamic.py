@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlencode, urlsplit
 
 from .._runtime.data import dig
 from .._runtime.errors import CoreException
-from .._runtime.libraries import installed_version
+from .._runtime.libraries import installed_version, require
 from .auth.connection import Connection
 from .auth.credentials import Credential, CredentialCache
 from .auth.tls import Pem
@@ -24,6 +24,7 @@ _IDENTITY_HEADERS = ("authorization", "user-agent")
 
 
 def configuration_of(transport: Transport) -> Any:
+    require("kubernetes", "24.2.0", reason="for its Configuration and DynamicClient")
     from kubernetes.client import Configuration
 
     connection, credential = transport.connection, transport.credential()

@@ -71,11 +71,12 @@ class K8SClient:
         return self.client.resources
 
     def resource(self, kind: str, api_version: str) -> Any:
+        client = self.client
         from kubernetes.dynamic.exceptions import ResourceNotFoundError, ResourceNotUniqueError
 
         try:
             with as_public_error():
-                return _dynamic.library_resource(self.api.discovery.find(kind, api_version), self.client)
+                return _dynamic.library_resource(self.api.discovery.find(kind, api_version), client)
         except KindNotFound as error:
             raise (ResourceNotUniqueError if error.ambiguous else ResourceNotFoundError)(str(error)) from error
 

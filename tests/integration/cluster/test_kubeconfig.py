@@ -127,6 +127,7 @@ class TestExistingFile:
 class TestFailures:
     FILES = {"broken": "users: [{token: stored-secret}\n", "list": "- a\n", "odd": "users: me\n", "good": EXISTING}
     MESSAGES = {
+        "empty destination": "dest is empty. Give it a value, or leave it out to edit the file that path names.",
         "not YAML": "Failed to load existing kubeconfig",
         "not a mapping": "Failed to load existing kubeconfig",
         "users not a list": "Failed to load existing kubeconfig",
@@ -147,6 +148,7 @@ class TestFailures:
             "users not a list": edit("odd") | FAILS,
             "broken destination": edit("good", dest="broken") | FAILS,
             "missing directory": edit("good", dest="missing/config", users=users) | FAILS,
+            "empty destination": edit("good", dest="", clusters=[CLUSTER]) | FAILS,
             "mistyped option": edit("good", user=users) | FAILS,
             "shown": edit("good", users=users) | CHECK,
         }

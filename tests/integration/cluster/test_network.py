@@ -1,4 +1,4 @@
-"""A server that is busy, a network that breaks, and discovery that is partly down."""
+"""Tasks on a network that breaks, and discovery that is partly down. The rules of retrying are unit tables."""
 
 import os
 import signal
@@ -11,9 +11,8 @@ from devel import cluster as clusters
 from devel import programs, workspace
 from tests.support.faultproxy import Rule
 from tests.support.kubectl import Kubectl, eventually
-from tests.support.objects import config_map, deployment
+from tests.support.objects import config_map
 from tests.support.playbook import FAILS, task, warnings_of
-from tests.support.stage import both_paths
 
 
 @pytest.fixture
@@ -31,60 +30,9 @@ def sent(proxy, method, path=""):
 
 
 @pytest.mark.both_paths
-def test_reads_are_retried(play, kube, proxy, through):
-    rules = {
-        "busy-twice": Rule(429, times=2, retry_after=0),
-        "busy-five-times": Rule(429, times=5, retry_after=0),
-        "invited-500": Rule(500, times=1, retry_after=1),
-        "uninvited-503": Rule(503, times=2),
-        "reset-twice": Rule("reset_before", times=2),
-    }
-    kube.create(*map(config_map, rules))
-    for name, rule in rules.items():
-        rule.path = f"/{name}$"
-        proxy.rules.append(rule)
-    results = play(*(through("k8s_info", kind="ConfigMap", name=name) for name in rules))
-    assert [result["resources"][0]["metadata"]["name"] for result in results] == list(rules)
-    assert [len(sent(proxy, "GET", name)) for name in rules] == [3, 6, 2, 3, 3]
-
-
-@both_paths()
-class TestReadThatKeepsFailing:
-    REASONS = {"busy": "Too Many Requests", "down": "Service Unavailable", "broken": "Internal Server Error"}
-
-    @pytest.fixture(scope="class")
-    @classmethod
-    def results(cls, stage):
-        stage.proxy.rules += [
-            Rule(429, path="/busy$", retry_after=0),
-            Rule(503, path="/down$"),
-            Rule(500, path="/broken$"),
-            Rule("cut", path="/secrets", size=400),
-        ]
-        return stage.run(
-            {
-                **{name: proxied(stage, "k8s", kind="ConfigMap", name=name) | FAILS for name in cls.REASONS},
-                "cut": proxied(stage, "k8s_info", kind="Secret", namespace=None) | FAILS,
-            }
-        )
-
-    @pytest.mark.parametrize("name", REASONS)
-    def test_the_failure_is_the_servers(self, results, name):
-        assert results[name]["reason"] == self.REASONS[name]
-        assert results[name]["msg"].startswith("Failed to retrieve requested object: injected (")
-
-    @pytest.mark.parametrize(("name", "attempts"), [("busy", 11), ("down", 5), ("broken", 1)])
-    def test_retries_are_bounded(self, results, stage, name, attempts):
-        assert len(sent(stage.proxy, "GET", name)) == attempts
-
-    def test_an_answer_that_is_cut_says_so(self, results):
-        assert "Connection broken" in results["cut"]["msg"]
-
-
-@pytest.mark.both_paths
 @pytest.mark.parametrize(
     "fault",
-    [Rule(429, retry_after=0), Rule(503, retry_after=0), Rule("reset_before"), Rule("reset_after")],
+    [Rule(503, retry_after=0), Rule("reset_after")],
     ids=lambda rule: rule.fault,
 )
 def test_each_write_survives_one_fault(play, kube, proxy, through, fault):
@@ -117,16 +65,6 @@ def test_each_write_survives_one_fault(play, kube, proxy, through, fault):
     assert all(rule.times == 0 for rule in proxy.rules)
 
 
-@pytest.mark.both_paths
-def test_busy_server_causes_no_merge_patch(play, kube, proxy, through):
-    two = deployment("d", {"name": "app", "image": "a"}, {"name": "sidecar", "image": "a"}, replicas=0)
-    kube.create(two)
-    proxy.rules.append(Rule(429, method="PATCH", times=2, retry_after=0))
-    assert play.one(through("k8s", definition=deployment("d", {"name": "app", "image": "b"}, replicas=0)))["changed"]
-    assert [c["image"] for c in kube.get("deployment", "d")["spec"]["template"]["spec"]["containers"]] == ["b", "a"]
-
-
-@both_paths()
 class TestWriteThatIsNotIdempotent:
     @pytest.fixture(scope="class")
     @classmethod
@@ -161,19 +99,6 @@ class TestWriteThatIsNotIdempotent:
         assert len(stage.kube.get("configmap", "c")["metadata"]["finalizers"]) == 2
 
 
-@pytest.mark.both_paths
-def test_resent_delete_spares_a_successor(play, kube, proxy, through):
-    kube.create(config_map("c"))
-    proxy.rules += [Rule("reset_after", method="DELETE", times=1), Rule("delay", method="DELETE", seconds=4)]
-    successor = config_map("c", {"second": "1"})
-    threading.Thread(
-        target=lambda: (eventually(lambda: len(sent(proxy, "DELETE")) == 2), kube.create(successor))
-    ).start()
-    assert play.one(through("k8s", kind="ConfigMap", name="c", state="absent"))["changed"]
-    assert kube.get("configmap", "c")["data"] == successor["data"]
-
-
-@pytest.mark.both_paths
 def test_silent_server(play, proxy, through):
     proxy.rules.append(Rule("hang"))
     info = through("k8s_info", kind="Pod") | FAILS
@@ -186,14 +111,6 @@ def test_silent_server(play, proxy, through):
     assert len(proxy.log) == 2
 
 
-@pytest.mark.both_paths
-@pytest.mark.slow
-def test_silent_server_is_given_up_by_default(play, proxy, through):
-    proxy.rules.append(Rule("hang"))
-    assert "timeout=70" in play.one(through("k8s_info", kind="Pod") | FAILS)["msg"]
-
-
-@pytest.mark.both_paths
 def test_wait_timeout_holds_when_the_server_goes_silent(play, proxy, through):
     proxy.rules.append(Rule("hang", method="GET", path="configmaps", skip=3))
     waiting = through("k8s", definition=config_map("c"), wait=True, wait_fields=[{"path": "never"}], wait_timeout=3)
@@ -203,7 +120,6 @@ def test_wait_timeout_holds_when_the_server_goes_silent(play, proxy, through):
     assert result["duration"] <= 8
 
 
-@pytest.mark.both_paths
 def test_waits_ride_out_faults(play, kube, proxy, through):
     """Each wait meets resets at its first look, then a 503, a broken watch and an expired one."""
     kube.create(config_map("ripe"), config_map("going", finalizers=["example.test/hold"]))
@@ -230,7 +146,6 @@ def test_waits_ride_out_faults(play, kube, proxy, through):
     assert all(rule.times == 0 for rule in proxy.rules)
 
 
-@pytest.mark.both_paths
 @pytest.mark.slow
 def test_wait_survives_a_restart_of_the_server(play, tmp_path):
     with clusters.running(node=False) as own:
@@ -251,7 +166,6 @@ def test_wait_survives_a_restart_of_the_server(play, tmp_path):
     assert result["duration"] >= 1
 
 
-@pytest.mark.both_paths
 def test_list_survives_an_expired_continue_token(play, kube, proxy, ns, through):
     proxy.rules.append(Rule(410, path="continue=", times=1))
     listing = through("k8s_info", kind="ConfigMap", label_selectors=["many"], metadata_only=True)
@@ -262,7 +176,6 @@ def test_list_survives_an_expired_continue_token(play, kube, proxy, ns, through)
     assert sent(proxy, "GET", "continue=") == [410, "forwarded"]
 
 
-@pytest.mark.both_paths
 def test_invalid_selector_fails(play, through):
     label, field = play(
         through("k8s_info", kind="ConfigMap", label_selectors=["a in b"]) | FAILS,
@@ -272,7 +185,6 @@ def test_invalid_selector_fails(play, through):
     assert field["msg"].startswith('Exception \'"data.x" is not a')
 
 
-@pytest.mark.both_paths
 def test_discovery_that_is_partly_down(play, proxy, through):
     proxy.rules += [
         Rule(503, path="^/api/v1$", times=1),
@@ -290,7 +202,6 @@ def test_discovery_that_is_partly_down(play, proxy, through):
     assert info["msg"] == absent["msg"] == "Failed to discover apps/v1.Deployment: injected (503 ServiceUnavailable)"
 
 
-@both_paths()
 class TestDiscoveryThatIsForbidden:
     @pytest.fixture(scope="class")
     @classmethod
@@ -315,7 +226,6 @@ class TestDiscoveryThatIsForbidden:
         assert "v1 is left out" in warnings_of(results["described"])
 
 
-@pytest.mark.both_paths
 def test_broken_aggregated_api(play, kube, ns, group):
     """Its version is one that no other test's search covers."""
     target = {"service": {"name": "none", "namespace": ns}, "insecureSkipTLSVerify": True}

@@ -14,7 +14,7 @@ from ..._runtime.errors import CoreException
 from ..._runtime.store import ProcessStore, RunStore
 from .errors import ApiError, GatewayError, RequestError, explained
 from .request import JSON, Request
-from .startup_retry import StartupRetry
+from .retries import StartupRetry
 
 # Before Kubernetes 1.30, the same document is served as v2beta1.
 _AGGREGATED = "".join(f"{JSON};g=apidiscovery.k8s.io;v={v};as=APIGroupDiscoveryList," for v in ("v2", "v2beta1")) + JSON

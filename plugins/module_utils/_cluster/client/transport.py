@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import http.client
 import math
-import random
 import re
 import ssl
 import threading
@@ -21,12 +20,11 @@ from ..._runtime.module import Warn
 from ..auth.connection import Connection
 from ..auth.credentials import Credential
 from ..auth.tls import Pem, Scratch
-from . import redirects
+from . import redirects, retries
 from .errors import ApiError, GatewayError, NetworkError, RequestError
 from .pool import is_forwarded, without_urllib3_warnings
 from .recent_pool import recent_or_new_pool
 from .request import Request, encode_body, header_value
-from .startup_retry import StartupRetry
 
 try:
     import urllib3
@@ -36,10 +34,6 @@ except ImportError:  # Reported when a Transport is made.
 # The server names the first field manager after this, and apply conflicts name that manager.
 USER_AGENT = "OpenAPI-Generator/kubernetes.core/python"
 
-# How often a request is sent again when the answer has a Retry-After header, and when it has none.
-_RETRY_AFTER_ATTEMPTS = 10
-_BACKOFF_ATTEMPTS = 4
-_LONGEST_PAUSE = 60
 # A request that starts just before a deadline still gets time to be answered.
 _SHORTEST_TIMEOUT = 3
 # A denial begins with other words, and cannot hold these with their quotation marks unescaped.
@@ -74,7 +68,7 @@ class Transport:
         require("urllib3", "1.26")
         self.connection = connection
         self.scratch = scratch
-        self.startup_retry = StartupRetry(connection.retry_timeout)
+        self.startup_retry = retries.StartupRetry(connection.retry_timeout)
         self._pools: dict[Pem | None, Any] = {}
         self._lock = threading.Lock()
 
@@ -168,14 +162,16 @@ class Transport:
                 elif self._is_starting(message, response) and self.startup_retry.pause(deadline):
                     response.drain_conn()
                     continue
-                elif not _sleep(_pause_after(response, message, attempt), deadline):
+                elif not retries.sleep(
+                    retries.pause_after(response, message.repeatable, message.stream, attempt), deadline
+                ):
                     return Answer(response, resent)
                 resent = resent or response.status >= 500
                 response.drain_conn()
             attempt += 1
 
     def _pause_after_error(self, message: Message, unsent: bool, attempt: int, deadline: float) -> bool:
-        if _sleep(_backoff(attempt), deadline):
+        if retries.sleep(retries.backoff(attempt), deadline):
             return True
         return (unsent or message.method == "GET") and self.startup_retry.pause(deadline)
 
@@ -300,28 +296,3 @@ def _as_request_error() -> Iterator[None]:
         yield
     except CoreException as error:
         raise RequestError(error) from error
-
-
-def _pause_after(response: Any, message: Message, attempt: int) -> float | None:
-    """Return how long to wait before sending again, or None for an answer that stands."""
-    if not (response.status == 429 or (response.status >= 500 and message.repeatable)):
-        return None
-    # A disruption budget refuses an eviction with 429 too, but whether to wait for it is the user's choice.
-    if response.status == 429 and not message.stream and b'"DisruptionBudget"' in response.data:
-        return None
-    retry_after = response.headers.get("Retry-After", "")
-    if retry_after.isdecimal():
-        return min(int(retry_after), _LONGEST_PAUSE) if attempt < _RETRY_AFTER_ATTEMPTS else None
-    return _backoff(attempt) if response.status in (429, 502, 503, 504) else None
-
-
-def _backoff(attempt: int) -> float | None:
-    return 0.1 * 2.0**attempt * random.uniform(1, 1.5) if attempt < _BACKOFF_ATTEMPTS else None
-
-
-def _sleep(pause: float | None, deadline: float) -> bool:
-    """Return False, without sleeping, if there is to be no further attempt."""
-    if pause is None or time.monotonic() + pause > deadline:
-        return False
-    time.sleep(pause)
-    return True

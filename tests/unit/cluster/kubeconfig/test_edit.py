@@ -2,7 +2,8 @@ import copy
 
 import pytest
 
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.kubeconfig.edit import edited
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.kubeconfig.edit import Edits
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 
 OLD = {"name": "a", "user": {"token": "t", "exec": {"command": "c", "args": ["1", "2"]}}, "note": "mine"}
 GIVEN = {"name": "a", "user": {"exec": {"args": ["3"]}}}
@@ -10,12 +11,15 @@ MERGED = {**OLD, "user": {"token": "t", "exec": {"command": "c", "args": ["3"]}}
 OTHER = {"name": "b", "user": {}}
 
 
+def edited(config, params):
+    return Edits.of(params).applied_to(config)
+
+
 @pytest.mark.parametrize(
     ("behavior", "existing", "new"),
     [
         (None, [MERGED], [GIVEN]),
         ("merge", [MERGED], [GIVEN]),
-        ("unheard of", [MERGED], [GIVEN]),
         ("replace", [GIVEN], [GIVEN]),
         ("keep", [OLD], [GIVEN]),
         ("remove", [], []),
@@ -31,8 +35,21 @@ def test_behaviors(behavior, existing, new):
     assert config == {"users": [OLD, OTHER]}
 
 
-def test_nameless_changes_are_dropped_and_nameless_entries_kept():
-    assert edited({"users": [{"user": {}}]}, {"users": [{"user": {"token": "t"}}]})["users"] == [{"user": {}}]
+@pytest.mark.parametrize(
+    ("item", "text"),
+    [
+        ({"user": {"token": "t"}}, "An item of users has no name"),
+        ({"name": "", "behavior": "remove"}, "An item of users has no name"),
+        ({"name": "a", "behavior": "delete"}, "must be one of merge, replace, keep, remove, not delete"),
+    ],
+)
+def test_an_edit_that_would_be_ignored_is_refused(item, text):
+    with pytest.raises(CoreException, match=text):
+        Edits.of({"users": [item]})
+
+
+def test_nameless_entries_are_kept():
+    assert edited({"users": [{"user": {}}]}, {"users": [OTHER]})["users"] == [{"user": {}}, OTHER]
 
 
 def test_a_name_of_digits_matches_as_a_number_too():
