@@ -8,7 +8,7 @@ from typing import Any
 from .._cluster.client.discovery import KindNotFound
 from .._cluster.client.errors import as_public_error
 from .._cluster.target import Target
-from .._cluster.waiting.find import Query, find
+from .._cluster.waiting.find import Query, check_target, find
 from .._cluster.waiting.goal import Goal
 from .._cluster.waiting.wait import Wait
 from .._objects.diff import diff_objects, recursive_diff
@@ -53,6 +53,7 @@ class K8sService:
     ) -> Result:
         labels, fields = tuple(label_selectors or ()), tuple(field_selectors or ())
         target = Target(kind, api_version, name or None, namespace or None, labels, fields)
+        check_target(target)
         goal = Goal(condition if condition and condition.get("type") else None)
         until = Wait(wait_timeout, wait_sleep, goal, enabled=bool(wait))
         query = Query(target, until, until_gone=state == "absent", hidden_fields=tuple(hidden_fields or ()))

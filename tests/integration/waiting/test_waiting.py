@@ -160,7 +160,15 @@ class TestWhatOnlyTheServerKnows:
         storage_class = {"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": ns}}
         storage_class |= {"provisioner": "kubernetes.io/no-provisioner", "volumeBindingMode": "WaitForFirstConsumer"}
         kube.create(storage_class, custom(group, "x", "Shipment"), custom(group, "x", "Scrape"), claim("idle", ns))
-        kube.create(deployment("d", replicas=0))
+        kube.create(deployment("d", replicas=0), custom(group, "seen", "Shipment"))
+        kube(
+            "patch",
+            f"shipments.{group}/seen",
+            "--subresource=status",
+            "--type=merge",
+            "-p",
+            "status: {observedGeneration: 1}",
+        )
         kube("create", "role", "reader", "--verb=get,list,watch", f"--resource=pvc,pods,events,*.{group}")
         kube("create", "rolebinding", "reader", "--role=reader", "--user=tenant")
         eventually(lambda: "Shipment" in kube("get", f"--raw=/openapi/v3/apis/{group}/v1", check=False))
@@ -169,12 +177,12 @@ class TestWhatOnlyTheServerKnows:
         tasks = {}
         for who, login in {"admin": {}, "tenant": {"impersonate_user": "tenant"}}.items():
             look = {"api_version": f"{group}/v1", "name": "x", "wait_timeout": 0, **wait, **login}
-            shipment = {**look, "kind": "Shipment"}
+            seen = {**look, "kind": "Shipment", "name": "seen"}
             tasks |= {
-                f"{who} expected": task("k8s_info", **shipment) | FAILS,
+                f"{who} expected": task("k8s_info", kind="Shipment", **look) | FAILS,
                 f"{who} unwritten": task("k8s_info", kind="Scrape", **look),
-                f"{who} zero": task("k8s_info", **shipment, wait_fields=[{"path": "status.errors", "max": 0}]),
-                f"{who} typo": task("k8s_info", **shipment, wait_fields=[{"path": "status.erors", "max": 0}]) | FAILS,
+                f"{who} zero": task("k8s_info", **seen, wait_fields=[{"path": "status.errors", "max": 0}]),
+                f"{who} typo": task("k8s_info", **seen, wait_fields=[{"path": "status.erors", "max": 0}]) | FAILS,
                 f"{who} idle": task("k8s_info", kind="pvc", name="idle", **wait, **login, wait_sleep=1),
             }
         counted = {"kind": "Deployment", "name": "d", **wait}

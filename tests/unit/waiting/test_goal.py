@@ -59,6 +59,18 @@ def test_a_custom_object_without_a_status(answers, expected):
     assert state(WIDGETS, stored(1), *answers) == expected
 
 
+@pytest.mark.parametrize(
+    ("path", "declared", "expected"),
+    [
+        ("status.errors", "conditions", "not yet"),
+        ("status.errors", "other", "ready"),
+        ("metadata.size", "conditions", "ready"),
+    ],
+)
+def test_the_counts_of_a_status_that_is_yet_to_come_are_not_zero(path, declared, expected):
+    assert state(WIDGETS, stored(1), definition("errors", declared), wait_fields=[{"path": path, "max": 0}]) == expected
+
+
 def test_strict_expects_a_status_wherever_there_is_a_subresource():
     assert state(WIDGETS, stored(1), wait_strict=True) == "not yet"
 

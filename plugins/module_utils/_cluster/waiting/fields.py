@@ -52,7 +52,7 @@ class FieldTest:
         other = entry.get("equals_path")
         self._other_path = None if other is None else FieldPath(other, f"{option}: equals_path")
         self._paths = [path for path in (self._path, self._other_path) if path]
-        self._reads_status = any(path.steps[0] == "status" for path in self._paths)
+        self.reads_status = any(path.steps[0] == "status" for path in self._paths)
 
     def verdict(self, live: Object, schema: Callable[[], Schema]) -> Verdict:
         """Judge as an item of wait_fields: everything that the path finds must pass."""
@@ -80,7 +80,7 @@ class FieldTest:
     def _stale(self, live: Object) -> Verdict | None:
         # The controllers of these workloads always report a generation, so without one they have not run yet.
         default = 0 if live.get("apiVersion") == "apps/v1" else None
-        return stale_status(live, default) if self._reads_status else None
+        return stale_status(live, default) if self.reads_status else None
 
     def _values(self, live: Object) -> tuple[list[Any], list[Any]]:
         """Return what path and equals_path find. The server leaves out a count of 0, so a missing number is 0."""

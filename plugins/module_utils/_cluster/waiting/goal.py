@@ -24,6 +24,8 @@ STRICT_WAIT_OPTIONS: Options = {
     "wait_fail_fields": FIELD_TESTS_OPTION,
 }
 
+_NO_STATUS = not_yet("its controller has reported no status yet")
+
 
 @dataclass(frozen=True)
 class Goal:
@@ -62,7 +64,9 @@ class Goal:
         verdicts += [test.verdict(live, lambda: schema_of(api, resource)) for test in self.fields]
         unmet = [verdict for verdict in verdicts if not verdict.ready]
         if not unmet:
-            return READY
+            # Where a status is yet to come, its missing counts are unknown and not 0.
+            reads_status = any(test.reads_status for test in self.fields)
+            return _NO_STATUS if reads_status and self._awaits_status(api, resource, live) else READY
         # An object that has failed will never meet them.
         return next((verdict for verdict in (*unmet, readiness(live, resource)) if verdict.failed), unmet[0])
 
@@ -72,15 +76,17 @@ class Goal:
             return ready_if(awaits_first_use(api, live), verdict.why)
         if not verdict.ready:
             return verdict
-        if is_custom(resource.api_version) and not live.get("status") and self._expects_status(api, resource, live):
-            return not_yet("its controller has reported no status yet")
+        if self._awaits_status(api, resource, live):
+            return _NO_STATUS
         if self.strict and resource.group_kind == "Service" and dig(live, "spec", "type") == "LoadBalancer":
             addresses = dig(live, "status", "loadBalancer", "ingress") or dig(live, "spec", "externalIPs")
             return ready_if(addresses, "it has no address yet")
         return verdict
 
-    def _expects_status(self, api: Api, resource: Resource, live: Object) -> bool:
+    def _awaits_status(self, api: Api, resource: Resource, live: Object) -> bool:
         """Many kinds, such as ServiceMonitor, have a status subresource that nobody writes."""
+        if live.get("status") or not is_custom(resource.api_version):
+            return False
         if self.strict and "status" in resource.subresources:
             return True
         if _is_passive(resource, live):
