@@ -19,8 +19,8 @@ from ..client.ref import ALL_NAMESPACES, Ref
 from ..client.request import JSON, METADATA_ONLY, METADATA_ONLY_LIST
 from ..client.subresources import require_subresource
 from ..target import Target, still_matches
-from .matches import Narrow, await_absence, await_matches, timed_out
-from .wait import Progress, Wait
+from .matches import Narrow, await_matches, timed_out
+from .wait import Progress, Wait, gone
 
 
 @dataclass(frozen=True)
@@ -68,26 +68,18 @@ def check_target(target: Target) -> None:
 
 
 def find(api: Api, query: Query) -> Result:
-    target, wait = query.target, query.wait
     started = time.monotonic()
     try:
         resource = _resource(api, query)
     except KindNotFound as error:
         return _without_api(query, error)
-    if query.subresource:
-        require_subresource(resource, query.subresource)
-    wait = replace(wait, timeout=max(wait.timeout - int(time.monotonic() - started), 0))
+    # The wait for the kind counts against the timeout.
+    wait = replace(query.wait, timeout=max(query.wait.timeout - int(time.monotonic() - started), 0))
     try:
-        objects = (
-            _await(api, resource, query, wait) if wait.enabled else read(api, target, resource, query.metadata_only)
-        )
-        if query.subresource:
-            parts = (Ref(resource).of(live).sub(query.subresource) for live in objects)
-            objects = [part for ref in parts for part in api.read_all(ref)]
+        objects = _objects(api, resource, replace(query, wait=wait))
     except RequestError as error:
-        raise CoreException(
-            f"Exception '{error.cause}' raised while trying to get resource using {_using(target)}"
-        ) from error
+        message = f"Exception '{error.cause}' raised while trying to get resource using {_using(query.target)}"
+        raise CoreException(message, **error.fields) from error
     except CoreException as error:
         error.fields = {"api_found": True, "resources": _shown(error.fields.get("resources", []), query)}
         raise
@@ -100,12 +92,21 @@ def read(api: Api, target: Target, resource: Resource, metadata_only: bool = Fal
     return narrow(api.read_all(ref, partial if metadata_only else JSON))
 
 
-def _await(api: Api, resource: Resource, query: Query, wait: Wait) -> list[Object]:
+def _objects(api: Api, resource: Resource, query: Query) -> list[Object]:
+    if query.subresource:
+        require_subresource(resource, query.subresource)
     ref, narrow = _search(api, query.target, resource)
-    if not query.until_gone:
-        return await_matches(api, ref, narrow, wait, query.count)
-    await_absence(api, ref, narrow, wait)
-    return []
+    if not query.wait.enabled:
+        objects = read(api, query.target, resource, query.metadata_only)
+    elif query.until_gone:
+        opening = f"{timed_out(resource.kind, query.wait.timeout)}: {ref}"
+        query.wait.until(api, ref, lambda present: gone(ref, narrow(present)), opening)
+        objects = []
+    else:
+        objects = await_matches(api, ref, narrow, query.wait, query.count)
+    if query.subresource:
+        return [part for live in objects for part in api.read_all(ref.of(live).sub(query.subresource))]
+    return objects
 
 
 def _search(api: Api, target: Target, resource: Resource) -> tuple[Ref, Narrow]:

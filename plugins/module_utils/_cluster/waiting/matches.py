@@ -1,4 +1,4 @@
-"""The waits of k8s_info: for its matching objects to be ready, or to be gone."""
+"""The wait of k8s_info for its matching objects to be ready."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ..client.ref import Ref
 from .diagnosis import explain
 from .goal import Goal
 from .readiness import READY, Verdict, not_yet, ready_if
-from .wait import Observed, Wait, gone
+from .wait import Observed, Wait
 
 # Returns those of the objects read that the task means.
 Narrow = Callable[[list[Object]], list[Object]]
@@ -24,11 +24,6 @@ _VERDICT_LIFE_SECONDS = 1
 
 def timed_out(kind: str, seconds: float) -> str:
     return f"Failed to gather information about {kind}(s) even after waiting for {int(seconds)} seconds"
-
-
-def await_absence(api: Api, ref: Ref, narrow: Narrow, wait: Wait) -> None:
-    opening = f"{timed_out(ref.resource.kind, wait.timeout)}: {ref}"
-    wait.until(api, ref, lambda objects: gone(ref, narrow(objects)), opening)
 
 
 def await_matches(api: Api, ref: Ref, narrow: Narrow, wait: Wait, count: int | None) -> list[Object]:
