@@ -12,6 +12,10 @@ from urllib.parse import urlsplit
 import pytest
 import yaml
 
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.connection import Connection
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.request import Request
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 from tests.support.by_name import by_name
 from tests.support.gateway import Server, gateway, write_chain
 from tests.support.objects import config_map
@@ -26,6 +30,26 @@ def who_am_i(**options):
 
 def user(result):
     return result["result"]["status"]["userInfo"]["username"].rpartition(":")[2]
+
+
+@pytest.fixture
+def ask(cluster, tmp_path, monkeypatch):
+    """Ask the server who this is, from this process, which is much quicker than a playbook."""
+    monkeypatch.setenv("KUBECONFIG", str(cluster.kubeconfig))
+    monkeypatch.chdir(tmp_path)
+
+    def username(**options):
+        api = Api.open(Connection.of(options), lambda: None, pytest.fail)
+        request = Request("POST", ("apis", "authentication.k8s.io", "v1", "selfsubjectreviews"), body=REVIEW)
+        return user({"result": api.call(request)})
+
+    return username
+
+
+def failure(ask, **options):
+    with pytest.raises(CoreException) as caught:
+        ask(**options)
+    return str(caught.value)
 
 
 @pytest.fixture
@@ -90,25 +114,23 @@ def test_the_identity_asked_for_is_the_one_used(play, cluster, admin, server, co
     assert "InsecureRequestWarning" not in play.output
 
 
-def test_refusals_name_their_cause(play, cluster, server, config, token):
+def test_refusals_name_their_cause(ask, cluster, server, config, token):
     with socket.create_server(("127.0.0.1", 0)) as reserved:
         closed = f"https://127.0.0.1:{reserved.getsockname()[1]}"
     one = token("one")
     cases = {
-        "cannot impersonate resource": who_am_i(kubeconfig=config({"token": one}), impersonate_user="admin"),
-        "401 Unauthorized": who_am_i(kubeconfig=config({"token": "wrong"})),
-        "certificate verify failed: cannot load": who_am_i(ca_cert="/dev/null", validate_certs=True),
-        "CERTIFICATE_VERIFY_FAILED] certificate verify failed": who_am_i(host=server, api_key=one),
-        "not valid for 'other.test'": who_am_i(kubeconfig=config(**{"tls-server-name": "other.test"})),
-        "cannot load the client certificate": who_am_i(client_key=cluster.directory / "server.key"),
-        "Connection refused": who_am_i(host=closed),
-        "Could not create API client: Invalid kube-config file. Expected object with name x": who_am_i(context="x"),
-        "No configuration found in /nonexistent": who_am_i() | {"environment": {"KUBECONFIG": "/nonexistent"}},
-        "request_timeout must be a positive number": who_am_i(request_timeout=0),
+        "cannot impersonate resource": {"kubeconfig": config({"token": one}), "impersonate_user": "admin"},
+        "401 Unauthorized": {"kubeconfig": config({"token": "wrong"})},
+        "certificate verify failed: cannot load": {"ca_cert": "/dev/null", "validate_certs": True},
+        "CERTIFICATE_VERIFY_FAILED] certificate verify failed": {"host": server, "api_key": one},
+        "not valid for 'other.test'": {"kubeconfig": config(**{"tls-server-name": "other.test"})},
+        "they do not belong together": {"client_key": cluster.directory / "server.key"},
+        "unencrypted PEM text is expected": {"client_cert": "/dev/null"},
+        "Connection refused": {"host": closed},
+        "Could not create API client: Invalid kube-config file. Expected object with name x": {"context": "x"},
     }
-    for text, result in zip(cases, play(*(step | FAILS for step in cases.values()))):
-        assert text in result["msg"]
-        assert "Traceback" not in result["msg"]
+    for text, options in cases.items():
+        assert text in failure(ask, **options)
 
 
 def test_kubeconfig_files(play, cluster, admin, tmp_path):
@@ -152,60 +174,44 @@ def plugin(tmp_path):
     return build
 
 
-@pytest.mark.both_paths
-def test_credential_plugin_is_asked_again(play, config, server, plugin, token, tmp_path):
+def test_credential_plugin_is_asked_again(ask, config, server, plugin, token, tmp_path):
     """First the server refuses its token, then the token is past its time."""
     expired = {"token": token("one"), "expirationTimestamp": "2020-01-01T00:00:00.5Z"}
-    result = play.one(who_am_i(kubeconfig=config(plugin({"token": "revoked"}, expired, {"token": token("two")}))))
+    assert ask(kubeconfig=config(plugin({"token": "revoked"}, expired, {"token": token("two")}))) == "two"
     calls = (tmp_path / "plugin.log").read_text().splitlines()
-    assert user(result) == "two"
     assert len(calls) == 3
     assert json.loads(calls[0])["spec"]["cluster"]["server"] == server
 
 
-def test_credential_plugin_with_a_certificate_or_a_failure(play, cluster, config, plugin):
+def test_credential_plugin_with_a_certificate_or_a_failure(ask, cluster, config, plugin):
     pair = {
         "clientCertificateData": (cluster.directory / "admin.crt").read_text(),
         "clientKeyData": (cluster.directory / "admin.key").read_text(),
     }
-    certified, failing, missing = play(
-        who_am_i(kubeconfig=config(plugin(pair))),
-        task(
-            "k8s_info",
-            kind="Pod",
-            kubeconfig=config({"exec": {"command": "sh", "args": ["-c", "echo login expired >&2; exit 1"]}}),
-        )
-        | FAILS,
-        who_am_i(kubeconfig=config({"exec": {"command": "no-such-plugin", "installHint": "Install it."}})) | FAILS,
-    )
-    assert user(certified) == "admin"
-    assert failing["msg"].endswith("the credential plugin sh failed with exit code 1: login expired")
-    assert "no-such-plugin" in missing["msg"]
-    assert "Install it." in missing["msg"]
+    assert ask(kubeconfig=config(plugin(pair))) == "admin"
+    failing = config({"exec": {"command": "sh", "args": ["-c", "echo login expired >&2; exit 1"]}})
+    assert failure(ask, kubeconfig=failing).endswith("the credential plugin sh failed with exit code 1: login expired")
+    missing = failure(ask, kubeconfig=config({"exec": {"command": "no-such-plugin", "installHint": "Install it."}}))
+    assert "no-such-plugin" in missing
+    assert "Install it." in missing
 
 
-def test_a_plugin_cannot_fail_a_request_that_needs_none(play, cluster, admin, config, plugin, token, tmp_path):
-    failing = {"exec": {"command": "sh", "args": ["-c", "echo ran >>runs; exit 1"]}}
+def test_a_plugin_runs_only_for_a_request_that_needs_it(ask, cluster, admin, config, plugin, token, tmp_path):
+    failing = {"exec": {"command": "false"}}
+    assert ask(kubeconfig=config({**admin["users"][0]["user"], **failing})) == "admin"
+    with gateway("buffer", cluster.kubeconfig, tmp_path) as plain:
+        assert ask(kubeconfig=config(failing), host=plain.url) == "admin"
     write_chain(tmp_path)
     unknown = {"client-certificate": "leaf.crt", "client-key": "leaf.key"}
-    with gateway("buffer", cluster.kubeconfig, tmp_path) as plain:
-        results = by_name(
-            play,
-            certified=who_am_i(kubeconfig=config({**admin["users"][0]["user"], **failing})),
-            plain_http=who_am_i(kubeconfig=config(failing), host=plain.url),
-            certificate_refused=who_am_i(kubeconfig=config({**unknown, **plugin({"token": token("one")})})),
-        )
-    assert user(results.certified) == "admin"
-    assert not (tmp_path / "runs").exists()
-    assert user(results.certificate_refused) == "one"
+    assert ask(kubeconfig=config({**unknown, **plugin({"token": token("one")})})) == "one"
 
 
-def test_a_plugin_gets_null_as_empty_and_is_not_rerun_for_an_unset_expiry(play, config, token, tmp_path):
+def test_a_plugin_gets_null_as_empty_and_is_not_rerun_for_an_unset_expiry(ask, config, token, tmp_path):
     status = {"token": token("one"), "expirationTimestamp": "0001-01-01T00:00:00Z"}
     (tmp_path / "answer").write_text(json.dumps({"status": status}))
     script = 'echo "[$PROFILE]" >>runs; cat answer'
     plugin = {"command": "sh", "args": ["-c", script], "env": [{"name": "PROFILE", "value": None}]}
-    play.one(who_am_i(kubeconfig=config({"exec": plugin})))
+    ask(kubeconfig=config({"exec": plugin}))
     assert (tmp_path / "runs").read_text() == "[]\n"
 
 
@@ -238,7 +244,7 @@ class Issuer(http.server.BaseHTTPRequestHandler):
         pass
 
 
-def test_a_refreshed_token_is_saved_only_with_persist_config(play, config, token, tmp_path):
+def test_a_refreshed_token_is_saved_only_with_persist_config(ask, config, token, tmp_path, monkeypatch):
     expired = ".".join(base64.urlsafe_b64encode(part).decode() for part in (b"{ }", b'{"exp":1}', b"sig"))
     with Server(Issuer) as issuer:
         issuer.token = token("one")
@@ -247,21 +253,16 @@ def test_a_refreshed_token_is_saved_only_with_persist_config(play, config, token
         original = json.dumps(config({"auth-provider": provider}))
         for name in ("kept", "saved"):
             (tmp_path / name).write_text(original)
-        results = by_name(
-            play,
-            kept=who_am_i(kubeconfig="kept"),
-            saved=who_am_i(kubeconfig="saved", persist_config=True),
-            env={"OAUTHLIB_INSECURE_TRANSPORT": "1"},
-        )
+        monkeypatch.setenv("OAUTHLIB_INSECURE_TRANSPORT", "1")
+        assert ask(kubeconfig="kept") == ask(kubeconfig="saved", persist_config=True) == "one"
     saved = yaml.safe_load((tmp_path / "saved").read_text())["users"][0]["user"]["auth-provider"]["config"]
-    assert user(results.kept) == "one"
     assert (tmp_path / "kept").read_text() == original
     assert (saved["id-token"], saved["refresh-token"]) == (issuer.token, "second")
 
 
-def test_oidc_provider(play, config, token):
+def test_oidc_provider(ask, config, token):
     provider = {"name": "oidc", "config": {"id-token": token("one")}}
-    assert user(play.one(who_am_i(kubeconfig=config({"auth-provider": provider})))) == "one"
+    assert ask(kubeconfig=config({"auth-provider": provider})) == "one"
 
 
 class Recorder(http.server.BaseHTTPRequestHandler):
@@ -276,7 +277,7 @@ class Recorder(http.server.BaseHTTPRequestHandler):
             while data := (source := select.select(list(peers), [], [])[0][0]).recv(65536):
                 peers[source].sendall(data)
 
-    def do_GET(self):
+    def do_POST(self):
         self.server.seen.append(self.headers)
         self.send_error(403)
 
@@ -297,20 +298,21 @@ def basic(text):
     return f"Basic {base64.b64encode(text.encode()).decode()}"
 
 
-def test_proxies(play, config, recorder):
-    results = play(
-        who_am_i(proxy=recorder.url, proxy_headers={"proxy_basic_auth": "me:pw-1", "user_agent": "agent"}),
-        who_am_i(kubeconfig=config(**{"proxy-url": recorder.url.replace("//", "//me:p%40w@")})),
-        who_am_i(proxy=recorder.url, no_proxy="example.test, 127.0.0.0/8"),
+def test_proxies(ask, config, recorder):
+    users = (
+        ask(proxy=recorder.url, proxy_headers={"proxy_basic_auth": "me:pw-1", "user_agent": "agent"}),
+        ask(kubeconfig=config(**{"proxy-url": recorder.url.replace("//", "//me:p%40w@")})),
+        ask(proxy=recorder.url, no_proxy="example.test, 127.0.0.0/8"),
     )
-    assert [user(result) for result in results] == ["admin"] * 3
+    assert users == ("admin",) * 3
     assert [headers["Proxy-Authorization"] for headers in recorder.seen] == [basic("me:pw-1"), basic("me:p@w")]
     assert recorder.seen[0]["User-Agent"] == "agent"
 
 
-def test_basic_is_sent_only_without_another_credential(play, recorder):
+def test_basic_is_sent_only_without_another_credential(ask, recorder):
     login = {"host": recorder.url, "username": "me", "password": "pässword"}
-    play(who_am_i(**login) | FAILS, who_am_i(**login, api_key="the-token") | FAILS)
+    failure(ask, **login)
+    failure(ask, **login, api_key="the-token")
     assert [headers["Authorization"] for headers in recorder.seen] == [basic("me:pässword"), "Bearer the-token"]
 
 

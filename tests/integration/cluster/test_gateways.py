@@ -76,6 +76,7 @@ class TestOperator(MainJob):
     MODE = "operator"
 
 
+@pytest.mark.slow  # test_routes covers redirects of requests and watches.
 class TestRedirect(MainJob):
     MODE = "redirect"
 

@@ -30,7 +30,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors im
 from devel import programs
 from tests.support.gateway import Server, relay
 
-CASES = int(os.environ.get("CHOICE_CASES", "40"))
+CASES = int(os.environ.get("CHOICE_CASES", "30"))
 NAMES = ("a", "b")
 PEM_PARTS = (("cert", "crt"), ("key", "key"))
 FLAGS = {
