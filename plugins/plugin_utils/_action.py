@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import Any, ClassVar
 
 from ansible import constants
+from ansible.module_utils.compat.version import LooseVersion
 from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.action import ActionBase
 from ansible.release import __version__ as core_version
@@ -17,7 +18,6 @@ from ..module_utils._runtime.errors import CoreException
 from ..module_utils._runtime.masking.results import TREATMENT, guarded
 from ..module_utils._runtime.module import COLLECTION, SHIPPED_FILES, Result
 from ..module_utils._runtime.signals import cleanup_before_signals
-from ..module_utils.version import LooseVersion
 from ._controller_files import ControllerFiles, ShippedFiles
 from ._eligibility import changes_user, is_local, reason_for_ordinary_path
 from ._file_options import KUBECONFIG, FileOptions, check_kubeconfig_type
