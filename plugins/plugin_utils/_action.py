@@ -38,6 +38,7 @@ _ACTIONS_WITH_TEMPLATE = {
     "community.okd.openshift_adm_groups_sync",
     "redhat.openshift.openshift_adm_groups_sync",
 }
+_API_KEY_VARIABLE = "K8S_AUTH_API_KEY"
 _DIFF_FORMAT = "kubernetes_core_diff_format"
 _DOCUMENT_OPTIONS = ("resource_definition", "definition", "inline", "src")
 # From ansible-core 2.19, a template lookup that renders to nothing gives null.
@@ -190,8 +191,9 @@ class ModuleAction(ActionBase):
 
     def _run_as_process(self, args: dict[str, Any], variables: dict[str, Any]) -> Result:
         wrap_async = self._task.async_val and not self._connection.has_native_async
+        args, blanked = self._with_api_key_as_option(args)
         try:
-            with self._output.quiet(self._connection):
+            with self._output.quiet(self._connection), self._added_environment(blanked):
                 result: Result = self._execute_module(module_args=args, task_vars=variables, wrap_async=wrap_async)
         finally:
             if not wrap_async:
@@ -201,11 +203,22 @@ class ModuleAction(ActionBase):
         # Our own modules have guarded their results.
         return result if self._task_names_our_module() else guarded(result, (), self._output.treatment)
 
+    def _with_api_key_as_option(self, args: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
+        """Ansible puts a task's environment on the module's command line, which it prints at -vvv."""
+        key = self._task_environment().get(_API_KEY_VARIABLE)
+        if not key or not self._has_option("api_key"):
+            return args, {}
+        return {**args, "api_key": args.get("api_key") or key}, {_API_KEY_VARIABLE: ""}
+
+    def _task_environment(self) -> dict[str, str]:
+        environment: dict[str, Any] = {}
+        self._compute_environment_string(environment)
+        return {str(name): str(value) for name, value in environment.items()}
+
     def _run_in_worker(self, args: dict[str, Any], variables: dict[str, Any]) -> Result:
         if not self._task_names_our_module():
             raise Declined("the module is another collection's")
-        environment: dict[str, Any] = {}
-        self._compute_environment_string(environment)
+        environment = self._task_environment()
         libraries = list(self.libraries)
         if args.get("validate") is not None:
             libraries.append("kubernetes-validate")
@@ -219,7 +232,7 @@ class ModuleAction(ActionBase):
             self.module,
             self._task,
             args,
-            environment={str(name): str(value) for name, value in environment.items()},
+            environment=environment,
             directory=self._loader.get_basedir(),
             with_invocation=_wants_invocation(variables),
         )

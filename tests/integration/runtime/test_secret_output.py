@@ -83,7 +83,14 @@ class TestVerboseOutput:
             "k8s", kind="ServiceAccount", name="bot", namespace=ns, subresource="token", definition=token
         )
         tasks["other"] = task("k8s", definition=config_map("c", {"a": "not-a-secret"}), namespace=ns)
-        return stage.run(tasks, args=["-vvv", "-i", "hosts.json"])
+        review = task("k8s", definition={"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"})
+        tasks |= on("ordinary", {"key": review | {"environment": {"K8S_AUTH_API_KEY": "{{ key }}"}}})
+        (stage.directory / "key.json").write_text(json.dumps({"key": stage.kube("create", "token", "bot").strip()}))
+        return stage.run(tasks, args=["-vvv", "-i", "hosts.json", "-e", "@key.json"])
+
+    def test_a_key_in_the_tasks_environment_is_used_and_not_printed(self, results, stage):
+        assert results["ordinary key"]["result"]["status"]["userInfo"]["username"].endswith(":bot")
+        assert printed(stage.play.output, json.loads((stage.directory / "key.json").read_text())["key"]) == []
 
     @pytest.mark.parametrize("path", PATHS)
     @pytest.mark.parametrize("name", ["plain", "until", "failed-when", "loop", "timeout", "write"])
