@@ -221,12 +221,8 @@ from ansible_collections.kubernetes.core.plugins.module_utils._pods.choice impor
     choose_pod,
     running_pods,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.containers import choose_container
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.exec.commands import (
-    NO_EXIT_CODE,
-    Command,
-    failure_prefix,
-)
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.containers import NO_EXIT_CODE, choose_container
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.exec.commands import Command, failure_prefix
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.exec.process import Container
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.credentials import scrub_messages

@@ -5,6 +5,9 @@ from __future__ import annotations
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
 
+# The result's `rc` for a program that has not ended with one of its own.
+NO_EXIT_CODE = 255
+
 _DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"
 
 

@@ -66,7 +66,13 @@ class WebSocket:
             "Sec-WebSocket-Protocol": protocol,
         }
         message = Message("GET", api.transport.url(request), headers, repeatable=request.repeatable, stream=True)
-        response = api.transport.respond(message, api.warn, deadline, _SWITCHING_PROTOCOLS)
+        try:
+            response = api.transport.respond(message, api.warn, deadline, _SWITCHING_PROTOCOLS)
+        except ApiError as error:
+            resource = f"pods/{request.path[-1]}"
+            if error.status == 403 and f'cannot get resource "{resource}"' in error.message:
+                error.reword(f"{error}. Unlike kubectl, a websocket needs the verb get on {resource} as well as create")
+            raise
         try:
             _check_handshake(response.headers, key, protocol)
         except RequestError:

@@ -15,10 +15,9 @@ from ..._cluster.client.errors import RequestError, explained
 from ..._runtime.errors import CoreException
 from ..._runtime.files import staged_file
 from ..._runtime.module import Params, Result, Warn
+from ..containers import NO_EXIT_CODE
 from ..websocket import DeadlinePassed
 from .process import Container, Input, Process, exactly, shielded
-
-NO_EXIT_CODE = 255
 
 _PIPE_CAPACITY = 2**16
 

@@ -27,18 +27,10 @@ _COUNTED_INPUT = ("/bin/sh", "-c", 'size=$1; shift; head -c "$size" | "$@"', "sh
 # `sh -c 'cat >file'` and `dd of=file`. And the status of a program that leaves much input unread may never be sent.
 # This shell holds the output open, and reads what is left.
 _SHIELD = '(exec "$@"); rc=$?; { cat || while read -r rest; do :; done; } >/dev/null 2>&1; exit $rc'
-_NEEDS_GET = (
-    "Commands run over a websocket, which needs the verb get on pods/exec as well as create. "
-    "kubectl can do with create alone"
-)
 
 
 class NotRun(RequestError):
-    """The container runtime gave an error in place of an exit code, as it does for a program that is not there."""
-
-
-class CannotEndInput(NotRun):
-    """Neither the server nor the container has a way to tell a program where its input ends."""
+    """The program was not started, for example because it is not there."""
 
 
 @dataclass(frozen=True)
@@ -137,19 +129,14 @@ class Container:
                 raise
         # Asked beforehand, because a missing head leaves the input unread.
         if not self.succeeds(["/bin/sh", "-c", ": | head -c 1"]):
-            raise CannotEndInput("before Kubernetes 1.30, stdin needs /bin/sh and head in the container")
+            raise NotRun("before Kubernetes 1.30, stdin needs /bin/sh and head in the container")
         return self._start([*_COUNTED_INPUT, str(stdin.size), *argv], _PLAIN, _as_messages(stdin.chunks))
 
     def _start(self, argv: Sequence[str], protocol: str, outgoing: Iterable[bytes] | None) -> Process:
         streams = {"stdin": outgoing is not None, "stdout": True, "stderr": True}
         query = {"container": self.name, "command": list(argv), **streams}
         request = Request("GET", self.pod.sub("exec").object_path(), query, repeatable=self.repeatable)
-        try:
-            websocket = WebSocket.open(self.api, request, protocol, self.deadline, self.silence_limit)
-        except ApiError as error:
-            if error.status == 403 and 'cannot get resource "pods/exec"' in error.message:
-                error.reword(f"{error}. {_NEEDS_GET}")
-            raise
+        websocket = WebSocket.open(self.api, request, protocol, self.deadline, self.silence_limit)
         return Process(websocket, outgoing or ())
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Protocol, TypeVar
 
 from ..._cluster.client.api import Api
-from ..._cluster.client.errors import ApiError, RequestError
+from ..._cluster.client.errors import RequestError
 from ..._cluster.client.ref import Ref
 from ..._cluster.client.request import Request
 from ..websocket import SILENCE_LIMIT, PieceReader, WebSocket
@@ -18,7 +18,6 @@ _PROTOCOL = "v4.channel.k8s.io"
 # A message begins with the number of its channel. The first one on each channel holds only the port's number.
 _DATA, _ERROR = b"\0", b"\1"
 _MESSAGE_SIZE = 2**17
-_NEEDS_GET = "The port forward runs over a websocket, which needs the verb get on pods/portforward as well as create"
 
 T = TypeVar("T")
 
@@ -39,12 +38,7 @@ class Tunnel:
 
     def __init__(self, api: Api, pod: Ref, port: int) -> None:
         request = Request("GET", pod.sub("portforward").object_path(), {"ports": port})
-        try:
-            self._websocket = WebSocket.open(api, request, _PROTOCOL, api.deadline, SILENCE_LIMIT)
-        except ApiError as error:
-            if error.status == 403 and 'cannot get resource "pods/portforward"' in error.message:
-                error.reword(f"{error}. {_NEEDS_GET}")
-            raise
+        self._websocket = WebSocket.open(api, request, _PROTOCOL, api.deadline, SILENCE_LIMIT)
         self._unsent: collections.deque[bytes] = collections.deque()
         self._messages = self._websocket.converse(self._outgoing())
         self._announced: set[bytes] = set()

@@ -11,8 +11,9 @@ from ..._cluster.waiting.wait import Wait
 from ..._runtime.data import Object, dig
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Result
+from ..containers import NO_EXIT_CODE
 from .limits import GivenUp, Limits
-from .outcome import NO_EXIT_CODE, NO_OUTPUT, Output, exit_message, termination
+from .outcome import NO_OUTPUT, Output, exit_message, termination
 
 _POLL_SECONDS = 5
 

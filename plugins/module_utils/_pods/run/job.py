@@ -17,11 +17,11 @@ from ..._runtime.data import Object, dig
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Result
 from ..choice import owned_pods
-from ..containers import choose_container
+from ..containers import NO_EXIT_CODE, choose_container
 from ..logs import NoLog
 from .documents import RUN_ANNOTATION
 from .limits import GivenUp, Limits
-from .outcome import NO_EXIT_CODE, NO_OUTPUT, Output, exit_message, termination
+from .outcome import NO_OUTPUT, Output, exit_message, termination
 
 JOBS = Resource("batch/v1", "Job", "jobs", True)
 CRON_JOBS = Resource("batch/v1", "CronJob", "cronjobs", True)

@@ -9,9 +9,9 @@ from ..._cluster.client.ref import Ref
 from ..._runtime.data import Object, dig
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Result
+from ..containers import NO_EXIT_CODE
 from ..logs import LogQuery, NoLog, read_log
 
-NO_EXIT_CODE = 255
 NO_OUTPUT = {"rc": NO_EXIT_CODE, "log": "", "log_lines": []}
 
 
