@@ -108,6 +108,7 @@ def test_bad_sources(play, kube, ns, files):
         "export.env, line 2: expected NAME=value": {"env_files": ["export.env"]},
         "limit of 1 MiB": {"files": ["big"]},
         "one.txt comes from more than one source": {"files": ["one.txt"], "literals": {"one.txt": "x"}},
+        "The literal v must be in quotes": {"literals": {"v": 1.10}},
         "'a b' is not a valid key": {"literals": {"a b": "x"}},
         "not a PEM certificate and its key": {"tls": {"cert": "one.txt", "key": "one.txt"}},
         "type cannot be used with kind=ConfigMap": {"kind": "ConfigMap", "type": "Opaque"},

@@ -1,18 +1,21 @@
 """Files as people save them, and files past the limits."""
 
 import json
+import random
 import re
 import resource
 import sys
 
 import pytest
 
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.input.yaml_io import load_manifests
 from tests.support.objects import config_map, crd
 from tests.support.playbook import FAILS, task
 
 CLEAN = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: c\ndata:\n  a: Grüße 😀\n  b: |\n    two\n    lines\n"
 DATA = {"a": "Grüße 😀", "b": "two\nlines\n"}
 AS_JSON = json.dumps(config_map("c", DATA), indent="\t")
+CLEAN_JSON = json.dumps(config_map("c", DATA), indent=2)
 
 
 @pytest.mark.both_paths
@@ -28,6 +31,7 @@ def test_saved_forms_give_the_clean_result(play, kube, ns, tmp_path):
         "escaped.yml": json.dumps(config_map("c", DATA)).encode(),
         "tabs.json": AS_JSON.encode("utf-8-sig"),
         "twice.json": (AS_JSON + AS_JSON).encode("utf-16"),
+        "header.json": f"# Ansible managed\n{CLEAN_JSON[:-1]},}}".encode(),
         "comments.yml": b"# nothing at all\n",
     }
     kube.create(config_map("c", DATA))
@@ -47,7 +51,8 @@ def test_ambiguous_files_fail_before_any_write(play, kube, ns, tmp_path):
         "tabs.yml": (CLEAN.replace("\n  ", "\n\t").encode(), "line 4, column 1"),
         "latin.yml": (CLEAN.encode("cp1252", "ignore"), "at byte 6"),
         "later.yml": (f"{CLEAN}---\npassword: 'hunter2\n".encode(), "line 12"),
-        "broken.json": (b'{"a":\n}', "line 2 column 1"),
+        "joined.yml": ((CLEAN + CLEAN).encode(), r"kind appears twice \(line 11"),
+        "broken.json": (b'{"a":\n[}', "line 2, column 2"),
     }
     for name, (content, _) in forms.items():
         (tmp_path / name).write_bytes(content)
@@ -74,6 +79,36 @@ def test_values_keep_the_text_that_was_written(play, kube, ns, group, tmp_path):
         "texts": ["0o644", "1e3", "08", "y"],
         "typed": [420, True, 1000],
     }
+
+
+def test_generated_documents_are_read_as_kubectl_reads_them(kube):
+    generator = random.Random(23)
+    values = [
+        "1",
+        "2.0",
+        "-2.50",
+        "1.0e+3",
+        "0644",
+        "0x1F",
+        "1_000",
+        "off",
+        "~",
+        "22:30",
+        "2024-03-01",
+        "*one",
+        "[*two]",
+    ]
+
+    def spec():
+        merges = generator.choices(["<<: *one", "<<: *two", "<<: [*one, *two]"], k=generator.randint(0, 3))
+        pairs = [f"{generator.choice('abc7')}: {generator.choice(values)}" for _ in range(generator.randint(1, 5))]
+        return "".join(f"  {line}\n" for line in merges + pairs)
+
+    head = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\none: &one {a: 1, b: 1}\ntwo: &two {b: 2, c: 2}\n"
+    text = head + "".join(f"s{number:03}:\n{spec()}" for number in range(300))
+    (ours,) = load_manifests(text, "f")
+    theirs = json.loads(kube("patch", "--local", "--type=merge", "--patch={}", "--filename=-", "-ojson", stdin=text))
+    assert json.dumps(ours, sort_keys=True, indent=0) == json.dumps(theirs, sort_keys=True, indent=0)
 
 
 @pytest.mark.both_paths

@@ -28,6 +28,12 @@ _JSON_START = re.compile(r"[ \t\r\n]*[{\[]")
 _JSON_SPACE = re.compile(r"[ \t\r\n]*")
 # The parts of PyYAML's messages that quote the input.
 _QUOTED_INPUT = re.compile(r""", but (found|got) .*|(?<=character) ['"].*['"]|(?<=handle) ['"].*| 0x\w\w""")
+_COMMON_MISTAKES = (
+    ("^```", "remove the fence that Markdown puts around code"),
+    (r"(^|[ \t])/[/*]", "a comment must begin with #, and not with a slash"),
+    ("\xa0", "replace the no-break spaces with ordinary ones"),
+    (r"^ *\t", "indent with spaces, and not with tabs"),
+)
 _CONTROL_CHARACTER = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]"
 # A block of lines would not be read back with these: a return, a byte order mark, a tab in place of indentation.
 _LOST_IN_A_BLOCK = "[\r\ufeff\ufffe\uffff]|^\n*\t"
@@ -125,10 +131,18 @@ def _yaml_documents(text: str, as_go: bool, lenient_tags: bool) -> list[Any]:
                 raise
             return parsed_by(yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
-        problem = _QUOTED_INPUT.sub("", str(error.problem))
-        raise ValueError(f"{problem} {error.context or ''}".strip() + limits.position(error.problem_mark)) from None
+        raise ValueError(_syntax_problem(error, text) + limits.position(error.problem_mark)) from None
     except yaml.reader.ReaderError as error:
         raise ValueError(_wrong_encoding(error.reason, error.position)) from None
+
+
+def _syntax_problem(error: Any, text: str) -> str:
+    problem = f"{_QUOTED_INPUT.sub('', str(error.problem))} {error.context or ''}".strip()
+    line = error.problem_mark.line if error.problem_mark else 0
+    # The parser may notice a mistake a few lines late.
+    nearby = "\n".join(text.splitlines()[max(line - 2, 0) : line + 1])
+    advice = [advice for pattern, advice in _COMMON_MISTAKES if re.search(pattern, nearby, re.MULTILINE)]
+    return "; ".join([problem, *advice[:1]])
 
 
 @functools.cache

@@ -60,6 +60,20 @@ def test_any_text_loads_or_is_refused_without_being_quoted(text, first_line):
         assert "Q" not in str(error)
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("```yaml\na: 1\n```", "Markdown"),
+        ('// Managed\n{\n  "a": 1\n}', "a comment must begin with #"),
+        ("a:\xa0b\nc: d", "no-break spaces"),
+        ("a:\n\tb: 1", "not with tabs"),
+    ],
+)
+def test_a_common_mistake_is_named(text, cause):
+    with pytest.raises(CoreException, match=cause):
+        yaml_io.load_all(text, "f")
+
+
 def test_an_alias_means_the_latest_anchor_of_its_name():
     assert yaml_io.load_all("[&a 1, *a, &a {b: 2}, *a]\n---\n[&a 3, *a]", "f") == [[1, 1, {"b": 2}, {"b": 2}], [3, 3]]
 
