@@ -207,7 +207,7 @@ class Decision:
 def run(module: Module) -> Result:
     decision, wait = Decision.of(module.params), Wait.of(module.params, module.progress)
     api = Api.of(module)
-    changes = ChangeSet(DiffStyle.if_asked(module.params, module))
+    changes = ChangeSet(DiffStyle.of(module.params, module))
     requests: list[Object] = []
     with changes.reported_in({}) as result:
         try:

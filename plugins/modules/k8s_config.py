@@ -167,18 +167,8 @@ EXAMPLES = r"""
   kubernetes.core.k8s_config:
     name: db
     namespace: shop
-    literals:
-      username: shop
     generate:
-      password:
-        length: 32
-
-- name: Delete a Secret
-  kubernetes.core.k8s_config:
-    state: absent
-    kind: Secret
-    name: db
-    namespace: shop
+      password: {length: 32}
 """
 
 RETURN = r"""
@@ -285,7 +275,7 @@ def run(module: Module) -> Result:
     else:
         with explained("Failed to write object", ref):
             change = _write(api, ref, document, list(sources.generate), Wait.of(params, module.progress))
-    style = DiffStyle.if_asked(params, module)
+    style = DiffStyle.of(params, module)
     return _result(change, style and replace(style, masks_values=not params["show_values"]))
 
 

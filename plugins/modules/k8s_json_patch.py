@@ -28,8 +28,7 @@ attributes:
     support: full
 options:
   kind:
-    description:
-      - The kind of the object. Its plural, singular or short name works too, as in V(Pod), V(pods), V(pod) or V(po).
+    description: The kind of the object, or its plural or short name.
     type: str
     required: true
   name:
@@ -94,18 +93,18 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.opti
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.changes import ChangeSet
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api, resource_version
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.change import Change
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.conflicts import update_with_own_diff
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.conflicts import update_even_if_busy
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import explained
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import Ref
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.request import JSON_PATCH
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.subresources import require_subresource
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import Target
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Observed, Wait, WaitFailed
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.arg_specs import NAME_ARG_SPEC, WAIT_ARG_SPEC
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.hidden_fields import hide_fields
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC, WAIT_ARG_SPEC
 
 SPEC = Spec(
     {
@@ -141,7 +140,7 @@ def run(module: Module) -> Result:
         latest = observed.live if observed.live and subresource != "scale" else change.after
         return {"result": hide_fields(latest, hidden), "duration": observed.seconds}
 
-    changes = ChangeSet(DiffStyle.if_asked(params, module), hidden, single=True, changes=[change])
+    changes = ChangeSet(DiffStyle.of(params, module), hidden, single=True, changes=[change])
     with changes.reported_in({"result": hide_fields(change.after, hidden)}) as result:
         if wait.enabled and not api.dry_run:
             written = None if subresource else change.after
@@ -158,12 +157,12 @@ def _patch(api: Api, ref: Ref, live: Object, operations: list[Object]) -> Change
     if any(operation.get("path") == _VERSION_PATH for operation in operations):
         return Change(ref, "update", live, api.patch(ref, operations, JSON_PATCH))
 
-    def write(live: Object) -> Object:
+    def write(live: Object, is_busy: bool) -> Object:
         version = resource_version(live)
-        guard = [{"op": "add", "path": _VERSION_PATH, "value": version}] if version else []
+        guard = [{"op": "add", "path": _VERSION_PATH, "value": version}] if version and not is_busy else []
         return api.patch(ref, [*operations, *guard], JSON_PATCH)
 
-    return update_with_own_diff(api, ref, live, write)
+    return update_even_if_busy(api, ref, live, write)
 
 
 def main() -> None:

@@ -209,7 +209,7 @@ class Edit:
 def run(module: Module) -> Result:
     target, edit = Target.of(module.params).for_write("change"), Edit.of(module.params)
     api = Api.of(module)
-    changes = ChangeSet(DiffStyle.if_asked(module.params, module))
+    changes = ChangeSet(DiffStyle.of(module.params, module))
     with changes.reported_in({"resources": []}) as result:
         for ref, live in _pick(api, target, edit):
             _check_finalizers(api, target, ref, live, edit)

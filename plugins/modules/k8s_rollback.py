@@ -175,7 +175,7 @@ class Rollback:
 
 def run(module: Module) -> Result:
     task, api = Rollback.of(module.params, module), Api.of(module)
-    changes = ChangeSet(DiffStyle.if_asked(module.params, module), ("metadata.managedFields", "status"))
+    changes = ChangeSet(DiffStyle.of(module.params, module), ("metadata.managedFields", "status"))
     with changes.reported_in({"rollback_info": []}) as result:
         picked = _pick(api, task.target)
         revisions = [revision_to_restore(api, ref, live, task.to_revision) for ref, live in picked]

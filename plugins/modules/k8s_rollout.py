@@ -136,7 +136,7 @@ def run(module: Module) -> Result:
     if not picked:
         module.warn(f"The selectors match no {target.kind}.")
     patches = [_restart(ref, live) if state == "restarted" else _pause(ref, state == "paused") for ref, live in picked]
-    style = DiffStyle.if_asked(module.params, module)
+    style = DiffStyle.of(module.params, module)
     changes = ChangeSet(style, ("metadata.managedFields", "status"), single=bool(target.name))
     resources: list[Object] = []
     with changes.reported_in({"resources": resources}) as result:

@@ -123,7 +123,7 @@ def run(module: Module) -> Result:
 
     api = Api.of(module)
     change, node = change_spec(api, read_node(api, name, f"Node '{name}' has not been found."), edit)
-    changes = ChangeSet(DiffStyle.if_asked(module.params, module), single=True)
+    changes = ChangeSet(DiffStyle.of(module.params, module), single=True)
     changed = changes.add(change)
     predicted = present and changed and module.check_mode
     removing = not present and change.before["taints"]

@@ -101,7 +101,7 @@ class TaskOptions:
             check_mode=bool(getattr(module, "check_mode", False)),
             hidden_fields=tuple(given.get("hidden_fields", ())),
             # A diff would print the token.
-            diff=None if given.get("subresource") == "token" else DiffStyle.if_asked(params, module),
+            diff=None if given.get("subresource") == "token" else DiffStyle.of(params, module),
         )
 
     def wait_for(self, resource: Resource) -> Wait | None:

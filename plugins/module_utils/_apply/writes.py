@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from .._cluster.client import conflicts
 from .._cluster.client.api import Api, resource_version
 from .._cluster.client.change import Change
-from .._cluster.client.conflicts import guarded
+from .._cluster.client.conflicts import guarded, update_even_if_busy
 from .._cluster.client.errors import ApiError, RequestError
 from .._cluster.client.ref import Ref
 from .._cluster.client.request import JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH
@@ -46,13 +44,11 @@ def update(api: Api, ref: Ref, document: Object, live: Object, options: WriteOpt
     if resource_version(document):
         written = _Attempt(api, ref, document, options, live, guard=document, is_busy=False).write()
         return Change(ref, options.update_method, live, written)
-    conflicts_so_far = itertools.count()
 
-    def write(current: Object) -> Object:
-        is_busy = next(conflicts_so_far) >= conflicts.ATTEMPTS_FOR_EXACT_DIFF
+    def write(current: Object, is_busy: bool) -> Object:
         return _Attempt(api, ref, document, options, current, guard=current, is_busy=is_busy).write()
 
-    return conflicts.update(api, ref, live, write, options.update_method)
+    return update_even_if_busy(api, ref, live, write, options.update_method)
 
 
 @dataclass(frozen=True)
@@ -64,7 +60,6 @@ class _Attempt:
     live: Object
     # Has the resource version that the object must still have.
     guard: Object
-    # Other writers keep getting in between.
     is_busy: bool
 
     def write(self) -> Object:
@@ -85,7 +80,6 @@ class _Attempt:
         return with_fields_of(self.live, self.document, self.options.ignore_fields)
 
     def _guard_of_plain_document(self) -> Object:
-        """A write that takes nothing from the live object can undo nothing, so a busy object need not fail it."""
         return {} if self.is_busy and not self.options.ignore_fields else self.guard
 
     def _patch(self, content_type: str) -> Object:

@@ -69,8 +69,7 @@ class ServerSideApply:
         """The server removes no key that was applied as `stringData`, so first come to own them as `data`."""
         owning = self.send(api, ref, guarded(deep_merge(document, {"data": dropped}), guard))
         if api.dry_run:
-            shown: Object = hide_fields(owning, [f"data[{key}]" for key in dropped])
-            return shown
+            return hide_fields(owning, [f"data[{key}]" for key in dropped])
         return self.send(api, ref, _unguarded(document))
 
     def _take_over(
@@ -83,8 +82,7 @@ class ServerSideApply:
         if api.dry_run:
             # The dry run has removed nothing, because the fields were not handed over.
             removed = three_way_merge(last_applied(live), annotated(document), predicted)
-            shown: Object = hide_fields(removed, [f"metadata.annotations[{LAST_APPLIED}]"])
-            return shown
+            return hide_fields(removed, [f"metadata.annotations[{LAST_APPLIED}]"])
         api.patch(ref, guarded({"metadata": {"managedFields": handed_over(document, live, self.manager)}}, guard))
         return self.send(api, ref, _unguarded(document))
 
@@ -106,8 +104,7 @@ def _is_ignored(key: str, ignored: Sequence[FieldPath]) -> bool:
 
 def _unguarded(document: Object) -> Object:
     """For a second write, once the first has met the user's own resource version."""
-    unguarded: Object = hide_fields(document, ["metadata.resourceVersion"])
-    return unguarded
+    return hide_fields(document, ["metadata.resourceVersion"])
 
 
 def _is_whole_object(api: Api, ref: Ref, document: Object) -> bool:

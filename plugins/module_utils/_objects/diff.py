@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from .._runtime.data import Object, same
 from .._runtime.masking.secret_objects import LAST_APPLIED, is_secret, mask_secret
-from .._runtime.module import Options
+from .._runtime.module import Options, Params
 from .hidden_fields import hide_fields
 from .input.yaml_io import dump
 from .merging.patch_strategies import Items, MissingKey, Strategy, by_key, strategy_for
@@ -32,7 +32,8 @@ class DiffStyle:
     masks_values: bool = False
 
     @classmethod
-    def if_asked(cls, params: Mapping[str, Any], module: object) -> DiffStyle | None:
+    def of(cls, params: Params, module: object) -> DiffStyle | None:
+        """Return None without --diff."""
         return cls(params.get("diff_format") == "yaml") if getattr(module, "_diff", False) else None
 
     def render(self, subject: object, before: Object, after: Object, hidden_fields: Iterable[str] = ()) -> Object:

@@ -15,13 +15,13 @@ HASHED_KINDS = ("ConfigMap", "Secret")
 _LETTERS = str.maketrans("013ae", "ghkmt")
 
 
-def name_field(definition: Object) -> str:
+def _name_field(definition: Object) -> str:
     return "name" if dig(definition, "metadata", "name") else "generateName"
 
 
 def hashed_name(definition: Object) -> str:
     """Return the name, or else the generateName, followed by the hash."""
-    field = name_field(definition)
+    field = _name_field(definition)
     name = dig(definition, "metadata", field) or ""
     stored = as_stored(definition)
     content = {"data": _sorted(stored.get("data", "")), "kind": definition["kind"], field: name}
@@ -34,7 +34,7 @@ def hashed_name(definition: Object) -> str:
 
 def with_hashed_name(document: Object) -> Object:
     """Any other kind than a ConfigMap or Secret keeps its name."""
-    field = name_field(document)
+    field = _name_field(document)
     if document["apiVersion"] != "v1" or document["kind"] not in HASHED_KINDS or not document["metadata"].get(field):
         return document
     return {**document, "metadata": {**document["metadata"], field: hashed_name(document)}}

@@ -6,11 +6,13 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from .._runtime.data import Object
+
 _STEP = re.compile(r"\[([^\]]*)\]|([^.\[]+)")
 _GONE = object()
 
 
-def hide_fields(definition: Any, hidden_fields: Iterable[str] | None) -> Any:
+def hide_fields(definition: Object, hidden_fields: Iterable[str] | None) -> Object:
     """Return the object without these paths, and without the maps and lists that this leaves empty."""
     paths = [[bracketed or plain for bracketed, plain in _STEP.findall(path)] for path in hidden_fields or ()]
     remains = _without(definition, [path for path in paths if path])

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
-from .targets import real_selectors
 
 _KEY = r"(?P<key>[\w./-]+)"
 _REQUIREMENT = re.compile(
@@ -30,20 +28,6 @@ def matches(selectors: Iterable[str], labels: Mapping[str, object] | None) -> bo
     requirements = [part for selector in selectors if selector.strip() for part in _SEPARATOR.split(selector)]
     verdicts = [_holds(requirement.strip(), present) for requirement in requirements]
     return all(verdicts)
-
-
-def filter_message(selectors: Sequence[str], candidate: Object, warn: Callable[[str], None]) -> str | None:
-    """Return the message for an object that the task's label_selectors rule out, and None for one that they match."""
-    try:
-        if selectors and not real_selectors(selectors):
-            raise ValueError("it is blank")
-        if matches(selectors, dig(candidate, "metadata", "labels")):
-            return None
-    except ValueError as error:
-        warn(f"label_selectors matches nothing: {error}")
-    kind = candidate.get("kind")
-    name, namespace = dig(candidate, "metadata", "name"), dig(candidate, "metadata", "namespace")
-    return f"resource 'kind={kind},name={name},namespace={namespace}' filtered by label_selectors."
 
 
 def check_requirements(labels: Sequence[str], fields: Sequence[str] = (), option: str = "label_selectors") -> None:

@@ -42,7 +42,7 @@ class Scaling:
             params["resource_version"],
             params["continue_on_error"],
             Wait.of(params, module.progress),
-            DiffStyle.if_asked(params, module),
+            DiffStyle.of(params, module),
         )
 
 

@@ -19,7 +19,7 @@ Write = Callable[[Object], Object]
 # For a write that is computed from the object: sent unguarded, it could undo another writer's change.
 _ATTEMPTS = 40
 # For a write that is not: the guard only keeps a controller's update from counting as our change.
-ATTEMPTS_FOR_EXACT_DIFF = 3
+_ATTEMPTS_FOR_EXACT_DIFF = 3
 _CREATE_OR_UPDATE_ATTEMPTS = 3
 
 
@@ -56,17 +56,15 @@ def update(api: Api, ref: Ref, live: Object, write: Write, method: str = "update
             before = live
 
 
-def update_with_own_diff(api: Api, ref: Ref, live: Object, write: Write, method: str = "update") -> Change:
-    """Send a write that takes nothing from what was read, such that before and after differ by it alone.
+def update_even_if_busy(
+    api: Api, ref: Ref, live: Object, write: Callable[[Object, bool], Object], method: str = "update"
+) -> Change:
+    """Call `write(live, is_busy)`, where `is_busy` says that other writers keep getting in between.
 
-    It can undo nothing, so it goes without its guard to an object that other writers keep changing.
+    A write that takes nothing from what was read can undo nothing, and may then go without its guard.
     """
-    conflicts_so_far = itertools.count()
-
-    def write_even_if_busy(current: Object) -> Object:
-        return write(current if next(conflicts_so_far) < ATTEMPTS_FOR_EXACT_DIFF else _without_version(current))
-
-    return update(api, ref, live, write_even_if_busy, method)
+    conflicts = itertools.count()
+    return update(api, ref, live, lambda current: write(current, next(conflicts) >= _ATTEMPTS_FOR_EXACT_DIFF), method)
 
 
 def create_or_update(
@@ -103,8 +101,3 @@ def read_past_cache(api: Api, ref: Ref) -> Object | None:
         return api.silent_dry_run().patch(ref, {})
     except RequestError:
         return None
-
-
-def _without_version(live: Object) -> Object:
-    metadata = {key: value for key, value in live["metadata"].items() if key != "resourceVersion"}
-    return {**live, "metadata": metadata}

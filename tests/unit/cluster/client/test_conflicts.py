@@ -5,7 +5,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.co
     create_or_update,
     guarded,
     update,
-    update_with_own_diff,
+    update_even_if_busy,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import CONFIG_MAPS, Ref
@@ -61,7 +61,7 @@ def test_endless_conflicts_fail_and_no_write_loses_its_guard(monkeypatch):
 
 def test_a_busy_object_does_not_fail_a_plain_patch():
     api = stub_api(409, stored(2), 409, stored(3), 409, stored(4), stored(9))
-    update_with_own_diff(api, REF, stored(1), writer(api))
+    update_even_if_busy(api, REF, stored(1), lambda live, is_busy: writer(api)({} if is_busy else live))
     assert guards(api) == ["1", "2", "3", None]
 
 
