@@ -28,6 +28,9 @@ breaking_changes:
     context has to name its kubeconfig itself.
   - kubeconfig - an item without a name, an unknown ``behavior`` and an empty ``dest`` are refused. Correct them, or
     leave them out.
+  - Connecting - an empty ``kubeconfig`` or ``api_key`` counts as not given, so its ``K8S_AUTH_`` variable applies. Unset
+    the variable if the task is not to use it.
+  - pods inventory - a blank selector is refused, instead of selecting all pods. Leave it out to list them all.
 minor_changes:
   - When the API server refuses a request, every module's failure has the HTTP status under ``error``.
   - kubectl connection - the token and the password are marked as secret, so ansible-core 2.22 masks them everywhere.

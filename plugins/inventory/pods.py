@@ -148,13 +148,14 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         return pods
 
     def _words(self, option: str) -> list[str]:
-        return [str(word) for word in self.get_option(option) or []]
+        words = [str(word) for word in self.get_option(option) or []]
+        if not all(word.strip() for word in words):
+            raise CoreException(f"{option} holds an empty item. Give it a value, or leave it out to list all pods.")
+        return words
 
     def _list(self, connection: Connection) -> list[Object]:
         api = Api.open(connection, run_directory, Display().warning)
         namespaces, labels, fields = map(self._words, _FILTERS)
-        if "" in namespaces:
-            raise CoreException("namespaces holds an empty name")
         pods: list[Object] = []
         for namespace in namespaces or [""]:
             ref = api.select(PODS, namespace, labels=labels, fields=["status.phase=Running", *fields])

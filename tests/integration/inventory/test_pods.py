@@ -89,6 +89,7 @@ class TestHostsGroupsAndVariables:
         [
             ({"selector": "a"}, "unknown options for kubernetes.core.pods: selector"),
             ({"label_selectors": ["a b"]}, "Failed to list pods"),
+            ({"label_selectors": [" "]}, "label_selectors holds an empty item"),
         ],
     )
     def test_a_bad_source_names_its_cause(self, stage, options, text):

@@ -112,6 +112,8 @@ def _from_environment(environment: Mapping[str, str], name: str, spellings: tupl
 def _converted(name: str, value: Any) -> Any:
     """Lookups, inventories and variables give text where a module's options have been converted already."""
     kind = CONNECTION_OPTIONS[name]["type"]
+    if name in ("kubeconfig", "api_key") and not value:
+        return None  # As in kubectl, an empty one does not hide the variable, which may name another cluster or user.
     if kind == "float" and value is not None:
         return _as_seconds(name, value)
     if isinstance(value, os.PathLike):

@@ -48,6 +48,14 @@ def test_option_beats_keyword_beats_environment(monkeypatch):
     assert settings.impersonation == (("Impersonate-Group", "a"), ("Impersonate-Group", "b"))
 
 
+def test_an_empty_option_does_not_hide_its_variable(monkeypatch, tmp_path):
+    (tmp_path / "config").write_text(json.dumps(kubeconfig({"token": "of-the-file"})))
+    monkeypatch.setenv("K8S_AUTH_KUBECONFIG", str(tmp_path / "config"))
+    monkeypatch.setenv("K8S_AUTH_API_KEY", "of-the-variable")
+    found = resolve({"kubeconfig": "", "api_key": ""})
+    assert (found.host, authorization(found)) == ("https://file.test", "Bearer of-the-variable")
+
+
 def test_the_first_file_wins(tmp_path):
     entry = "clusters: [{name: c, cluster: {server: 'https://%s.test'}}]\ncurrent-context: %s\n"
     contexts = "contexts: [{name: two, context: {cluster: c, namespace: ns}}]"
