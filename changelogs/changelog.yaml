@@ -27,7 +27,7 @@ releases:
       - k8s_rollback - new option ``to_revision``, and StatefulSets can be rolled
         back.
       release_summary: An independent implementation that replaces kubernetes.core
-        6.6.0. Playbooks need no change; ``docs/differences.md`` lists where a result
+        6.6.0. Playbooks need no change; ``docs/migrating.md`` lists where a result
         differs.
       security_fixes:
       - A name such as ``..`` is refused, rather than becoming part of the request's

@@ -1,4 +1,4 @@
-"""What docs/switching.md says about coming from the reference, and about going back to it."""
+"""What docs/migrating.md says about coming from the reference, and about going back to it."""
 
 import json
 import re
@@ -20,7 +20,7 @@ TCP, UDP = ({"containerPort": 53, "protocol": protocol} for protocol in ("TCP", 
 
 
 def test_the_trial_loads_this_collection_and_writes_nothing(play, kube, ns, tmp_path):
-    install, trial, *_ = re.findall(r"```sh\n(.*?)```", (CHECKOUT / "docs/switching.md").read_text("utf-8"), re.DOTALL)
+    install, trial, *_ = re.findall(r"```sh\n(.*?)```", (CHECKOUT / "docs/migrating.md").read_text("utf-8"), re.DOTALL)
     play.write({"tasks": [task("k8s", definition=config_map("c"), namespace=ns)]}).rename(tmp_path / "site.yml")
     environment = {**play.environment, "ANSIBLE_COLLECTIONS_PATH": str(others.reference())}
     for script, directory in ((install, CHECKOUT), (trial, tmp_path)):
