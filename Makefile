@@ -23,7 +23,7 @@ export UV_DEFAULT_INDEX ?= $(or $(PIP_INDEX_URL),https://pypi.org/simple)
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow test-downstream test-parity test-parity-sample test-versions test-oldest-kubernetes tox
-.PHONY: lint sanity docs build bench shell tools programs other-environments
+.PHONY: test-seeds lint sanity docs build bench shell tools programs other-environments
 
 demo: $(VENV)/.base
 	$(PY) -m devel.demo
@@ -32,7 +32,10 @@ test: $(VENV)/.tools
 	$(PYTEST) -m "not slow and not downstream" $(ARGS)
 
 test-slow: $(VENV)/.tools
-	$(PYTEST) -m slow $(ARGS)
+	$(PYTEST) -m "slow and not further_seed" $(ARGS)
+
+test-seeds: $(VENV)/.tools
+	$(PYTEST) -m further_seed $(ARGS)
 
 test-downstream: $(VENV)/.tools
 	$(PY) -m pytest -q tests/downstream $(ARGS)

@@ -18,7 +18,10 @@ from tests.support.pods import server_of
 
 EDITS = 3
 SAMPLE = (0, 33)
-FULL_RUN = [pytest.param(seed, 253, marks=pytest.mark.slow) for seed in range(1, 5)]
+FULL_RUN = [
+    pytest.param(1, 253, marks=pytest.mark.slow),
+    *(pytest.param(seed, 253, marks=[pytest.mark.slow, pytest.mark.further_seed]) for seed in (2, 3, 4)),
+]
 # Written by controllers, or different in its spelling alone.
 UNCOMPARED_ANNOTATIONS = (LAST_APPLIED, "deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation")
 
