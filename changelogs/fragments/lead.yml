@@ -14,6 +14,7 @@ breaking_changes:
   - k8s_taint - ``replace`` removes the other taints even if no given taint is new, and an empty ``taints`` is then
     refused. List every taint that the node should keep; those that Kubernetes derives from the node's state stay.
 minor_changes:
+  - The recipes have an execution environment with helm, for AWX.
   - k8s_metadata, k8s_rollout - add ``all_namespaces``.
   - k8s_scale - a task for a Job or for several objects shows a diff in every format.
 bugfixes:

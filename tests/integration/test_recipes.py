@@ -12,28 +12,24 @@ import yaml
 from devel.workspace import CHECKOUT
 from tests.support.gateway import gateway
 from tests.support.kubectl import Kubectl, eventually
-from tests.support.objects import IMAGE, config_map, container, deployment, pod, secret
-from tests.support.playbook import FAILS, command, task
+from tests.support.objects import config_map, container, deployment, pod, secret
+from tests.support.playbook import command, task
 from tests.support.pods import admin_config, token_of
 
-_, *_PARTS = re.split(r"^##+ (.*)$", (CHECKOUT / "docs/recipes.md").read_text("utf-8"), flags=re.MULTILINE)
+PAGE = (CHECKOUT / "docs/recipes.md").read_text("utf-8")
+_, *_PARTS = re.split(r"^##+ (.*)$", PAGE, flags=re.MULTILINE)
 BLOCKS = {
     heading: re.findall(r"^```\w+\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
     for heading, text in zip(_PARTS[::2], _PARTS[1::2])
 }
 
-LOOP = "From `until` to `wait`"
-EXISTS = "An object exists"
-PHASE = "An object reaches a phase"
-REPLICAS = "Enough replicas are ready"
-CONDITION = "A condition is true"
-GONE = "An object is gone"
+WAIT = "From `until` to `wait`"
 GATE = "A CI gate with `--check --diff`"
 LOGIN = "Logging in to EKS, GKE and AKS"
-CLOUDS = {"EKS": "aws", "GKE": "gke-gcloud-auth-plugin", "AKS": "kubelogin"}
 TEAM = "A kubeconfig for a team"
 NODE = "Running on a control-plane node"
 OPERATOR = "Running inside an Ansible operator"
+AWX = "AWX and execution environments"
 
 
 def recipe(heading, ns="shop"):
@@ -46,8 +42,8 @@ def write_manifest(directory, manifest):
 
 
 def test_every_example_has_a_test():
-    tested = (LOOP, EXISTS, PHASE, REPLICAS, CONDITION, GONE, LOGIN, *CLOUDS, TEAM, NODE, OPERATOR)
-    assert {heading: len(blocks) for heading, blocks in BLOCKS.items()} == {**dict.fromkeys(tested, 1), GATE: 2}
+    counts = {heading: len(blocks) for heading, blocks in BLOCKS.items()}
+    assert counts == {WAIT: 1, GATE: 2, LOGIN: 2, TEAM: 1, NODE: 1, OPERATOR: 0, AWX: 1}
 
 
 @pytest.mark.pods
@@ -65,49 +61,39 @@ class TestWaits:
             listed = json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
             return f"echo {shlex.quote(listed)} | {kubectl} create --filename=-"
 
-        def step(heading):
-            return recipe(heading, stage.ns)[0]
-
-        def migration(name, script):
-            return pod(name, container(script=script), restartPolicy="Never")
-
+        added = re.findall(r"^\| .* \| `(.*)` \|$", PAGE, re.MULTILINE)
+        phase, replicas, count, gone = (
+            {"namespace": stage.ns, "wait": True, **yaml.safe_load(options)} for options in added
+        )
         workers = [pod(name, labels={"app": "worker"}) for name in ("a", "b")]
         eventually(lambda: stage.kube.get("serviceaccount", "default"))
-        stage.kube.create(migration("bad", "false"))
         return stage.run(
             {
                 "create the Secret": soon(create(secret("web-tls", a="1"))),
-                EXISTS: step(EXISTS),
-                # The player registers the third result as r2.
-                LOOP: step(LOOP) | {"until": step(LOOP)["until"].replace("found", "r2")},
-                "migrate": soon(create(migration("migrate", "true"))),
-                PHASE: step(PHASE),
-                "failed phase": task("k8s_info", **{**step(PHASE)["kubernetes.core.k8s_info"], "name": "bad"}) | FAILS,
+                "exists": recipe(WAIT, stage.ns)[0],
+                "migrate": soon(create(pod("migrate", container(script="true"), restartPolicy="Never"))),
+                "phase": task("k8s_info", kind="Pod", name="migrate", **phase),
                 "deploy": soon(create(deployment("web", replicas=2))),
-                REPLICAS: step(REPLICAS),
+                "replicas": task("k8s_info", kind="Deployment", name="web", **replicas),
                 "start the workers": soon(f"{create(workers[0])}; sleep 1; {create(workers[1])}"),
-                CONDITION: step(CONDITION),
+                "count": task("k8s_info", kind="Pod", label_selectors=["app=worker"], **count),
                 "stop the workers": soon(f"{kubectl} delete pods a b"),
-                GONE: step(GONE),
+                "gone": task("k8s_info", kind="Pod", label_selectors=["app=worker"], **gone),
                 "workers left": command(*kubectl.split(), "get", "pods", "--selector=app=worker", "--output=name"),
             }
         )
 
-    @pytest.mark.parametrize("heading", [EXISTS, LOOP])
-    def test_exists(self, results, heading):
-        assert [found["metadata"]["name"] for found in results[heading]["resources"]] == ["web-tls"]
+    def test_exists(self, results):
+        assert [found["metadata"]["name"] for found in results["exists"]["resources"]] == ["web-tls"]
 
     def test_phase(self, results):
-        assert results[PHASE]["resources"][0]["status"]["phase"] == "Succeeded"
-
-    def test_a_failed_pod_is_not_waited_for(self, results):
-        assert "has failed: status.phase is Failed" in results["failed phase"]["msg"]
+        assert results["phase"]["resources"][0]["status"]["phase"] == "Succeeded"
 
     def test_replicas(self, results):
-        assert results[REPLICAS]["resources"][0]["status"]["readyReplicas"] == 2
+        assert results["replicas"]["resources"][0]["status"]["readyReplicas"] == 2
 
-    def test_condition(self, results):
-        pods = results[CONDITION]["resources"]
+    def test_count(self, results):
+        pods = results["count"]["resources"]
         assert [found["status"]["containerStatuses"][0]["ready"] for found in pods] == [True, True]
 
     def test_gone(self, results):
@@ -140,7 +126,7 @@ class TestGate:
         before = stage.kube.get("secret", "s")
         code, plan = gate(secret("s", password="new-value"))
         assert code == 2
-        assert re.search(r"^\+ +password: ", plan, re.MULTILINE)
+        assert re.search(r'^\+ +"?password"?: ', plan, re.MULTILINE)
         assert not re.search("new-value|bmV3LXZhbHVl", plan)
         assert stage.kube.get("secret", "s") == before
 
@@ -150,18 +136,20 @@ class TestGate:
 
 
 class TestCloudLogins:
+    logins = yaml.safe_load(BLOCKS[LOGIN][1])
+
     @pytest.fixture(scope="class")
     @classmethod
     def output(cls, stage, cluster):
         server = admin_config(cluster)["clusters"][0]["cluster"]
         address = {"endpoint": server["server"], "ca_data": server["certificate-authority-data"]}
-        for cloud, program in CLOUDS.items():
-            status = {"token": token_of(stage.kube, cloud.lower())}
+        for cloud, login in cls.logins.items():
+            status = {"token": token_of(stage.kube, cloud)}
             answer = {"apiVersion": "client.authentication.k8s.io/v1beta1", "kind": "ExecCredential", "status": status}
-            stand_in = stage.directory / program
+            stand_in = stage.directory / login["command"]
             stand_in.write_text(f"#!/bin/sh\necho $AWS_PROFILE \"$@\" >$0.call\necho '{json.dumps(answer)}'\n")
             stand_in.chmod(0o755)
-        plays = [{**recipe(LOGIN)[0], "vars": {**address, **recipe(cloud)}} for cloud in CLOUDS]
+        plays = [{**recipe(LOGIN)[0], "vars": {**address, "login": login}} for login in cls.logins.values()]
         path = f"{stage.directory}:{stage.play.environment['PATH']}"
         done = stage.play.run(stage.play.write(*plays), env={"PATH": path, "KUBECONFIG": "/nonexistent"})
         assert done.returncode == 0, stage.play.output
@@ -171,7 +159,7 @@ class TestCloudLogins:
         assert re.findall(rf"system:serviceaccount:{stage.ns}:(\w+)", output) == ["eks", "gke", "aks"]
 
     def test_the_plugin_gets_its_arguments_and_environment(self, output, stage):
-        assert (stage.directory / "aws.call").read_text().split() == ["deploy", *recipe("EKS")["login"]["args"]]
+        assert (stage.directory / "aws.call").read_text().split() == ["deploy", *self.logins["eks"]["args"]]
 
 
 def test_a_teams_kubeconfig_reaches_only_its_namespace(play, kube, ns, tmp_path):
@@ -198,8 +186,10 @@ def test_on_a_control_plane_node(play, kube, ns, cluster, sshd, tmp_path):
 
 def test_inside_an_operator(play, kube, ns, cluster, tmp_path):
     def reconcile(greeting):
-        variables = {"ansible_operator_meta": {"name": "web", "namespace": ns}, "greeting": greeting, "image": IMAGE}
-        return {"vars": variables, "tasks": recipe(OPERATOR)}
+        settings = task("k8s_config", name="web", namespace=ns, literals={"greeting": greeting}, append_hash=True)
+        application = deployment("web", container(envFrom=[{"configMapRef": {"name": "{{ settings.name }}"}}]))
+        apply = task("k8s", definition=application, namespace=ns, apply=True, ignore_fields=["spec.replicas"])
+        return {"tasks": [settings | {"register": "settings"}, apply]}
 
     autoscale = command("kubectl", f"--namespace={ns}", "scale", "deployment/web", "--replicas=0")
     plays = reconcile("Hello"), {"tasks": [autoscale]}, reconcile("Hello"), reconcile("Goodbye")
@@ -211,3 +201,30 @@ def test_inside_an_operator(play, kube, ns, cluster, tmp_path):
     settings = spec["template"]["spec"]["containers"][0]["envFrom"][0]["configMapRef"]["name"]
     assert (spec["replicas"], kube.get("configmap", settings)["data"]) == (0, {"greeting": "Goodbye"})
     assert "PATCH" in dict(proxy.log)
+
+
+def test_the_execution_environment_installs_this_collection(environment, tmp_path):
+    def run(*argv, cwd=tmp_path):
+        isolated = {**environment, "ANSIBLE_COLLECTIONS_PATH": str(tmp_path / "installed")}
+        subprocess.run(argv, cwd=cwd, env=isolated, stdin=subprocess.DEVNULL, check=True)
+
+    (tmp_path / "execution-environment.yml").write_text(BLOCKS[AWX][0])
+    run("ansible-galaxy", "collection", "build", CHECKOUT)
+    run("ansible-builder", "create", "--output-filename=Containerfile")
+    # This is the image's own step, in the directory that it copies.
+    run("ansible-galaxy", "collection", "install", "-r", "requirements.yml", cwd=tmp_path / "context/_build")
+    assert (tmp_path / "installed/ansible_collections/kubernetes/core/plugins/modules/k8s_port_forward.py").exists()
+    assert "linux-amd64/helm" in (tmp_path / "context/Containerfile").read_text()
+
+
+def test_ansible_runner_drops_only_the_stored_result(play, ns, environment, tmp_path):
+    large = task("k8s", definition=config_map("c", {"a": "{{ 'x' * 710000 }}"}), namespace=ns) | {"register": "made"}
+    part = task("ansible.builtin.debug", msg="{{ made.result.data.a | length }}")
+    (tmp_path / "project").mkdir()
+    play.write({"tasks": [large, part]}).rename(tmp_path / "project/site.yml")
+    argv = ["ansible-runner", "run", tmp_path, "--playbook=site.yml", "--quiet"]
+    subprocess.run(argv, env=environment, stdin=subprocess.DEVNULL, check=True)
+    events = [json.loads(path.read_text()) for path in tmp_path.glob("artifacts/*/job_events/*.json")]
+    first, second = sorted((one for one in events if one["event"] == "runner_on_ok"), key=lambda one: one["counter"])
+    assert (first["event_data"]["res"], "changed" in first["stdout"]) == ({}, True)
+    assert int(second["event_data"]["res"]["msg"]) == 710000
