@@ -33,7 +33,7 @@ NODE_PACKAGES = {
 }
 SSH_PACKAGES = {"openssh-server": "sshd", "openssh-client": "ssh"}
 BARE_HOST_PACKAGES = {f"python3-{name}": f"/usr/lib/python3/dist-packages/{name}" for name in ("yaml", "urllib3")}
-_HELM_TEST_PACKAGES = {"docker-registry": "docker-registry", "git": "git"}
+_OTHER_TEST_PACKAGES = {"docker-registry": "docker-registry", "git": "git", "redis-tools": "redis-cli"}
 
 
 def kubernetes() -> Path:
@@ -96,7 +96,7 @@ def from_debian(packages: Mapping[str, str]) -> str | None:
 
 
 def _install_all() -> str | None:
-    packages = {**NODE_PACKAGES, **SSH_PACKAGES, **BARE_HOST_PACKAGES, **_HELM_TEST_PACKAGES}
+    packages = {**NODE_PACKAGES, **SSH_PACKAGES, **BARE_HOST_PACKAGES, **_OTHER_TEST_PACKAGES}
     with ThreadPoolExecutor() as threads:
         obstacle = threads.submit(from_debian, packages)
         kubernetes()

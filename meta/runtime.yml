@@ -21,6 +21,7 @@ action_groups:
     - k8s_json_patch
     - k8s_log
     - k8s_metadata
+    - k8s_port_forward
     - k8s_rollback
     - k8s_rollout
     - k8s_rollout_info

@@ -135,6 +135,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.r
     ready_if,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.arg_specs import WAIT_ARG_SPEC
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.selector import field_requirement
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, dig
@@ -146,7 +147,6 @@ from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module im
     Spec,
     execute,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils.args_common import WAIT_ARG_SPEC
 
 SPEC = Spec(
     {

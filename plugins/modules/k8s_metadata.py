@@ -134,6 +134,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.di
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError, explained
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import Ref
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import ALL_NAMESPACES_OPTION, Target
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.arg_specs import NAME_ARG_SPEC
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, dig
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
@@ -147,7 +148,6 @@ from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module im
     Spec,
     execute,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC
 
 SPEC = Spec(
     {

@@ -123,6 +123,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ap
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import Ref
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import ALL_NAMESPACES_OPTION, Target
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.arg_specs import NAME_ARG_SPEC
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
@@ -143,7 +144,6 @@ from ansible_collections.kubernetes.core.plugins.module_utils._workloads.rollout
     ROLLOUT_WAIT_OPTIONS,
     await_rollout,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC
 
 SPEC = Spec(
     {

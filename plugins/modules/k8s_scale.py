@@ -96,10 +96,10 @@ duration:
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import ALL_NAMESPACES_OPTION
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.arg_specs import NAME_ARG_SPEC, RESOURCE_ARG_SPEC
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils._workloads.scale import Scaling, scale_all
-from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC, RESOURCE_ARG_SPEC
 
 SPEC = Spec(
     {

@@ -249,9 +249,9 @@ from ansible_collections.kubernetes.core.plugins.module_utils._pods.choice impor
     choose_pod,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.http.client import PodClient, authority_of
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.http.ports import check_port, pod_port, service_port
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.http.request import HttpRequest, PodTls
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.http.response import Expectation
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.ports import check_port, ports_of
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.websocket import DeadlinePassed
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
@@ -316,12 +316,9 @@ def _client(
 ) -> PodClient:
     members = choice.members(api)
     pod = choose_pod(api, members)
-    if members.ref.resource.group_kind == "Service":
-        outer_port, target_port = service_port(members.owner, wanted_port)
-        host, port = f"{members.ref.name}.{members.ref.namespace}.svc", pod_port(pod, target_port)
-    else:
-        host, port = "localhost", pod_port(pod, wanted_port)
-        outer_port = port
+    outer_port, port = ports_of(members, pod, wanted_port)
+    is_service = members.ref.resource.group_kind == "Service"
+    host = f"{members.ref.name}.{members.ref.namespace}.svc" if is_service else "localhost"
     return PodClient(api, Ref(PODS).of(pod), port, request.header("Host") or authority_of(host, outer_port, tls), tls)
 
 

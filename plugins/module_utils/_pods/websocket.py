@@ -43,6 +43,8 @@ class DeadlinePassed(RequestError):
 class WebSocket:
     def __init__(self, response: Any, deadline: float, silence_limit: float) -> None:
         self.deadline = deadline
+        # A socket from which the outgoing messages are read. Its data ends a wait too.
+        self.source: socket.socket | None = None
         self._silence_limit = silence_limit
         self._response = response
         self._socket = response.connection.sock
@@ -144,6 +146,8 @@ class WebSocket:
             events |= selectors.EVENT_WRITE
         with selectors.DefaultSelector() as selector:
             selector.register(self._socket, events)
+            if self.source and self._writable and not self._unsent:
+                selector.register(self.source, selectors.EVENT_READ)
             ready = selector.select(min(self.deadline, self._next_ping) - time.monotonic())
         if any(happened & selectors.EVENT_WRITE for _key, happened in ready):
             self._send()

@@ -152,6 +152,7 @@ def test_every_k8s_module_takes_the_groups_defaults(play, proxy):
         "k8s_log": {"name": "none"},
         "k8s_metadata": {**named, "labels": {"a": "b"}},
         "k8s_rollback": named,
+        "k8s_port_forward": {"name": "none", "timeout": 0.1},
         "k8s_rollout": {"name": "none", "state": "paused"},
         "k8s_rollout_info": {"name": "none"},
         "k8s_run": {"image": "none"},

@@ -72,6 +72,7 @@ def tasks(ns, node):
         "k8s_certificate": task("k8s_certificate", signer_name="example.test/none", requestors=["a"], state="denied"),
         "k8s_run": task("k8s_run", image="localhost/busybox:1", argv=["true"], **here) | CHECK,
         "k8s_uri": task("k8s_uri", kind="Pod", name="p", port=8080, path="/hostname", **here),
+        "k8s_port_forward": task("k8s_port_forward", kind="Pod", name="p", port=8080, **here) | CHECK,
         "k8s_taint": task("k8s_taint", name=node, taints=[{"key": "k", "effect": "NoSchedule"}]),
         "k8s_drain": task("k8s_drain", name=node) | CHECK,
         "kubeconfig": task("kubeconfig", path="made.kubeconfig", users=[{"name": "u", "user": {"token": "t0ken"}}]),
@@ -182,7 +183,11 @@ def test_no_task_of_the_other_runs_was_in_the_worker(other):
 
 def test_only_unusual_arguments_leave_the_worker(worker):
     reasons = re.findall("ordinary path, because (.*)", worker.output)
-    assert reasons == ["its arguments are not valid", "api_version is given under two names"]
+    assert reasons == [
+        "its arguments are not valid",
+        "api_version is given under two names",
+        "a copy of the worker would keep all of the play's variables in memory",
+    ]
 
 
 def test_returned_text_is_not_rendered_again(worker):

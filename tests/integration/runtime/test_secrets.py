@@ -54,6 +54,7 @@ def kubernetes_tasks(ns):
         "k8s_json_patch": {**workload, "patch": []},
         "k8s_log": {"name": "p", "namespace": ns},
         "k8s_metadata": {"kind": "Secret", "name": "s", "namespace": ns, "labels": {"a": "b"}},
+        "k8s_port_forward": {**closed_port, "timeout": 0.1},
         "k8s_rollback": workload,
         "k8s_rollout": {**workload, "state": "resumed"},
         "k8s_rollout_info": workload,
@@ -146,7 +147,7 @@ def test_no_secret_is_shown_or_left(play, kube, ns, cluster, proxy, tmp_path):
         )
 
     assert f"ok={len(tasks)} " in play.output
-    assert "ignored=48 " in play.output
+    assert "ignored=51 " in play.output
     assert any("--kube" in line or "helm" in line for line in arguments)
     left = [
         file.read_text(errors="replace")

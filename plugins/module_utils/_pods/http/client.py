@@ -12,9 +12,10 @@ from urllib.parse import urljoin, urlsplit
 from ..._cluster.client.api import Api
 from ..._cluster.client.errors import RequestError
 from ..._cluster.client.ref import Ref
+from ..tunnel import ConnectionRefused, Tunnel
 from .request import HttpRequest, PodTls, escaped
 from .response import Expectation, HttpResponse
-from .tunnel import ConnectionRefused, Stream, StreamSocket, TlsStream, Tunnel
+from .streams import Stream, StreamSocket, TlsStream
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _MAX_REDIRECTS = 10

@@ -2,21 +2,31 @@
 
 from __future__ import annotations
 
-from ..._runtime.data import Object, dig
-from ..._runtime.errors import CoreException
+from .._runtime.data import Object, dig
+from .._runtime.errors import CoreException
+from .choice import Members
 
-_HIGHEST_PORT = 65535
+HIGHEST_PORT = 65535
 
 
 def check_port(port: str | None) -> None:
     if port is None:
         return
     is_name = any(character.isalpha() for character in port)
-    if not is_name and not (port.isdecimal() and 0 < int(port) <= _HIGHEST_PORT):
-        raise CoreException(f"port must be a number from 1 to {_HIGHEST_PORT} or the name of a port, not {port!r}")
+    if not is_name and not (port.isdecimal() and 0 < int(port) <= HIGHEST_PORT):
+        raise CoreException(f"port must be a number from 1 to {HIGHEST_PORT} or the name of a port, not {port!r}")
 
 
-def service_port(service: Object, wanted: str | None) -> tuple[int, str]:
+def ports_of(members: Members, pod: Object, wanted: str | None) -> tuple[int, int]:
+    """Return the port that a client in the cluster would use, and the pod's port to which that leads."""
+    if members.ref.resource.group_kind != "Service":
+        port = _pod_port(pod, wanted)
+        return port, port
+    outer_port, target_port = _service_port(members.owner, wanted)
+    return outer_port, _pod_port(pod, target_port)
+
+
+def _service_port(service: Object, wanted: str | None) -> tuple[int, str]:
     """Return the Service's own port, and the number or name to which it leads in a pod."""
     declared = _tcp(dig(service, "spec", "ports"))
     # A headless Service need not declare any.
@@ -26,7 +36,7 @@ def service_port(service: Object, wanted: str | None) -> tuple[int, str]:
     return entry["port"], str(entry.get("targetPort") or entry["port"])
 
 
-def pod_port(pod: Object, wanted: str | None) -> int:
+def _pod_port(pod: Object, wanted: str | None) -> int:
     """A pod may listen on a port that it does not declare."""
     if wanted and wanted.isdecimal():
         return int(wanted)
