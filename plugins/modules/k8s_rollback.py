@@ -115,35 +115,14 @@ rollback_info:
       version_added: 6.8.0
 """
 
-from dataclasses import dataclass
-
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.changes import ChangeSet
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import Ref
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import ALL_NAMESPACES_OPTION, Target
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import ALL_NAMESPACES_OPTION
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.arg_specs import NAME_ARG_SPEC
-from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import (
-    Module,
-    Params,
-    Result,
-    Spec,
-    execute,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils._workloads.revisions import (
-    WORKLOADS,
-    revision_to_restore,
-    roll_back,
-    rollback_patch,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils._workloads.rollout import (
-    ROLLOUT_WAIT_OPTIONS,
-    await_rollout,
-)
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._workloads.rollback import Rollback, roll_back_all
+from ansible_collections.kubernetes.core.plugins.module_utils._workloads.rollout import ROLLOUT_WAIT_OPTIONS
 
 SPEC = Spec(
     {
@@ -159,46 +138,9 @@ SPEC = Spec(
 )
 
 
-@dataclass(frozen=True)
-class Rollback:
-    target: Target
-    to_revision: int | None
-    wait: Wait
-
-    @classmethod
-    def of(cls, params: Params, module: Module) -> Rollback:
-        if not params["kind"]:
-            raise CoreException(f"missing required arguments: kind; it is one of {', '.join(WORKLOADS)}")
-        target = Target.of(params).for_write("roll back", whole_kind=True)
-        return cls(target, params["to_revision"], Wait.of(params, module.progress))
-
-
 def run(module: Module) -> Result:
-    task, api = Rollback.of(module.params, module), Api.of(module)
-    changes = ChangeSet(DiffStyle.of(module.params, module), ("metadata.managedFields", "status"))
-    with changes.reported_in({"rollback_info": []}) as result:
-        picked = _pick(api, task.target)
-        revisions = [revision_to_restore(api, ref, live, task.to_revision) for ref, live in picked]
-        for (ref, live), revision in zip(picked, revisions):
-            entry: Result = {"changed": False}
-            if revision and changes.add(change := roll_back(api, task.target, ref, live, revision)):
-                entry = {"changed": True, "method": "patch", "body": rollback_patch(ref, live, revision)}
-                entry["resources"] = live if api.dry_run else change.after
-            result["rollback_info"].append(entry)
-        if task.wait.enabled and not api.dry_run:
-            for (ref, live), entry in zip(picked, result["rollback_info"]):
-                entry["resources"], entry["duration"] = await_rollout(api, task.wait, ref, entry.get("resources", live))
-    return result
-
-
-def _pick(api: Api, target: Target) -> list[tuple[Ref, Object]]:
-    resource = api.discovery.find(target.kind, target.api_version)
-    if resource.kind not in WORKLOADS:
-        raise CoreException(f"Cannot perform rollback on resource of kind {target.kind}")
-    picked = target.pick(api, resource)
-    if not picked:
-        raise CoreException(f"There is nothing to roll back: found no matching {target.locate(api, resource)}.")
-    return picked
+    rollback = Rollback.of(module.params, module)
+    return roll_back_all(Api.of(module), rollback)
 
 
 def main() -> None:

@@ -101,8 +101,8 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target im
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, dig
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils._workloads.revisions import CHANGE_CAUSE
 from ansible_collections.kubernetes.core.plugins.module_utils._workloads.rollout import (
+    CHANGE_CAUSE,
     ROLLOUT_OPTIONS,
     await_rollout,
     pick_workloads,

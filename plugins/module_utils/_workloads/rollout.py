@@ -11,8 +11,9 @@ from .._objects.arg_specs import WAIT_ARG_SPEC
 from .._runtime.data import Object
 from .._runtime.errors import CoreException
 from .._runtime.module import Options
-from .revisions import WORKLOADS
 
+WORKLOADS = ("Deployment", "DaemonSet", "StatefulSet")
+CHANGE_CAUSE = "kubernetes.io/change-cause"
 ROLLOUT_WAIT_OPTIONS: Options = {name: WAIT_ARG_SPEC[name] for name in ("wait", "wait_timeout", "wait_sleep")}
 ROLLOUT_OPTIONS: Options = {
     "kind": {"type": "str", "default": "Deployment"},

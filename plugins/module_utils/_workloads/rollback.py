@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+from dataclasses import dataclass
 from typing import Any
 
+from .._cluster.changes import ChangeSet
 from .._cluster.client.api import Api, resource_version
 from .._cluster.client.change import Change
 from .._cluster.client.conflicts import guarded, update
@@ -13,17 +15,60 @@ from .._cluster.client.ref import Ref
 from .._cluster.client.request import JSON_PATCH, STRATEGIC_PATCH
 from .._cluster.revisions import Revision, history
 from .._cluster.target import Target
+from .._cluster.waiting.wait import Wait
+from .._objects.diff import DiffStyle
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
 from .._runtime.masking.secret_objects import LAST_APPLIED
-
-WORKLOADS = ("Deployment", "DaemonSet", "StatefulSet")
-CHANGE_CAUSE = "kubernetes.io/change-cause"
+from .._runtime.module import Module, Params, Result
+from .rollout import CHANGE_CAUSE, WORKLOADS, await_rollout
 
 _CONTROLLER_PREFIX = "deployment.kubernetes.io/"
 
 
-def revision_to_restore(api: Api, ref: Ref, live: Object, number: int | None) -> Revision | None:
+@dataclass(frozen=True)
+class Rollback:
+    target: Target
+    to_revision: int | None
+    wait: Wait
+    diff: DiffStyle | None
+
+    @classmethod
+    def of(cls, params: Params, module: Module) -> Rollback:
+        if not params["kind"]:
+            raise CoreException(f"missing required arguments: kind; it is one of {', '.join(WORKLOADS)}")
+        target = Target.of(params).for_write("roll back", whole_kind=True)
+        return cls(target, params["to_revision"], Wait.of(params, module.progress), DiffStyle.of(params, module))
+
+
+def roll_back_all(api: Api, task: Rollback) -> Result:
+    changes = ChangeSet(task.diff, ("metadata.managedFields", "status"))
+    with changes.reported_in({"rollback_info": []}) as result:
+        picked = _pick(api, task.target)
+        revisions = [_revision_to_restore(api, ref, live, task.to_revision) for ref, live in picked]
+        for (ref, live), revision in zip(picked, revisions):
+            entry: Result = {"changed": False}
+            if revision and changes.add(change := _roll_back(api, task.target, ref, live, revision)):
+                entry = {"changed": True, "method": "patch", "body": _rollback_patch(ref, live, revision)}
+                entry["resources"] = live if api.dry_run else change.after
+            result["rollback_info"].append(entry)
+        if task.wait.enabled and not api.dry_run:
+            for (ref, live), entry in zip(picked, result["rollback_info"]):
+                entry["resources"], entry["duration"] = await_rollout(api, task.wait, ref, entry.get("resources", live))
+    return result
+
+
+def _pick(api: Api, target: Target) -> list[tuple[Ref, Object]]:
+    resource = api.discovery.find(target.kind, target.api_version)
+    if resource.kind not in WORKLOADS:
+        raise CoreException(f"Cannot perform rollback on resource of kind {target.kind}")
+    picked = target.pick(api, resource)
+    if not picked:
+        raise CoreException(f"There is nothing to roll back: found no matching {target.locate(api, resource)}.")
+    return picked
+
+
+def _revision_to_restore(api: Api, ref: Ref, live: Object, number: int | None) -> Revision | None:
     """Return the revision with this number, or else the previous one. None means that there is nothing to restore."""
     if dig(live, "spec", "paused"):
         raise CoreException(f"{ref} is paused, so its pods would not be rolled back. Resume it with k8s_rollout first.")
@@ -37,11 +82,11 @@ def revision_to_restore(api: Api, ref: Ref, live: Object, number: int | None) ->
     raise CoreException(f"{ref} has no revision {number}; it has {known}")
 
 
-def rollback_patch(ref: Ref, live: Object, revision: Revision) -> Any:
+def _rollback_patch(ref: Ref, live: Object, revision: Revision) -> Any:
     return _deployment_patch(live, revision) if ref.resource.kind == "Deployment" else revision.holder["data"]
 
 
-def roll_back(api: Api, target: Target, ref: Ref, live: Object, revision: Revision) -> Change:
+def _roll_back(api: Api, target: Target, ref: Ref, live: Object, revision: Revision) -> Change:
     if api.dry_run:
         return Change(ref, "update", live, {**live, "spec": {**live["spec"], "template": revision.template}})
 
