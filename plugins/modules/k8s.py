@@ -13,6 +13,8 @@ description:
   - By default, the documents are handled one at a time, in their order. With a directory, O(prune), O(in_stages) or a
     O(concurrency) above 1, they are written in stages. Objects that others depend on, such as Namespaces and
     CustomResourceDefinitions, are then written first and deleted last, and waiting starts when everything is written.
+  - Where documents are written in stages, the annotation C(kubernetes.core/wave) or C(argocd.argoproj.io/sync-wave)
+    divides them into waves. The lowest number goes first, and with O(wait) a wave is ready before the next is written.
   - In check mode, the server validates each write in a dry run.
 extends_documentation_fragment:
   - kubernetes.core.k8s_name_options
@@ -210,6 +212,15 @@ options:
     type: bool
     default: false
     version_added: 6.8.0
+  restart_on_config_change:
+    description:
+      - Whether a Deployment, StatefulSet or DaemonSet restarts when the data of a ConfigMap or Secret changes that is
+        in the same task and that its pods read as variables or files.
+      - Turning this on restarts nothing. The ConfigMap or Secret is written before the workload, even if it is listed
+        later.
+    type: bool
+    default: false
+    version_added: 6.9.0
   in_stages:
     description:
       - Whether to write the documents in the order of their dependencies, and to wait only when all are written. A
@@ -305,6 +316,11 @@ error:
       C(error).
   returned: when a document has failed
   type: raw
+unchecked:
+  description: Why the server could not judge the document. RV(result) then shows the object from its definition.
+  returned: in check mode, for a document that depends on something that does not exist yet
+  type: str
+  version_added: 6.9.0
 refusals:
   description: An entry for each refused document, with the keys C(document), C(msg) and C(reason).
   returned: when O(preflight) fails the task
@@ -380,6 +396,7 @@ SPEC = Spec(
         "prune": {"type": "dict", "options": {"name": {"type": "str", "required": True}, "namespace": {"type": "str"}}},
         "create_only": {"type": "bool", "default": False},
         "ignore_fields": {"type": "list", "elements": "str"},
+        "restart_on_config_change": {"type": "bool", "default": False},
         "preflight": {"type": "bool", "default": False},
         "in_stages": {"type": "bool", "default": False},
         "wait_skip_kinds": {"type": "list", "elements": "str"},

@@ -35,14 +35,15 @@ def all_objects(api: Api, target: Target) -> list[Object]:
     try:
         resource = api.discovery.find_now(target.kind, target.api_version)
     except KindNotFound as error:
-        if not error.may_lack_crd:
-            raise
-        warn_of_missing_kind(api, error)
+        pass_over_missing_kind(api, error)
         return []
     return _read(api, target.locate(api, resource))
 
 
-def warn_of_missing_kind(api: Api, error: KindNotFound) -> None:
+def pass_over_missing_kind(api: Api, error: KindNotFound) -> None:
+    """Only a custom kind whose CRD is missing is known to have no objects."""
+    if not error.may_lack_crd:
+        raise error
     api.warn(f"There is nothing to delete, because the server has no such kind: {error}")
 
 

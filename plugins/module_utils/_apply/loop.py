@@ -17,6 +17,7 @@ from .._runtime.errors import CoreException
 from .options import TaskOptions
 from .plan import Batch
 from .reconcile import Reconciler
+from .restarts import Restarts
 from .results import Document
 
 # Reading ahead starts after this many unchanged objects in a row, so that an installation sends no request in vain.
@@ -37,11 +38,12 @@ class Run:
         definitions: Iterable[Object],
         goes_on_after: Callable[[CoreException], bool] = lambda error: False,
         writing_api: Api | None = None,
+        restarts: Restarts | None = None,
     ) -> None:
         self.documents = [Document(definition) for definition in definitions]
         self._goes_on_after = goes_on_after
         self._options = options
-        self._reconciler = Reconciler(api, options, writing_api)
+        self.reconciler = Reconciler(api, options, writing_api, restarts)
         self._unchanged_in_a_row = 0
 
     def execute(self, batches: Sequence[Batch], before_batch: Callable[[list[Object]], None] | None = None) -> None:
@@ -51,18 +53,18 @@ class Run:
             self.write(batch)
             awaited = [self.documents[index] for index in batch.awaited if not self.documents[index].error]
             self._attempt_all(awaited, self._wait)
-            self._reconciler.await_kinds()
+            self.reconciler.new_kinds.await_served()
             if batch.gates_next_wave:
                 self._stop_after_failure()
 
     def write(self, batch: Batch) -> None:
         pending = collections.deque(self.documents[index] for index in batch.written)
         if self._options.concurrency > 1:
-            self._attempt_all(pending, self._reconciler.write)
+            self._attempt_all(pending, self.reconciler.write)
             return
         while pending:
             for document, live in self._read_ahead(pending):
-                self._attempt(pending.popleft(), functools.partial(self._reconciler.write, live=live))
+                self._attempt(pending.popleft(), functools.partial(self.reconciler.write, live=live))
                 self._unchanged_in_a_row = self._unchanged_in_a_row + 1 if document.is_untouched else 0
                 # A write may change other objects too, so they are read again.
                 if not document.is_untouched:
@@ -70,13 +72,13 @@ class Run:
 
     def _read_ahead(self, pending: collections.deque[Document]) -> list[tuple[Document, Object | None]]:
         """Return the next documents, each with its object if that has been read."""
-        if self._unchanged_in_a_row < _FEWEST_READ_AHEAD or not self._reconciler.may_only_read:
+        if self._unchanged_in_a_row < _FEWEST_READ_AHEAD or not self.reconciler.may_only_read:
             return [(pending[0], None)]
         count = min(self._unchanged_in_a_row, _MOST_READ_AHEAD)
         found: dict[Document, Object | None] = dict.fromkeys(itertools.islice(pending, count))
 
         def read(document: Document) -> None:
-            found[document] = self._reconciler.read(document)
+            found[document] = self.reconciler.read(document)
 
         # A document that cannot be read fails in its own turn, after those before it have been written.
         with contextlib.suppress(CoreException):
@@ -89,7 +91,7 @@ class Run:
             return
         if self._options.concurrency > 1:
             wait = replace(wait, timeout=max(self._first_wait_started + wait.timeout - time.monotonic(), 0))
-        self._reconciler.wait(document, wait)
+        self.reconciler.wait(document, wait)
 
     @functools.cached_property
     def _first_wait_started(self) -> float:

@@ -24,6 +24,7 @@ _CONTRADICTIONS = {
     "preflight": ("continue_on_error",),
     "prune": ("state=patched", "label_selectors", "generate_name", "subresource", "delete_all"),
     "recreate": ("state=absent", "state=patched", "subresource"),
+    "restart_on_config_change": ("create_only", "append_hash", "subresource"),
     "subresource": ("state=absent", "client-side apply", "generate_name", "append_hash"),
     "subresource=token": ("state=patched", "apply", "force", "merge_type", "wait"),
     "wait_fail_fields": ("state=absent",),
@@ -51,6 +52,7 @@ class TaskOptions:
     field_validation: str | None
     validate: Object | None
     preflight: bool
+    restart_on_config_change: bool
     prune: SetName | None
     in_stages: bool
     concurrency: int
@@ -92,6 +94,7 @@ class TaskOptions:
             field_validation=given.get("field_validation", "").capitalize() or None,
             validate=params.get("validate"),
             preflight="preflight" in given,
+            restart_on_config_change="restart_on_config_change" in given and state != "absent",
             prune=SetName(**given["prune"]) if "prune" in given else None,
             in_stages=is_application or concurrency > 1,
             concurrency=concurrency,

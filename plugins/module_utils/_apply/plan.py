@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -24,7 +24,13 @@ class Batch:
     gates_next_wave: bool = False
 
 
-def plan(definitions: Sequence[Object], options: TaskOptions, default_namespace: str | None = None) -> list[Batch]:
+def plan(
+    definitions: Sequence[Object],
+    options: TaskOptions,
+    default_namespace: str | None = None,
+    needs: Mapping[int, Sequence[int]] | None = None,
+) -> list[Batch]:
+    """`needs` has, for the index of a document, those of the documents that must be written before it."""
     deleting = options.state == "absent"
     indexes = range(len(definitions))
     if options.in_stages and deleting:
@@ -38,6 +44,8 @@ def plan(definitions: Sequence[Object], options: TaskOptions, default_namespace:
         batches = [Batch([index], [index]) for index in indexes]
     else:
         batches = [Batch(indexes)]
+    if needs:
+        batches = _with_needs_first(batches, needs)
     if deleting:
         return batches
     # A claim may need any later document to be bound: its volume, or its first pod.
@@ -71,6 +79,24 @@ def _with_namespace_first(definitions: Sequence[Object], batches: list[Batch], n
             others = [replace(batch, written=[other for other in batch.written if other != index]) for batch in batches]
             return [Batch([index]), *others]
     return batches
+
+
+def _with_needs_first(batches: list[Batch], needs: Mapping[int, Sequence[int]]) -> list[Batch]:
+    """Move a document up to just before the first one that needs it."""
+    result = []
+    written: set[int] = set()
+    for batch in batches:
+        indexes: list[int] = []
+        for index in batch.written:
+            if missing := [needed for needed in needs.get(index, ()) if needed not in written]:
+                result += [Batch(indexes), *(Batch([needed]) for needed in missing)]
+                written.update(missing)
+                indexes = []
+            if index not in written:
+                indexes.append(index)
+                written.add(index)
+        result.append(replace(batch, written=indexes))
+    return result
 
 
 def _served_by_later_documents(definitions: Sequence[Object]) -> Iterator[int]:

@@ -39,6 +39,8 @@ class Document:
     observed: Observed | None = None
     # Why the document was skipped.
     message: str | None = None
+    # In a check, why the server could not judge it.
+    unchecked: str | None = None
     warnings: list[str] = field(default_factory=list)
     error: CoreException | None = None
 
@@ -82,6 +84,8 @@ def entry_of(document: Document, options: TaskOptions) -> Result:
         entry.update(_write_keys(document, changes, options))
     if document.message:
         entry["msg"] = document.message
+    if document.unchecked:
+        entry["unchecked"] = document.unchecked
     if document.observed:
         entry["duration"] = document.observed.seconds
     if warnings := [*document.warnings, *entry.get("warnings", ())]:

@@ -18,6 +18,7 @@ from .options import EMPTY_SET, TaskOptions
 from .plan import Batch, plan
 from .preflight import preflight
 from .prune.applyset import ApplySet
+from .restarts import Restarts
 from .results import InvalidDocument, change_set, entry_of, task_failure, task_result, warnings_in
 
 
@@ -27,14 +28,17 @@ def run_task(api: Api, options: TaskOptions) -> Result:
     if applyset:
         for definition in definitions:
             definition.update(applyset.labelled(definition))
-    batches = plan(definitions, options, api.default_namespace)
+    restarts = Restarts(api, definitions, options.write.ignore_fields) if options.restart_on_config_change else None
+    batches = plan(definitions, options, api.default_namespace, restarts.needs if restarts else None)
     if options.preflight:
         preflight(api, options, definitions, batches)
 
-    run = Run(api, options, definitions, lambda error: goes_on_after(error, options))
+    run = Run(api, options, definitions, lambda error: goes_on_after(error, options), restarts=restarts)
     pruned: list[Change] = []
     failure = None
     try:
+        if restarts:
+            restarts.record_baselines()
         if applyset:
             _run_set(api, applyset, run, batches, options, pruned.append)
         else:
@@ -42,7 +46,8 @@ def run_task(api: Api, options: TaskOptions) -> Result:
     except CoreException as error:
         failure = error
 
-    changes = change_set([*(change for document in run.documents for change in document.changes), *pruned], options)
+    written = [change for document in run.documents for change in document.changes]
+    changes = change_set([*(restarts.baselines.values() if restarts else ()), *written, *pruned], options)
     entries = [entry_of(document, options) for document in run.documents]
     for warning in warnings_in(entries):
         api.warn(warning)
