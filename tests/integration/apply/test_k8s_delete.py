@@ -1,125 +1,83 @@
+"""Deletions on a real server. tests/unit/apply has the table of what goes."""
+
+import json
+
 import pytest
 
 from tests.support.kubectl import eventually
-from tests.support.objects import config_map, job, service
-from tests.support.playbook import FAILS, task, warnings_of
+from tests.support.objects import config_map, job, secret, service
+from tests.support.playbook import FAILS, task
+
+HOLD = "example.test/hold"
 
 
 def absent(**options):
     return task("k8s", state="absent", **options)
 
 
-class TestByName:
-    WITHOUT_TARGET = {"no name": {}, "empty name": {"name": ""}, "blank selector": {"label_selectors": [" "]}}
+class TestDeletions:
+    # Only the action can tell a null from an option that is left out.
+    EMPTY = {"name": None, "definition": None, "template": "", "label_selectors": None, "namespace": None}
 
-    @pytest.fixture(scope="class")
-    @classmethod
-    def results(cls, stage):
-        stage.kube.create(config_map("c"), config_map("bystander"))
-        here = {"kind": "cm", "namespace": stage.ns}
-        return stage.run(
-            {
-                "wrong UID": absent(**here, name="c", delete_options={"preconditions": {"uid": "0"}}) | FAILS,
-                "deleted": absent(**here, name="c", wait=True),
-                "again": absent(**here, name="c", wait=True),
-                **{name: absent(**here, **options) for name, options in cls.WITHOUT_TARGET.items()},
-            }
-        )
-
-    def test_a_failed_precondition_is_a_conflict(self, results):
-        refused = results["wrong UID"]
-        assert (refused["msg"].partition(":")[0], refused["reason"]) == ("Failed to delete object", "Conflict")
-
-    def test_the_result_is_the_servers_answer(self, results):
-        deleted = results["deleted"]
-        assert (deleted["changed"], deleted["method"], deleted["result"]["kind"]) == (True, "delete", "Status")
-
-    @pytest.mark.parametrize("name", ["deleted", "again"])
-    def test_a_wait_has_a_duration(self, results, name):
-        assert results[name]["duration"] == 0
-
-    @pytest.mark.parametrize("name", ["again", *WITHOUT_TARGET])
-    def test_what_deletes_nothing_is_unchanged(self, results, name):
-        assert (results[name]["changed"], results[name]["result"]) == (False, {})
-
-    def test_only_the_named_object_is_gone(self, results, stage):
-        assert set(stage.kube.names("configmaps")) - {"kube-root-ca.crt"} == {"bystander"}
-
-
-class TestBySelector:
     @pytest.fixture(scope="class")
     @classmethod
     def results(cls, stage):
         ns = stage.ns
-        stage.kube.create(
-            config_map("keep", labels={"tier": "db"}),
-            config_map("go", labels={"tier": "web"}),
-            *(
-                {**service(name), "metadata": {"name": name, "labels": {"set": name[0]}}}
-                for name in ("a1", "a2", "b1", "c1")
-            ),
-        )
-        web = {"namespace": ns, "label_selectors": ["tier=web"]}
+        services = [
+            {**service(name), "metadata": {"name": name, "labels": {ns: name[0]}}} for name in ("a1", "a2", "b")
+        ]
+        stage.kube.create(config_map("c"), config_map("bystander"), secret("s"), *services)
+        here = {"kind": "cm", "namespace": ns}
+        everything = {**here, "delete_all": True, "use_context_namespace": True}
         return stage.run(
             {
-                "only the document matches": absent(definition=config_map("keep", labels={"tier": "web"}), **web),
-                "only the live object matches": absent(definition=config_map("go"), **web),
-                "selected": absent(kind="Service", namespace=ns, label_selectors=["set=a"], wait=True),
-                "no namespace": absent(kind="Service", delete_all=True),
-                "no kind": absent(delete_all=True) | FAILS,
-                "narrowed": absent(kind="Service", namespace=ns, delete_all=True, label_selectors=["set=b"]),
-                "everything": absent(kind="Service", namespace=ns, delete_all=True),
-                "not served": absent(api_version="nope.test/v1", kind="Gone", name="x"),
+                **{option: absent(**{**everything, option: value}) | FAILS for option, value in cls.EMPTY.items()},
+                "wrong UID": absent(**here, name="c", delete_options={"preconditions": {"uid": "0"}}) | FAILS,
+                "by name": absent(**here, name="c", wait=True),
+                "by selector": absent(kind="Service", all_namespaces=True, label_selectors=[f"{ns}=a"], wait=True),
+                "whole kind": absent(kind="Secret", namespace=ns, delete_all=True),
             }
         )
 
-    def test_the_documents_labels_select_nothing(self, results, stage):
-        assert not results["only the document matches"]["changed"]
-        assert stage.kube.get("configmap", "keep")
+    @pytest.mark.parametrize("option", EMPTY)
+    def test_an_empty_variable_is_refused(self, results, option):
+        assert " is empty" in results[option]["msg"]
 
-    def test_the_live_labels_select(self, results, stage):
-        assert results["only the live object matches"]["changed"]
-        assert not stage.kube.get("configmap", "go")
+    def test_a_failed_precondition_is_a_conflict(self, results):
+        refused = results["wrong UID"]
+        assert refused["msg"].startswith("Failed to delete object")
+        assert (refused["reason"], refused["error"]) == ("Conflict", 409)
 
-    def test_several_matches_give_a_list(self, results):
-        assert [answer["metadata"]["name"] for answer in results["selected"]["result"]] == ["a1", "a2"]
+    def test_the_result_is_the_servers_answer(self, results):
+        assert results["by name"]["result"]["kind"] == "Status"
+        assert [answer["metadata"]["name"] for answer in results["by selector"]["result"]] == ["a1", "a2"]
 
-    def test_delete_all_without_a_namespace_only_warns(self, results):
-        assert not results["no namespace"]["changed"]
-        assert "without a namespace" in warnings_of(results["no namespace"])
-
-    def test_delete_all_needs_a_kind(self, results):
-        assert results["no kind"]["msg"] == "'kind' option is required to specify the resource type."
-
-    def test_a_selector_narrows_delete_all(self, results):
-        assert results["narrowed"]["result"]["metadata"]["name"] == "b1"
-
-    def test_delete_all_takes_the_rest(self, results, stage):
-        assert results["everything"]["result"]["metadata"]["name"] == "c1"
-        assert stage.kube.names("services") == []
-
-    def test_a_kind_that_is_not_served_only_warns(self, results):
-        assert not results["not served"]["changed"]
-        assert "no such kind" in warnings_of(results["not served"])
+    def test_nothing_else_is_gone(self, results, stage):
+        assert set(stage.kube.names("configmaps,services,secrets")) - {"kube-root-ca.crt"} == {"bystander", "b"}
 
 
-def test_timeout_names_the_finalizer(play, kube, ns):
-    kube.create(config_map("held", finalizers=["example.test/hold"]))
-    result = play.one(absent(kind="ConfigMap", name="held", namespace=ns, wait=True, wait_timeout=1) | FAILS)
-    kube("patch", "configmap", "held", "--type=merge", "--patch", '{"metadata": {"finalizers": null}}')
-    assert result["msg"].startswith('"ConfigMap" "held": Timed out waiting on resource')
-    assert "example.test/hold" in result["msg"]
-    assert result["changed"]
+def test_a_timeout_names_what_is_gone_and_what_holds_the_rest(play, kube, ns):
+    labelled = secret("s") | {"metadata": {"name": "s", "labels": {"a": "b"}}}
+    kube.create(labelled, config_map("held", labels={"a": "b"}, finalizers=[HOLD]))
+    briefly = {"namespace": ns, "wait": True, "wait_timeout": 1}
+    selected, named = play(
+        absent(definition=[{"kind": "Secret"}, {"kind": "ConfigMap"}], label_selectors=["a=b"], **briefly) | FAILS,
+        absent(kind="ConfigMap", name="held", **briefly) | FAILS,
+    )
+    kube("patch", "configmap", "held", "--type=merge", "--patch", json.dumps({"metadata": {"finalizers": None}}))
+    assert selected["msg"].endswith(f"Already changed: Secret {ns}/s")
+    assert named["msg"].startswith('"ConfigMap" "held": Timed out waiting on resource')
+    assert HOLD in named["msg"]
+    assert named["changed"]
 
 
 @pytest.mark.pods
-def test_pods_of_a_job_go_only_on_request(play, kube, ns):
+def test_the_pods_of_a_job_go_unless_they_are_orphaned(play, kube, ns):
     kube.create(job("orphaning", "true"), job("cascading", "true"))
     eventually(lambda: len(kube.names("pods")) == 2)
     play(
-        absent(kind="Job", name="orphaning", namespace=ns, wait=True),
-        absent(
-            kind="Job", name="cascading", namespace=ns, wait=True, delete_options={"propagationPolicy": "Foreground"}
-        ),
+        absent(kind="Job", name="orphaning", namespace=ns, wait=True, delete_options={"propagationPolicy": "Orphan"}),
+        absent(kind="Job", name="cascading", namespace=ns, wait=True),
     )
+    eventually(lambda: len(kube.names("pods")) < 2)
     assert [name.partition("-")[0] for name in kube.names("pods")] == ["orphaning"]

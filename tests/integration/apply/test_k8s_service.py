@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.objects import service
+from tests.support.objects import config_map, service
 from tests.support.playbook import FAILS, task
 
 
@@ -20,6 +20,8 @@ class TestService:
                 "partial": web(ports=[{"port": 80, "targetPort": 81}]),
                 "deprecated": web(selector={"b": "2"}, merge_type=["json", "merge"]),
                 "broken": web(definition="a: [") | FAILS,
+                "two": web(definition=[definition, definition], type="ClusterIP") | FAILS,
+                "another kind": web(definition=config_map("web"), type="ClusterIP") | FAILS,
                 "stored": stage.kubectl("get", "service/web", "--output=jsonpath={.spec}"),
                 "deleted": web(state="absent"),
             }
@@ -44,6 +46,10 @@ class TestService:
 
     def test_a_broken_definition_is_refused(self, results):
         assert results["broken"]["msg"].startswith("Failed to load resource definition: ")
+
+    @pytest.mark.parametrize(("name", "given"), [("two", "2 documents"), ("another kind", "a ConfigMap")])
+    def test_anything_but_one_service_is_refused(self, results, name, given):
+        assert f"was given {given}" in results[name]["msg"]
 
     def test_absent_deletes(self, results, stage):
         assert results["deleted"]["changed"]

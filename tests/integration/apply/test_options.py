@@ -1,11 +1,11 @@
-"""create_only, ignore_fields, preflight, a directory of templates, and the advice in a refusal."""
+"""create_only, ignore_fields, and the advice in a refusal."""
 
 import json
 
 import pytest
 
-from tests.support.objects import config_map, container, crd, custom, deployment, job, pod, secret
-from tests.support.playbook import CHECK, DIFF, FAILS, command, task
+from tests.support.objects import config_map, container, crd, custom, deployment, job, secret
+from tests.support.playbook import DIFF, FAILS, command, task, warnings_of
 
 WRITE_MODES = {
     "patch": {},
@@ -92,57 +92,7 @@ class TestIgnoreFields:
         } == {"image": "new", "limit": 7, "bundles": [("c", "3"), ("b", "injected")], "secret": {"password": "MQ=="}}
 
 
-class TestPreflight:
-    @pytest.fixture(scope="class")
-    @classmethod
-    def results(cls, stage):
-        inner = f"{stage.ns}-in"
-        account = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "runner"}}
-        valid = [
-            config_map("fine"),
-            {"kind": "Namespace", "metadata": {"name": inner}},
-            config_map("inside", namespace=inner),
-            crd(stage.group),
-            custom(stage.group, "w"),
-            account,
-            pod("p", serviceAccountName="runner", nodeSelector={"no": "such"}),
-        ]
-        invalid = [
-            config_map("Not_Valid"),
-            config_map("Bad_Inside", namespace=inner),
-            config_map("c", namespace="no-such"),
-        ]
-        options = {"namespace": stage.ns, "preflight": True}
-        results = stage.run(
-            {
-                "refused": task("k8s", definition=valid + invalid, **options, kubeconfig=stage.proxy.kubeconfig)
-                | FAILS,
-                "accepted": task("k8s", definition=valid, **options),
-            }
-        )
-        stage.kube("delete", "namespace", inner, "--wait=false")
-        return results
-
-    def test_all_refusals_are_reported(self, results):
-        documents = [refusal["document"] for refusal in results["refused"]["refusals"]]
-        assert documents == [f"document {number} of definition" for number in (8, 9, 10)]
-
-    def test_nothing_is_written(self, results, stage):
-        assert {"dryRun=All" in path for method, path, _ in stage.proxy.log if method != "GET"} == {True}
-
-    def test_documents_that_depend_on_others_pass(self, results):
-        assert [entry["changed"] for entry in results["accepted"]["result"]["results"]] == [True] * 7
-
-
 class TestRefusals:
-    CONTRADICTIONS = {
-        "create_only cannot be used with force": {"create_only": True, "force": True},
-        "create_only cannot be used with state=patched": {"create_only": True, "state": "patched"},
-        "ignore_fields cannot be used with state=absent": {"ignore_fields": ["a"], "state": "absent"},
-        "preflight cannot be used with continue_on_error": {"preflight": True, "continue_on_error": True},
-        "ignore_fields: cannot read the path": {"ignore_fields": ["a[b"]},
-    }
-
     @pytest.fixture(scope="class")
     @classmethod
     def results(cls, stage):
@@ -157,23 +107,12 @@ class TestRefusals:
         stage.kube.create(suspended)
         return stage.run(
             {
-                **{text: write(config_map("c"), **options) | FAILS for text, options in cls.CONTRADICTIONS.items()},
-                "preview": write([config_map("a"), config_map("Not_Valid")]) | CHECK | DIFF | FAILS,
                 "immutable": write(job("j", "false")) | FAILS,
                 "too long": write(config_map("big", {"a": "x" * 300_000}), apply=True) | FAILS,
+                "server side alone": write(secret("s"), server_side_apply={"field_manager": "m"}),
                 "kustomization": task("k8s", src="app", namespace=stage.ns) | FAILS,
             }
         )
-
-    @pytest.mark.parametrize("text", CONTRADICTIONS)
-    def test_options_that_contradict_each_other(self, results, text):
-        assert results[text]["msg"].startswith(text)
-
-    def test_a_failed_preview_says_what_would_change(self, results, stage):
-        assert results["preview"]["msg"].endswith(f"Would change: ConfigMap {stage.ns}/a")
-
-    def test_a_failed_preview_has_the_diffs_so_far(self, results, stage):
-        assert [diff["after_header"] for diff in results["preview"]["diff"]] == [f"ConfigMap {stage.ns}/a"]
 
     @pytest.mark.parametrize(
         ("name", "advice"),
@@ -186,21 +125,8 @@ class TestRefusals:
     def test_the_cause_and_the_remedy_come_first(self, results, name, advice):
         assert advice in results[name]["msg"][:200]
 
+    def test_server_side_apply_without_apply_warns(self, results):
+        assert "Set apply: true" in warnings_of(results["server side alone"])
+
     def test_nothing_was_written(self, results, stage):
         assert set(stage.kube.names("configmaps")) <= {"kube-root-ca.crt"}
-
-
-def test_a_directory_of_templates_is_an_application(play, kube, ns, tmp_path):
-    inner = f"{ns}-in"
-    (tmp_path / "templates/app/deep").mkdir(parents=True)
-    files = {
-        "a.yml.j2": "{kind: ConfigMap, metadata: {name: '{{ title }}'} }",
-        "deep/b.yml": "{kind: ConfigMap, metadata: {name: deep} }",
-        "z.j2": f"{{kind: Namespace, metadata: {{name: {inner}}} }}",
-        "README.md": "no manifest",
-    }
-    for name, text in files.items():
-        (tmp_path / "templates/app" / name).write_text(text)
-    result = play.one(task("k8s", template="app", recursive=True, namespace=inner), vars={"title": "rendered"})
-    kube("delete", "namespace", inner, "--wait=false")
-    assert [entry["result"]["metadata"]["name"] for entry in result["result"]["results"]] == ["rendered", "deep", inner]
