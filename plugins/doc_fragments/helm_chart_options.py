@@ -16,7 +16,8 @@ options:
   update_repo_cache:
     description:
       - Whether to run C(helm repo update) first. It runs in check mode too, and never counts as a change.
-      - The task fails if helm has no repository configured.
+      - The task fails if helm has no repository configured, or if the chart's own repository does not answer. Any other
+        repository that does not answer gives a warning.
     type: bool
     default: false
   plain_http:
@@ -41,7 +42,9 @@ options:
     elements: dict
     suboptions:
       value:
-        description: An assignment such as V(image.tag=v2). Environment variables in it are expanded.
+        description:
+          - An assignment such as V(image.tag=v2).
+          - Unless its type is V(literal), it is refused if it names a variable of the environment, such as C($HOME).
         type: str
         required: true
       value_type:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ._helm.cli.binary import Helm
+from ._helm.cli.versions import is_at_least
 from ._runtime.errors import CoreException
 from ._runtime.module import MaskingModule
 
@@ -25,7 +26,7 @@ class AnsibleHelmModule(MaskingModule):
         return self._ask(lambda: self._helm.version)
 
     def is_helm_v4(self) -> bool:
-        return self._ask(lambda: self._helm.is_at_least("4.0.0"))
+        return self._ask(lambda: is_at_least(self._helm.version, "4.0.0"))
 
     @functools.cached_property
     def _helm(self) -> Helm:

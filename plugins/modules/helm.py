@@ -8,20 +8,21 @@ module: helm
 short_description: Install, upgrade or remove a Helm release
 description:
   - Installs a chart if the release does not exist, and upgrades the release if it is not in the state V(deployed) or if
-    its values, its chart or its post-renderer have changed.
-  - A template that uses random text, the time or C(lookup) does not cause an upgrade. If the helm-diff plugin is
-    installed, the plugin decides instead whether an upgrade is needed.
+    its values, its chart or its post-renderer have changed. RV(reason) says which.
+  - A template that uses random text, the time or C(lookup) causes no upgrade of a release that this module deployed.
+  - Where the inputs cannot be compared, as for the subcharts of a release that another tool deployed, the rendered
+    objects decide. If such an upgrade would delete an object or change a Secret, the task fails instead.
   - On request, the module also detects and corrects drift, recovers a release that is stuck in a pending state, and
     upgrades the chart's CustomResourceDefinitions (CRDs). For these it calls the API server itself, on the same cluster
     and as the same user as helm.
-  - With helm 3.13.0 or later, each install or upgrade labels the release with C(kubernetes.core/inputs). The label
-    holds digests of a local chart and of the post-renderer.
+  - Each install or upgrade records digests of the chart and of the post-renderer in the release's label
+    C(kubernetes.core/inputs). With a helm older than 3.13.0, they are in the revision's description.
 author:
   - kubernetes.core contributors (!UNKNOWN)
 requirements:
   - helm >= 3.0.0
   - PyYAML
-  - urllib3 >= 1.26, for O(drift), O(recover_pending_after) and O(upgrade_crds)
+  - urllib3 >= 1.26, for O(drift), O(recover_pending_after), O(upgrade_crds), and retrying a failed install with hooks
 extends_documentation_fragment:
   - kubernetes.core.helm_common_options
   - kubernetes.core.helm_chart_options
@@ -35,7 +36,7 @@ attributes:
     details: The task runs helm's dry run. O(update_repo_cache) still updates helm's local cache.
   diff_mode:
     support: full
-    details: The values of Secrets are masked.
+    details: The values of Secrets, and O(sensitive_values), are masked.
 options:
   release_name:
     description: The name of the release.
@@ -77,10 +78,28 @@ options:
     aliases: [skip_tls_certs_check]
   dependency_update:
     description:
-      - Whether to fetch the chart's dependencies first. In check mode, they are fetched into a copy of the chart.
+      - Whether to run C(helm dependency update) first, which fetches the newest versions that C(Chart.yaml) allows and
+        rewrites C(Chart.lock). A newer subchart is then deployed.
+      - In check mode, the dependencies are fetched into a copy of the chart.
     type: bool
     default: false
     aliases: [dep_up]
+  dependency_build:
+    description:
+      - Whether to run C(helm dependency build) first, which fetches the versions in C(Chart.lock). Without that file,
+        helm resolves the versions once and writes it.
+      - It applies to a chart's directory, and cannot be combined with O(dependency_update). In check mode, the
+        dependencies are fetched into a copy of the chart.
+    type: bool
+    default: false
+    version_added: 6.9.0
+  sensitive_values:
+    description:
+      - Values that override all others, and are deployed like them. They are masked in the task's result, diff and
+        errors, and are in no argument list.
+      - Helm stores them in the release, as it stores all values. M(kubernetes.core.helm_info) can register them.
+    type: dict
+    version_added: 6.9.0
   reset_values:
     description:
       - Whether an upgrade discards the values of the previous revision.
@@ -240,7 +259,7 @@ options:
       - V(correct) restores them without making a new revision, and the task is changed. If an upgrade is due, the
         upgrade overwrites the edits, with C(--force-conflicts) where Helm 4 applies server-side.
       - Only the fields that the chart sets are compared. Hooks are left out, and so are the replicas of a workload that
-        a HorizontalPodAutoscaler scales.
+        a HorizontalPodAutoscaler scales, and an injected C(caBundle).
       - The comparison is a dry run on the server, so V(warn) also needs the RBAC verbs C(get) and C(patch) on the
         objects.
     type: str
@@ -249,8 +268,7 @@ options:
     version_added: 6.8.0
   ignore_fields:
     description:
-      - The fields that O(drift) and O(upgrade_crds) leave to other writers, such as C(spec.replicas) or
-        C(webhooks[*].clientConfig.caBundle).
+      - The fields that O(drift) and O(upgrade_crds) leave to other writers, such as C(spec.replicas).
       - The paths are written as for M(kubernetes.core.k8s), and they apply to every object. A helm upgrade still sets
         every field that the chart renders.
     type: list
@@ -260,8 +278,8 @@ options:
     description:
       - How long a release may be in the state C(pending-install), C(pending-upgrade) or C(pending-rollback) before it
         counts as stuck, such as V(15m).
-      - The task marks the revision of a stuck release as failed, and then deploys the chart. It never uninstalls the
-        release.
+      - The task marks the revision of a stuck release as failed, and then deploys the chart. If no revision was ever
+        deployed, that is an install with its hooks, and deletes no object.
       - If the release has been pending for less time, the task fails, because another run may still be deploying it.
         Choose a duration that is longer than your slowest deploy.
     type: str
@@ -271,6 +289,8 @@ options:
       - Whether to apply the C(crds) directories of the chart and of its enabled subcharts, server-side, before the
         release is installed or upgraded. Helm itself never upgrades these CRDs.
       - A changed CRD makes the task changed, even if the release needs no upgrade. No CRD is ever deleted.
+      - The task fails if a CRD would lose a served version, or a field that a stored object uses. A CRD that is
+        otherwise only older than the cluster's is left alone.
       - It cannot be combined with O(skip_crds), and does nothing for an installed release if O(upgrade=never).
     type: bool
     default: false
@@ -295,6 +315,16 @@ EXAMPLES = r"""
       replicas: 2
     atomic: true
     timeout: 3m
+
+- name: Deploy the locked subcharts, with a password that no output shows
+  kubernetes.core.helm:
+    name: web
+    namespace: shop
+    chart_ref: charts/web
+    dependency_build: true
+    sensitive_values:
+      database:
+        password: "{{ database_password }}"
 
 - name: Deploy a local chart with layered values
   kubernetes.core.helm:
@@ -324,8 +354,6 @@ EXAMPLES = r"""
     namespace: platform
     chart_ref: charts/operator
     drift: correct
-    ignore_fields:
-      - webhooks[*].clientConfig.caBundle
     recover_pending_after: 15m
     upgrade_crds: true
 
@@ -348,6 +376,12 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+reason:
+  description: Why the task is changed, such as the values or the chart's files that differ, or the release's state.
+  returned: when changed
+  type: str
+  sample: "These values have changed: image.tag."
+  version_added: 6.9.0
 status:
   description:
     - The newest revision of the release after the task, or null if there is none.
@@ -380,7 +414,7 @@ status:
       description: The chart's C(appVersion), which may be empty.
       type: str
     release_values:
-      description: The values that were given to the chart. Passwords among them are not masked.
+      description: The values that were given to the chart, with O(sensitive_values) masked.
       type: dict
     values:
       description: The same as RV(status.release_values). This key is deprecated and will be removed in version 8.0.0.
@@ -436,315 +470,8 @@ recovered_revision:
   version_added: 6.8.0
 """
 
-import contextlib
-import dataclasses
-import os
-from concurrent.futures import ThreadPoolExecutor
-
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart.protected import (
-    ACCESS_OPTIONS,
-    AccessOptions,
-    download,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart.source import SOURCE_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart.values import VALUES_OPTIONS, chart_secrets
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli import diff_plugin
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import Call, Helm
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command import (
-    operands_last,
-    read_options,
-    refuse_empty,
-    spaced,
-    switch,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import (
-    CONNECTION_EXCLUSIVE,
-    CONNECTION_OPTIONS,
-    connect,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.plugins import parse_table
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.changes import needs_upgrade
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.deployment import (
-    MINIMUM_VERSIONS,
-    Deployment,
-    ReleaseOptions,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.failed_wait import (
-    DEFAULT_TIMEOUT,
-    explained_removal,
-    explained_wait,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.manifests import Diff
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.stored import (
-    RELEASE_OPTIONS,
-    Release,
-    has_deployed_revision,
-    read_release,
-    status_of,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.upkeep import (
-    UPKEEP_OPTIONS,
-    Upkeep,
-    UpkeepOptions,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import (
-    COLLECTION,
-    Module,
-    Result,
-    Spec,
-    execute,
-)
-
-SPEC = Spec(
-    {
-        **CONNECTION_OPTIONS,
-        **RELEASE_OPTIONS,
-        **SOURCE_OPTIONS,
-        **ACCESS_OPTIONS,
-        **VALUES_OPTIONS,
-        **UPKEEP_OPTIONS,
-        **DIFF_OPTIONS,
-        "remote_src": {"type": "bool"},
-        "release_state": {"type": "str", "default": "present", "choices": ["present", "absent"], "aliases": ["state"]},
-        "upgrade": {"type": "str", "default": "auto", "choices": ["auto", "always", "never"]},
-        "chart_ref": {"type": "path"},
-        "chart_devel": {"type": "bool", "default": False},
-        "insecure_skip_tls_verify": {"type": "bool", "default": False, "aliases": ["skip_tls_certs_check"]},
-        "dependency_update": {"type": "bool", "default": False, "aliases": ["dep_up"]},
-        "reset_values": {"type": "bool", "default": True},
-        "reuse_values": {"type": "bool"},
-        "reset_then_reuse_values": {"type": "bool", "default": False},
-        "skip_schema_validation": {"type": "bool", "default": False},
-        "post_renderer": {"type": "str"},
-        "post_renderer_args": {"type": "list", "elements": "str"},
-        "post_renderer_inputs": {"type": "list", "elements": "path"},
-        "create_namespace": {"type": "bool", "default": False},
-        "skip_crds": {"type": "bool", "default": False},
-        "disable_hook": {"type": "bool", "default": False},
-        "take_ownership": {"type": "bool", "default": False},
-        "force": {"type": "bool", "default": False},
-        "server_side": {"type": "str", "choices": ["auto", "true", "false"]},
-        "force_conflicts": {"type": "bool", "default": False},
-        "replace": {"type": "bool", "default": False},
-        "history_max": {"type": "int"},
-        "wait": {"type": "bool", "default": False},
-        "wait_for_jobs": {"type": "bool", "default": False},
-        "timeout": {"type": "str"},
-        "wait_timeout": {"type": "str"},
-        "atomic": {"type": "bool", "default": False},
-        "cleanup_on_fail": {"type": "bool", "default": False},
-        "purge": {"type": "bool", "default": True},
-    },
-    mutually_exclusive=[
-        *CONNECTION_EXCLUSIVE,
-        ("replace", "history_max"),
-        ("wait_timeout", "timeout"),
-        ("force", "server_side"),
-        ("force", "force_conflicts"),
-    ],
-    required_together=[("repo_username", "repo_password")],
-    required_if=[("release_state", "present", ["chart_ref"])],
-    more_secrets=chart_secrets,
-)
-
-
-def run(module: Module) -> Result:
-    options = read_options(ReleaseOptions, module.params)
-    if options.wait_timeout is not None:
-        module.deprecate(
-            "The 'wait_timeout' parameter is deprecated and will be removed in version 7.0.0. Use 'timeout' instead.",
-            version="7.0.0",
-            collection_name=COLLECTION,
-        )
-    helm = connect(module, options.release_namespace)
-    helm.require(MINIMUM_VERSIONS, options)
-    if options.update_repo_cache:
-        helm.run("repo", "update")
-    if options.release_state == "absent":
-        return _remove(module, helm, options)
-    _validate(options)
-    upkeep = Upkeep(module, helm, _without_void_options(options), read_options(UpkeepOptions, module.params))
-    try:
-        outcome = _deploy(module, helm, options, upkeep)
-    except CoreException as error:
-        error.fields.update(upkeep.fields, changed=upkeep.changed and not module.check_mode)
-        raise
-    diff = upkeep.diff + outcome.diff if module._diff else Diff()
-    return {**_result(module, outcome.changed or upkeep.changed, outcome.call, outcome.release, diff), **upkeep.fields}
-
-
-@dataclasses.dataclass(frozen=True)
-class _Outcome:
-    """What helm did, or would do."""
-
-    changed: bool
-    call: Call
-    release: Release | None
-    diff: Diff = dataclasses.field(default_factory=Diff)
-
-
-def _deploy(module: Module, helm: Helm, options: ReleaseOptions, upkeep: Upkeep) -> _Outcome:
-    with ThreadPoolExecutor(1) as background:
-        plugin_list = background.submit(helm.attempt, "plugin", "list")
-        stored = read_release(helm, options.release_name)
-    unchanged = helm.planned(*options.source_flags)
-    if options.upgrade == "never" and stored and _is_installed(helm, stored):
-        if stored.status != "deployed":
-            module.warn(f"The release {stored.name} is {stored.status}, and was left so because upgrade is 'never'.")
-        upkeep.handle_drift(stored)
-        return _Outcome(False, unchanged, stored)
-
-    for_helm = upkeep.adapted(_with_downloaded_chart(module, helm, _without_void_options(options)), stored)
-    stored = upkeep.recovered(stored)
-    deployment = Deployment(module, helm, for_helm, stored, parse_table(plugin_list.result().stdout))
-    if options.dependency_update:
-        deployment.chart.update_dependencies(options.replace)
-    for warning in _ignored_reuse_options(options):
-        module.warn(warning)
-    upkeep.upgrade_crds(deployment)
-
-    plugin_diff = ""
-    if stored and stored.status == "deployed" and options.upgrade == "auto" and not options.force:
-        # Without the list, there is no telling whether helm-diff should decide.
-        helm.checked(plugin_list.result())
-        if plugin_version := diff_plugin.usable_version(deployment):
-            plugin_diff = diff_plugin.differences(deployment, plugin_version)
-            is_due = bool(plugin_diff)
-        else:
-            is_due = needs_upgrade(deployment, stored)
-        if not is_due:
-            upkeep.handle_drift(stored)
-            return _Outcome(False, unchanged, stored)
-    return _install_or_upgrade(deployment, upkeep, plugin_diff)
-
-
-def _install_or_upgrade(deployment: Deployment, upkeep: Upkeep, plugin_diff: str) -> _Outcome:
-    module, helm, options, stored = deployment.module, deployment.helm, deployment.options, deployment.stored
-    words = deployment.command()
-    if module.check_mode and not plugin_diff and deployment.dry_run.error:
-        # A chart that does not exist fails the task. Any other error may be mended by the tasks before this one.
-        deployment.chart.show()
-        # Check mode has left the release pending, which helm refuses.
-        if "recovered_revision" not in upkeep.fields:
-            module.warn(f"Helm's dry run of the release {options.release_name} failed: {deployment.dry_run.error}")
-    diff = Diff(plugin_diff)
-    needs_own_diff = module._diff and (not plugin_diff or options.diff_format == "yaml")
-    if needs_own_diff and (rendered := deployment.rendered()) is not None:
-        diff = _diff(options, stored, rendered)
-    upkeep.note_drift(stored)
-    if module.check_mode:
-        return _Outcome(True, helm.planned(*words), stored if stored and stored.status == "deployed" else None, diff)
-
-    undone_after = (options.wait_timeout or options.timeout or DEFAULT_TIMEOUT) if options.atomic else None
-    waits = options.wait or options.atomic
-    with explained_wait(module, helm, options.release_name, undone_after) if waits else contextlib.nullcontext():
-        call = helm.run(*words)
-    release = read_release(helm, options.release_name)
-    if stored:
-        upkeep.after_upgrade(release)
-    return _Outcome(True, call, release, diff)
-
-
-def _with_downloaded_chart(module: Module, helm: Helm, options: ReleaseOptions) -> ReleaseOptions:
-    access = read_options(AccessOptions, module.params)
-    if not access.are_given or (os.path.exists(options.chart_ref) and not options.chart_repo_url):
-        return options
-    archive = download(module, helm, options, access)
-    return dataclasses.replace(options, chart_ref=archive, chart_repo_url=None, chart_version=None)
-
-
-def _validate(options: ReleaseOptions) -> None:
-    refuse_empty("chart_ref", options.chart_ref)
-    if options.force and options.upgrade == "never":
-        raise CoreException("force always upgrades, so it cannot be used with upgrade=never")
-    if options.post_renderer_inputs and not options.post_renderer:
-        raise CoreException("post_renderer_inputs lists what a post-renderer reads, but post_renderer is not set")
-    if options.post_renderer_args and not options.post_renderer:
-        raise CoreException("post_renderer_args are the arguments of a post-renderer, but post_renderer is not set")
-    for argument in options.post_renderer_args or ():
-        refuse_empty("An item of post_renderer_args", argument)
-    for path in options.post_renderer_inputs or ():
-        refuse_empty("An item of post_renderer_inputs", path)
-        if not os.path.exists(path):
-            raise CoreException(f"post_renderer_inputs: No such file or directory: {path}")
-
-
-def _is_installed(helm: Helm, release: Release) -> bool:
-    if release.status in ("deployed", "uninstalled"):
-        return release.status == "deployed"
-    return has_deployed_revision(helm, release.name)
-
-
-def _without_void_options(options: ReleaseOptions) -> ReleaseOptions:
-    if not options.wait:
-        options = dataclasses.replace(options, wait_for_jobs=False, wait_timeout=None)
-    if options.replace:
-        options = dataclasses.replace(options, reuse_values=None, reset_then_reuse_values=False)
-    return options
-
-
-def _ignored_reuse_options(options: ReleaseOptions) -> list[str]:
-    """Return a warning for each way of reusing values that another option overrules."""
-    if options.replace:
-        cause = "replace=true deploys through 'helm install', which does not accept the flag."
-        ignores_reuse_values = options.reuse_values is not None
-    elif options.reset_values:
-        cause = "reset_values is true. Set reset_values=false to make it take effect."
-        ignores_reuse_values = bool(options.reuse_values)
-    elif options.reuse_values:
-        cause = "reuse_values is true. Set reuse_values=false to make it take effect."
-        ignores_reuse_values = False
-    else:
-        return []
-    warnings = []
-    if ignores_reuse_values:
-        warnings.append(f"reuse_values is ignored because {cause}")
-    if options.reset_then_reuse_values:
-        warnings.append(f"reset_then_reuse_values is ignored because {cause}")
-    return warnings
-
-
-def _remove(module: Module, helm: Helm, options: ReleaseOptions) -> Result:
-    stored = read_release(helm, options.release_name)
-    if not stored or stored.status == "uninstalling" or (stored.status == "uninstalled" and not options.purge):
-        return _result(module, False, helm.planned(), stored)
-    if options.replace and stored.status != "uninstalled":
-        raise CoreException("replace is not applicable when state is absent")
-
-    waits = options.wait
-    if waits and not helm.is_at_least("3.7.0"):
-        module.warn("helm uninstall support option --wait for helm release >= 3.7.0")
-        waits = False
-    flags = [
-        *switch("--keep-history", not options.purge),
-        *switch("--no-hooks", options.disable_hook),
-        *switch("--wait", waits),
-        *spaced("--timeout", options.wait_timeout or options.timeout),
-    ]
-    words = ["uninstall", *operands_last(flags, options.release_name)]
-    diff = _diff(options, stored, "") if module._diff else Diff()
-    if module.check_mode:
-        return _result(module, True, helm.planned(*words), stored, diff)
-    with explained_removal(module, helm, stored) if waits else contextlib.nullcontext():
-        call = helm.run(*words)
-    remaining = None if options.purge else read_release(helm, options.release_name)
-    return _result(module, True, call, remaining, diff)
-
-
-def _diff(options: ReleaseOptions, stored: Release | None, rendered: str) -> Diff:
-    before = stored.rendered if stored and stored.status != "uninstalled" else ""
-    as_yaml = options.diff_format == "yaml"
-    return Diff.between(before, rendered, options.release_namespace, as_yaml, with_hooks=not options.disable_hook)
-
-
-def _result(module: Module, changed: bool, call: Call, release: Release | None, diff: Diff | None = None) -> Result:
-    status = status_of(module, release) if release else None
-    if module.check_mode:
-        values = {"current": release.values if release else {}, "declared": status or {}}
-        status = {"release_values": values, "values": values}
-    return {"changed": changed, **call.fields, "status": status, **(diff.fields if diff else {})}
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.task import SPEC, run
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import execute
 
 
 def main() -> None:

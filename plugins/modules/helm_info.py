@@ -8,6 +8,8 @@ module: helm_info
 short_description: Describe a Helm release, or list releases
 description:
   - Returns the state, values, objects, hooks and notes of one release, and its history on request.
+  - If the result holds a value of one of the release's Secrets, or one of its C(sensitive_values), Ansible's output
+    does not show it. The registered result is complete.
   - Without O(release_name), it lists the releases of one namespace or of the whole cluster.
 author:
   - kubernetes.core contributors (!UNKNOWN)
@@ -39,7 +41,8 @@ options:
   release_state:
     description:
       - The states that a release must be in to be returned. They are V(all), V(deployed), V(failed), V(pending),
-        V(superseded), V(uninstalled) and V(uninstalling). Other words are ignored.
+        V(superseded), V(uninstalled) and V(uninstalling). V(pending) covers V(pending-install), V(pending-upgrade) and
+        V(pending-rollback), which you can also name singly.
       - By default, Helm 3 returns the releases that are V(deployed) or V(failed), and Helm 4 returns all that are not
         V(uninstalled).
     type: list
@@ -116,7 +119,7 @@ status:
       description: The chart's C(appVersion), which may be empty.
       type: str
     release_values:
-      description: The values that were given to the chart. Passwords among them are not masked.
+      description: The values that were given to the chart. They include C(sensitive_values).
       type: dict
     values:
       description: The same as RV(status.release_values). This key is deprecated and will be removed in version 8.0.0.
@@ -158,23 +161,30 @@ from dataclasses import dataclass, replace
 
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import Helm
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command import (
-    read_options,
+    PlainOptions,
     refuse_empty,
     switch,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import (
     CONNECTION_EXCLUSIVE,
     CONNECTION_OPTIONS,
-    connect,
+    ConnectedHelm,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.manifests import documents
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.manifests import documents, source_of
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.results import status_of
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.secrets import (
+    declare_secrets,
+    secret_values,
+    sensitive_part,
+    texts_in,
+)
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.stored import (
     NO_LIMIT,
     parse_json,
     read_history,
     read_release,
-    status_of,
 )
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.input.yaml_io import load_all
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
@@ -191,11 +201,12 @@ SPEC = Spec(
     mutually_exclusive=CONNECTION_EXCLUSIVE,
 )
 
-_STATES = {"all", "deployed", "failed", "pending", "superseded", "uninstalled", "uninstalling"}
+_STATES = ("all", "deployed", "failed", "pending", "superseded", "uninstalled", "uninstalling")
+_PENDING_STATES = ("pending-install", "pending-upgrade", "pending-rollback")
 
 
 @dataclass(frozen=True)
-class InfoOptions:
+class InfoOptions(PlainOptions):
     release_name: str | None
     release_namespace: str | None
     release_state: list[str] | None
@@ -204,14 +215,16 @@ class InfoOptions:
 
 
 def run(module: Module) -> Result:
-    options = read_options(InfoOptions, module.params)
-    states = _STATES.intersection(options.release_state or ())
+    options = InfoOptions.of(module.params)
+    states = set(options.release_state or ())
+    if unknown := states.difference(_STATES, _PENDING_STATES):
+        raise CoreException(f"release_state has no state {min(map(str, unknown))!r}. Use these: {', '.join(_STATES)}")
     if options.release_name is None:
         return {"changed": False, "releases": _list_releases(module, options, states)}
     if options.release_namespace is None:
         raise CoreException("missing required arguments: release_namespace")
 
-    helm = connect(module, options.release_namespace)
+    helm = ConnectedHelm.of(module, options.release_namespace)
     release = read_release(helm, options.release_name)
     if release is None or (states != {"superseded"} and not _is_listed(helm, release.status, states)):
         return {"changed": False}
@@ -223,18 +236,24 @@ def run(module: Module) -> Result:
         if not (rows := helm.parsed(call, json.loads)):
             return {"changed": False}
         row = rows[0]
+    secrets = {*secret_values(release.rendered), *texts_in(sensitive_part(release))}
     if options.get_all_values:
         call = helm.attempt("get", "values", "--all", "--output=json", release.name)
         release = replace(release, values=helm.parsed(call, parse_json) or {})
     details = {
-        "manifest": [document.parse() for document in documents(release.manifest)],
-        "hooks": [document.parse() for document in documents(release.hooks)],
+        "manifest": [_parsed(document) for document in documents(release.manifest)],
+        "hooks": [_parsed(document) for document in documents(release.hooks)],
         "notes": f"NOTES:\n{release.notes}\n" if release.notes else "",
     }
     result = {"changed": False, "status": {**status_of(module, release), **row, **details}}
     if options.history:
         result["history"] = read_history(helm, release.name)
+    declare_secrets(module, result, secrets)
     return result
+
+
+def _parsed(document: str) -> object:
+    return next(iter(load_all(document, source_of(document) or "The release's manifest", lenient_tags=True)), None)
 
 
 def _list_releases(module: Module, options: InfoOptions, states: set[str]) -> list[Object]:
@@ -242,11 +261,11 @@ def _list_releases(module: Module, options: InfoOptions, states: set[str]) -> li
         if getattr(options, option):
             raise CoreException(f"{option} describes one release, so it needs release_name")
     refuse_empty("release_namespace", options.release_namespace)
-    helm = connect(module, options.release_namespace)
+    helm = ConnectedHelm.of(module, options.release_namespace)
     flags = [NO_LIMIT, "--output=json", *switch("--all-namespaces", options.release_namespace is None)]
     if states == {"superseded"}:
         flags.append("--superseded")
-    elif not helm.is_at_least("4.0.0"):
+    elif not helm.supports("list of every state"):
         # Helm 4 lists every state by default, and no longer has this flag.
         flags.append("--all")
     rows = helm.parsed(helm.attempt("list", *flags), json.loads) or []
@@ -257,8 +276,8 @@ def _list_releases(module: Module, options: InfoOptions, states: set[str]) -> li
 def _is_listed(helm: Helm, status: str, states: set[str]) -> bool:
     state = status.partition("-")[0]
     if states:
-        return bool(states & {"all", state})
-    return state in ("deployed", "failed") or (state != "uninstalled" and helm.is_at_least("4.0.0"))
+        return bool(states & {"all", state, status})
+    return state in ("deployed", "failed") or (state != "uninstalled" and helm.supports("list of every state"))
 
 
 def main() -> None:

@@ -28,7 +28,7 @@ options:
   state:
     description:
       - V(present) installs the plugin from O(plugin_path), and V(absent) uninstalls the plugin O(plugin_name).
-      - V(latest) runs C(helm plugin update) for O(plugin_name). The task is changed whenever that plugin is installed.
+      - V(latest) runs C(helm plugin update) for O(plugin_name). It is always changed, and fails if there is none.
     type: str
     default: present
     choices: [absent, present, latest]
@@ -51,7 +51,7 @@ options:
   keyring:
     description:
       - The path of the keyring with the public keys that verify the signature. With a helm older than 4.0.0, the task
-        warns and ignores it.
+        fails, because that helm cannot verify a plugin.
     type: path
 seealso:
   - module: kubernetes.core.helm_plugin_info
@@ -97,19 +97,18 @@ rc:
 import re
 from dataclasses import dataclass, replace
 
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import FAILURE, Call, Helm, same_version
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import FAILURE, Call, Helm
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command import (
+    PlainOptions,
     Word,
     expand,
     joined,
     operands_first,
-    read_options,
     refuse_empty,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import (
     CONNECTION_EXCLUSIVE,
     CONNECTION_OPTIONS,
-    connect,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.plugins import (
     Plugin,
@@ -119,6 +118,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.plugins 
     read_plugin,
     set_aside,
 )
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.versions import same_version
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
@@ -146,7 +146,8 @@ _EXACT_VERSION = re.compile(r"v?\d+\.\d+\.\d+([-+]\S+)?")
 
 
 @dataclass(frozen=True)
-class PluginOptions:
+class PluginOptions(PlainOptions):
+    binary_path: str | None
     state: str
     plugin_name: str | None
     plugin_path: str | None
@@ -169,8 +170,8 @@ _ACTIONS = {
 
 
 def run(module: Module) -> Result:
-    options = read_options(PluginOptions, module.params)
-    helm = connect(module)
+    options = PluginOptions.of(module.params)
+    helm = Helm(options.binary_path)
     if options.state == "present":
         return _install(module, helm, options)
     if options.keyring:
@@ -178,6 +179,8 @@ def run(module: Module) -> Result:
     action = _ACTIONS[options.state]
     rows, listing = list_plugins(helm)
     if not options.plugin_name or all(row["name"] != options.plugin_name for row in rows):
+        if options.state == "latest":
+            raise CoreException(action.not_found_message, **listing.fields_with_rc)
         return _result(False, action.not_found_message, listing)
     words = ["plugin", action.verb, *operands_first([], options.plugin_name)]
     call = helm.planned(*words) if module.check_mode else helm.attempt(*words)
@@ -215,17 +218,15 @@ def _install(module: Module, helm: Helm, options: PluginOptions) -> Result:
 
 
 def _install_command(module: Module, helm: Helm, options: PluginOptions, source: str) -> list[Word]:
-    helm_4_flags = {}
-    if not options.verify:
-        helm_4_flags["verify"] = "--verify=false"
-    if options.keyring:
-        helm_4_flags["keyring"] = f"--keyring={options.keyring}"
+    if options.keyring and (message := helm.too_old_for("keyring parameter")):
+        raise CoreException(f"{message}. This helm cannot verify a plugin; leave out keyring to install it unverified.")
     flags = joined("--version", options.plugin_version)
-    for option, flag in helm_4_flags.items():
-        if warning := helm.too_old_for(f"{option} parameter", "4.0.0"):
+    if not options.verify:
+        if warning := helm.too_old_for("verify parameter"):
             module.warn(warning)
         else:
-            flags.append(flag)
+            flags.append("--verify=false")
+    flags += joined("--keyring", options.keyring)
     return ["plugin", "install", *operands_first(flags, source)]
 
 

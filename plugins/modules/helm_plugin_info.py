@@ -63,10 +63,10 @@ rc:
   type: int
 """
 
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import Helm
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import (
     CONNECTION_EXCLUSIVE,
     CONNECTION_OPTIONS,
-    connect,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.plugins import list_plugins
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
@@ -75,7 +75,7 @@ SPEC = Spec({**CONNECTION_OPTIONS, "plugin_name": {"type": "str"}}, mutually_exc
 
 
 def run(module: Module) -> Result:
-    rows, call = list_plugins(connect(module))
+    rows, call = list_plugins(Helm(module.params["binary_path"]))
     name = module.params["plugin_name"]
     wanted = [row for row in rows if name is None or row["name"] == name]
     return {"changed": False, "plugin_list": wanted, **call.fields_with_rc}

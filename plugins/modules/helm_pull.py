@@ -64,10 +64,7 @@ options:
     type: str
     aliases: [username, chart_repo_username]
   repo_password:
-    description:
-      - The password for the repository.
-      - This module passes it to helm as an argument, where other users of the host can see it. To avoid that, store it
-        with M(kubernetes.core.helm_repository) or M(kubernetes.core.helm_registry_auth).
+    description: The password for the repository. Helm reads it from a private file, so it is in no argument list.
     type: str
     aliases: [password, chart_repo_password]
   pass_credentials:
@@ -142,10 +139,11 @@ msg:
   type: str
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart import downloads
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart.source import Source
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import (
     BINARY_OPTIONS,
     FAILURE,
@@ -154,11 +152,10 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary i
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command import (
     MaskedArgument,
+    PlainOptions,
     Word,
     operands_first,
-    read_options,
     refuse_empty,
-    shown,
     spaced,
     switch,
 )
@@ -192,55 +189,46 @@ SPEC = Spec(
     required_by={"repo_username": "repo_password", "repo_password": "repo_username"},
 )
 
-_MINIMUM_VERSIONS = {
-    "chart_ca_cert": "3.1.0",
-    "chart_ssl_cert_file": "3.1.0",
-    "chart_ssl_key_file": "3.1.0",
-    "skip_tls_certs_check": "3.3.0",
-    "plain_http": "3.13.0",
-}
-
 
 @dataclass(frozen=True)
-class PullOptions:
+class PullOptions(PlainOptions):
     binary_path: str | None
-    chart_ref: str
-    chart_version: str | None
-    chart_devel: bool | None
     destination: str
     untar_chart: bool
     force: bool
-    repo_url: str | None
-    repo_username: str | None
-    repo_password: str | None = field(repr=False)
-    pass_credentials: bool
     verify_chart: bool
     verify_chart_keyring: str | None
     provenance: bool
-    chart_ca_cert: str | None
-    chart_ssl_cert_file: str | None
-    chart_ssl_key_file: str | None
-    skip_tls_certs_check: bool
-    plain_http: bool
 
 
 def run(module: Module) -> Result:
-    options = read_options(PullOptions, module.params)
-    refuse_empty("chart_ref", options.chart_ref)
+    options, source = PullOptions.of(module.params), Source.of(module.params)
+    refuse_empty("chart_ref", source.reference)
     refuse_empty("destination", options.destination)
     helm = Helm(options.binary_path)
     helm.require_supported()
-    helm.require(_MINIMUM_VERSIONS, options, prefix="Parameter ")
-    reference, version, destination = options.chart_ref, options.chart_version, Path(options.destination)
+    helm.require(
+        "Parameter ",
+        chart_ca_cert=source.ca_cert,
+        chart_ssl_cert_file=source.client_cert,
+        chart_ssl_key_file=source.client_key,
+        skip_tls_certs_check=source.is_insecure,
+        plain_http=source.plain_http,
+    )
+    reference, version, destination = source.reference, source.version, Path(options.destination)
     if version and not options.force and downloads.is_present(destination, reference, version, options.untar_chart):
         message = f"Chart {reference} version {version} already exists in destination directory"
         return {"changed": False, "msg": message, **Call("").fields_with_rc}
+    # The result shows the command that the task describes. The one that runs has private files and a staging directory.
+    described = helm.planned(*_command(options, source, options.destination))
     if module.check_mode:
-        return {"changed": True, **helm.planned(*_command(options, destination)).fields_with_rc}
+        return {"changed": True, **described.fields_with_rc}
 
+    if source.has_password:
+        helm, source = source.in_private(module, helm)
     try:
         with downloads.staging(destination) as staged:
-            call = helm.attempt(*_command(options, staged))
+            call = replace(helm.attempt(*_command(options, source, str(staged))), command=described.command)
             if call.rc:
                 raise CoreException(FAILURE, **call.fields_with_rc)
             changed = downloads.move_into(staged, destination, options.force)
@@ -252,29 +240,27 @@ def run(module: Module) -> Result:
     return result
 
 
-def _command(options: PullOptions, directory: Path) -> list[Word]:
+def _command(options: PullOptions, source: Source, directory: str) -> list[Word]:
     flags: list[Word] = [
-        *spaced("--version", options.chart_version),
+        *spaced("--version", source.version),
         *spaced("--keyring", options.verify_chart_keyring),
-        *spaced("--repo", options.repo_url),
-        *spaced("--username", options.repo_username),
+        *spaced("--repo", source.repo_url),
+        *spaced("--username", source.username),
     ]
-    if options.repo_password:
-        flags.append(MaskedArgument(f"--password={options.repo_password}", f"--password {MASK}"))
+    if source.password:
+        flags.append(MaskedArgument("", f"--password {MASK}"))
     flags += [
-        MaskedArgument(f"--destination={directory}", shown(spaced("--destination", options.destination))),
-        *spaced("--ca-file", options.chart_ca_cert),
-        *spaced("--cert-file", options.chart_ssl_cert_file),
-        *spaced("--key-file", options.chart_ssl_key_file),
+        *spaced("--destination", directory),
+        *spaced("--ca-file", source.ca_cert),
+        *spaced("--cert-file", source.client_cert),
+        *spaced("--key-file", source.client_key),
         *switch("--verify", options.verify_chart),
         *switch("--prov", options.provenance),
-        *switch("--pass-credentials", options.pass_credentials),
-        *switch("--insecure-skip-tls-verify", options.skip_tls_certs_check),
-        *switch("--devel", options.chart_devel),
+        *switch("--pass-credentials", source.pass_credentials),
         *switch("--untar", options.untar_chart),
-        *switch("--plain-http", options.plain_http),
+        *source.download_flags,
     ]
-    return ["pull", *operands_first(flags, options.chart_ref)]
+    return ["pull", *operands_first(flags, source.reference)]
 
 
 def main() -> None:

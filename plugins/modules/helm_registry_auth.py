@@ -117,12 +117,13 @@ from typing import Any
 
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import BINARY_OPTIONS, Helm
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command import (
+    PlainOptions,
     joined,
     operands_first,
-    read_options,
     refuse_empty,
     switch,
 )
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.versions import MINIMUM_VERSIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import dig
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
@@ -146,7 +147,7 @@ _DOCKER_HUB = {"index.docker.io": "docker.io", "registry-1.docker.io": "docker.i
 
 
 @dataclass(frozen=True)
-class RegistryOptions:
+class RegistryOptions(PlainOptions):
     binary_path: str | None
     host: str
     state: str
@@ -160,10 +161,10 @@ class RegistryOptions:
 
 
 def run(module: Module) -> Result:
-    options = read_options(RegistryOptions, module.params)
+    options = RegistryOptions.of(module.params)
     refuse_empty("host", options.host)
     helm = Helm(options.binary_path)
-    helm.require_supported("3.8.0")
+    helm.require_supported(MINIMUM_VERSIONS["registry"])
     configuration = helm.setting("HELM_REGISTRY_CONFIG")
     if options.state == "present":
         return _log_in(module, helm, options, configuration)
@@ -205,7 +206,7 @@ def _login_flags(module: Module, helm: Helm, options: RegistryOptions) -> list[s
         *joined("--ca-file", options.ca_file),
     ]
     if options.plain_http:
-        if warning := helm.too_old_for("plain_http option", "3.18.0"):
+        if warning := helm.too_old_for("plain_http option"):
             module.warn(warning)
         else:
             flags.append("--plain-http")

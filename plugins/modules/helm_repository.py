@@ -22,7 +22,7 @@ extends_documentation_fragment:
 attributes:
   check_mode:
     support: full
-    details: The repository is not contacted.
+    details: The repository is not contacted. On the controller, later M(kubernetes.core.helm) tasks can use its charts.
   diff_mode:
     support: none
 options:
@@ -124,24 +124,22 @@ msg:
 import json
 from dataclasses import dataclass, field
 
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart.protected import stored_repository
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli import repositories
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import Call, Helm
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command import (
-    MaskedArgument,
+    PlainOptions,
     joined,
     operands_first,
-    read_options,
     refuse_empty,
     switch,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import (
     CONNECTION_EXCLUSIVE,
     CONNECTION_OPTIONS,
-    connect,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.credentials import MASK
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.credentials import url_password
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 SPEC = Spec(
@@ -163,7 +161,8 @@ SPEC = Spec(
 
 
 @dataclass(frozen=True)
-class RepositoryOptions:
+class RepositoryOptions(PlainOptions):
+    binary_path: str | None
     repo_name: str
     repo_url: str | None
     repo_state: str
@@ -175,8 +174,8 @@ class RepositoryOptions:
 
 
 def run(module: Module) -> Result:
-    options = read_options(RepositoryOptions, module.params)
-    helm = connect(module)
+    options = RepositoryOptions.of(module.params)
+    helm = Helm(options.binary_path)
     name = options.repo_name
     url = options.repo_url and options.repo_url.rstrip("/")
     known_url = _known_urls(helm).get(name)
@@ -196,13 +195,15 @@ def run(module: Module) -> Result:
     if known_url is not None and not overwrite:
         if known_url.rstrip("/") != url:
             raise CoreException(f"Repository already have a repository named {name}")
-        stored = stored_repository(helm, name) if entry else None
+        stored = repositories.stored_entries(helm).get(name) if entry else None
         if stored is None or all(str(stored.get(key)) == str(value) for key, value in entry.items()):
             return unchanged
         entry, overwrite = {**stored, **entry}, True
+    entry.update(name=name, url=url)
     if module.check_mode:
+        repositories.plan_entry(entry)
         return {"changed": True}
-    return {"changed": True, **_add(helm, name, url or "", entry, overwrite).fields}
+    return {"changed": True, **_add(module, helm, entry, overwrite).fields}
 
 
 def _known_urls(helm: Helm) -> dict[str, str]:
@@ -224,7 +225,9 @@ def _settings(options: RepositoryOptions) -> Object:
     return {key: value for key, value in settings.items() if value}
 
 
-def _add(helm: Helm, name: str, url: str, entry: Object, overwrite: bool) -> Call:
+def _add(module: Module, helm: Helm, entry: Object, overwrite: bool) -> Call:
+    if url_password(entry["url"]) or (entry.get("password") and not helm.supports("repo add --password-stdin")):
+        return repositories.store_entry(module, helm, entry)
     words = [
         *joined("--username", entry.get("username")),
         *switch("--pass-credentials", entry.get("pass_credentials_all")),
@@ -233,15 +236,10 @@ def _add(helm: Helm, name: str, url: str, entry: Object, overwrite: bool) -> Cal
         *joined("--cert-file", entry.get("certFile")),
         *joined("--key-file", entry.get("keyFile")),
         *switch("--force-update", overwrite),
+        *switch("--password-stdin", entry.get("username")),
     ]
-    if not entry.get("username"):
-        return helm.run("repo", "add", *operands_first(words, name, url))
     password = str(entry.get("password", ""))
-    call = helm.attempt("repo", "add", *operands_first([*words, "--password-stdin"], name, url), stdin=password)
-    if call.rc and "unknown flag: --password-stdin" in call.stderr:
-        flag = MaskedArgument(f"--password={password}", f"--password={MASK}")
-        call = helm.attempt("repo", "add", *operands_first([*words, flag], name, url))
-    return helm.checked(call)
+    return helm.run("repo", "add", *operands_first(words, entry["name"], entry["url"]), stdin=password)
 
 
 def main() -> None:

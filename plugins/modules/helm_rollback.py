@@ -41,7 +41,7 @@ options:
     description:
       - The number of the revision to return to. M(kubernetes.core.helm_info) lists the revisions with C(history=true).
       - If you leave it out, the task returns to the last revision before the newest one that was deployed successfully.
-        Running such a task a second time undoes the rollback, so give the number in a playbook that is run repeatedly.
+        If the newest revision is itself a deployed rollback, such a task is ok and does nothing.
     type: int
   wait:
     description:
@@ -94,6 +94,11 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+reason:
+  description: Why the task is changed.
+  returned: when changed
+  type: str
+  version_added: 6.9.0
 to_revision:
   description: The number of the revision whose content the release has now, or would have in check mode.
   returned: success
@@ -120,14 +125,14 @@ stderr:
 """
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import Call, Helm
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command import (
+    PlainOptions,
     Word,
     joined,
     operands_first,
-    read_options,
     refuse_empty,
     spaced,
     switch,
@@ -135,18 +140,26 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command 
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import (
     CONNECTION_EXCLUSIVE,
     CONNECTION_OPTIONS,
-    connect,
+    ConnectedHelm,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.failed_wait import explained_wait
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.manifests import Diff
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.live.failed_wait import explained_wait
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.plan import diff_fields, planned_writes
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.secrets import (
+    Concealer,
+    declare_secrets,
+    secret_values,
+    sensitive_part,
+    shown_values,
+    texts_in,
+)
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.stored import (
     RELEASE_OPTIONS,
+    History,
     Release,
     read_history,
     read_release,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
@@ -167,11 +180,9 @@ SPEC = Spec(
     mutually_exclusive=CONNECTION_EXCLUSIVE,
 )
 
-_MINIMUM_VERSIONS = {"wait_for_jobs": "3.5.0", "force_conflicts": "4.0.0"}
-
 
 @dataclass(frozen=True)
-class RollbackOptions:
+class RollbackOptions(PlainOptions):
     release_name: str
     release_namespace: str
     to_revision: int | None
@@ -186,56 +197,51 @@ class RollbackOptions:
 
 
 def run(module: Module) -> Result:
-    options = read_options(RollbackOptions, module.params)
+    options = RollbackOptions.of(module.params)
     refuse_empty("release_name", options.release_name)
     refuse_empty("release_namespace", options.release_namespace)
     if options.to_revision is not None and options.to_revision < 1:
         raise CoreException("to_revision must be a revision's number, 1 or more. Leave it out for the previous one.")
-    helm = connect(module, options.release_namespace)
-    helm.require(_MINIMUM_VERSIONS, options)
+    helm = ConnectedHelm.of(module, options.release_namespace)
+    helm.require(wait_for_jobs=options.wait_for_jobs, force_conflicts=options.force_conflicts)
     current = read_release(helm, options.release_name)
     if current is None:
         raise CoreException(f"There is no release {options.release_name} in the namespace {options.release_namespace}")
+    if options.to_revision is None and current.status == "deployed" and current.rolled_back_to:
+        return _result(module, "", helm.planned(), current, current.rolled_back_to)
     target = _target(helm, current, options.to_revision)
     if current.status == "deployed" and current.has_content_of(target):
-        return _result(False, helm.planned(), current, target)
+        return _result(module, "", helm.planned(), current, target.revision)
 
-    diff = Diff()
+    conceal = Concealer(texts_in(sensitive_part(current)), texts_in(sensitive_part(target)))
+    words = _command(options, target.revision)
+    call, after = helm.planned(*words), current
+    if not module.check_mode:
+        try:
+            with explained_wait(module, helm, current.name) if options.wait else contextlib.nullcontext():
+                call = helm.run(*words)
+        except CoreException as error:
+            module.result_secrets |= secret_values(current.rendered, target.rendered)
+            raise CoreException(conceal(str(error)), **conceal(error.fields)) from None
+        after = read_release(helm, current.name) or current
+    reason = f"Revision {current.revision} is {current.status}, and the task returns to revision {target.revision}."
+    result = _result(module, reason, call, after, target.revision)
     if module._diff:
         before = "" if current.status == "uninstalled" else current.manifest
-        diff = Diff.between(before, target.manifest, current.namespace, as_yaml=options.diff_format == "yaml")
-    words = _command(options, target.revision)
-    if module.check_mode:
-        return {**_result(True, helm.planned(*words), current, target), **diff.fields}
-    with explained_wait(module, helm, current.name) if options.wait else contextlib.nullcontext():
-        call = helm.run(*words)
-    return {**_result(True, call, read_release(helm, current.name) or current, target), **diff.fields}
+        writes = planned_writes(before, target.manifest, current.namespace)
+        result.update(diff_fields(writes, current.namespace, options.diff_format, conceal))
+    return result
 
 
 def _target(helm: Helm, current: Release, revision: int | None) -> Release:
+    revision = revision or History(read_history(helm, current.name)).last_good_before(current.revision)
     if revision is None:
-        revision = _last_good_revision(helm, current)
+        raise CoreException(f"The release {current.name} has no earlier revision that was deployed successfully")
     target = read_release(helm, current.name, revision)
     if target is None:
         kept = ", ".join(str(row["revision"]) for row in read_history(helm, current.name))
         raise CoreException(f"The release {current.name} has no revision {revision}. Helm has kept these: {kept}")
     return target
-
-
-def _last_good_revision(helm: Helm, current: Release) -> int:
-    good = [
-        int(row["revision"])
-        for row in read_history(helm, current.name)
-        if row["revision"] < current.revision and row["status"] in ("deployed", "superseded") and not _had_failed(row)
-    ]
-    if not good:
-        raise CoreException(f"The release {current.name} has no earlier revision that was deployed successfully")
-    return max(good)
-
-
-def _had_failed(row: Object) -> bool:
-    """A later deploy can mark a failed revision as superseded. Its description still tells."""
-    return "failed" in row.get("description", "")
 
 
 def _command(options: RollbackOptions, revision: int) -> list[Word]:
@@ -251,8 +257,11 @@ def _command(options: RollbackOptions, revision: int) -> list[Word]:
     return ["rollback", *operands_first(flags, options.release_name, str(revision))]
 
 
-def _result(changed: bool, call: Call, release: Release, target: Release) -> Result:
-    return {"changed": changed, **call.fields, "to_revision": target.revision, "status": release.summary}
+def _result(module: Module, reason: str, call: Call, release: Release, to_revision: int) -> Result:
+    status = replace(release, values=shown_values(release)).summary
+    declare_secrets(module, status["release_values"], secret_values(release.rendered))
+    result = {"changed": bool(reason), **call.fields, "to_revision": to_revision, "status": status}
+    return {**result, "reason": reason} if reason else result
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ module: helm_template
 short_description: Render a chart without a cluster
 description:
   - Runs C(helm template), and returns the manifests or writes them to a directory. It does not contact a cluster.
-  - The task always reports a change.
+  - The task always reports a change. If the manifests have a Secret, Ansible's output does not show its values.
 author:
   - kubernetes.core contributors (!UNKNOWN)
 requirements:
@@ -127,27 +127,43 @@ rc:
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart.source import SOURCE_OPTIONS
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart.values import (
-    VALUES_OPTIONS,
-    ValuesOptions,
-    chart_secrets,
-    value_flags,
-)
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart.source import SOURCE_OPTIONS, Source
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart.values import VALUES_OPTIONS, Values
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import BINARY_OPTIONS, Helm
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command import (
+    PlainOptions,
     expand,
     flag_and_value,
     joined,
     operands_first,
-    read_options,
     spaced,
     switch,
 )
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.repositories import update_cache
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.secrets import secret_values
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.credentials import (
+    connection_secrets,
+    strings_in,
+    url_password,
+)
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import (
+    Module,
+    Params,
+    Result,
+    Spec,
+    execute,
+)
+
+
+def _secrets(params: Params) -> Iterator[str]:
+    yield from connection_secrets(params)
+    for source in strings_in(params.get("values_files")):
+        yield from url_password(source)
+
 
 SPEC = Spec(
     {
@@ -166,19 +182,14 @@ SPEC = Spec(
         "kube_version": {"type": "str"},
         "api_versions": {"type": "list", "elements": "str"},
     },
-    more_secrets=chart_secrets,
+    more_secrets=_secrets,
 )
 
 
 @dataclass(frozen=True)
-class TemplateOptions(ValuesOptions):
+class TemplateOptions(PlainOptions):
     binary_path: str | None
-    chart_ref: str
-    chart_repo_url: str | None
-    chart_version: str | None
     update_repo_cache: bool
-    plain_http: bool
-    insecure_registry: bool
     dependency_update: bool
     release_name: str | None
     release_namespace: str | None
@@ -191,36 +202,37 @@ class TemplateOptions(ValuesOptions):
 
 
 def run(module: Module) -> Result:
-    options = read_options(TemplateOptions, module.params)
+    options, source, values = TemplateOptions.of(module.params), Source.of(module.params), Values.of(module.params)
     helm = Helm(options.binary_path)
-    helm.require({"plain_http": "3.13.0", "kube_version": "3.6.0"}, options)
+    helm.require(plain_http=source.plain_http, kube_version=options.kube_version)
     if re.fullmatch(r"1\.\d", options.kube_version or ""):
         raise CoreException(
             f"kube_version is {options.kube_version}, which is how YAML reads an unquoted {options.kube_version}0. "
             "Quote the version, or give all three of its numbers."
         )
     if options.update_repo_cache:
-        helm.run("repo", "update")
-    flags = [*_flags(options), *value_flags(module, helm, options, "-f")]
-    operands = [options.release_name, options.chart_ref] if options.release_name else [options.chart_ref]
+        update_cache(module, helm, source.repository)
+    if not module.check_mode:
+        source = source.for_helm(module, helm)
+    flags = [*_flags(options, source), *values.flags(module, helm, "-f")]
+    operands = [options.release_name, source.reference] if options.release_name else [source.reference]
     words = ["template", *operands_first(flags, *operands)]
     if module.check_mode:
         helm.require_supported()
         call = helm.planned(*words)
     else:
         call = helm.run(*words)
+    module.result_secrets |= secret_values(call.output)
     return {"changed": True, **call.fields_with_rc, "stdout": call.output}
 
 
-def _flags(options: TemplateOptions) -> list[str]:
+def _flags(options: TemplateOptions, source: Source) -> list[str]:
     flags = [
         *switch("--dependency-update", options.dependency_update),
-        *joined("--repo", options.chart_repo_url),
-        *joined("--version", options.chart_version),
+        *source.location_flags,
         *switch("--no-hooks", options.disable_hook),
         *joined("--output-dir", options.output_dir),
-        *switch("--insecure-skip-tls-verify", options.insecure_registry),
-        *switch("--plain-http", options.plain_http),
+        *source.download_flags,
         *spaced("-n", options.release_namespace),
         *switch("--include-crds", options.include_crds),
         *joined("--kube-version", options.kube_version),

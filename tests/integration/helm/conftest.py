@@ -12,9 +12,10 @@ from types import SimpleNamespace
 import pytest
 
 from devel import programs
+from tests.integration.helm.direct import DirectPlayer
 from tests.integration.helm.helpers import HelmProgram, Spy, write_chart
 from tests.support.kubectl import eventually
-from tests.support.playbook import task
+from tests.support.playbook import Player, task
 
 # bob, with the password of the `registry` fixture.
 HTPASSWD = "bob:$2y$04$jbCUjRorr17vCS/vp7G5xeyjWZJl0wvOpfiUSkIck1Dgw0vH4Fn4i\n"
@@ -41,8 +42,20 @@ def helm(helm_directory, environment):
 
 
 @pytest.fixture
+def playbook(environment, tmp_path, fast_path):
+    return Player(tmp_path, {**environment, "KUBERNETES_CORE_FAST_PATH": str(fast_path)})
+
+
+@pytest.fixture
+def play(request, playbook, environment, tmp_path):
+    """Runs tasks in this process, or through Ansible for a test that is marked `through_ansible`."""
+    marked = {name for mark in request.node.iter_markers("usefixtures") for name in mark.args}
+    return playbook if "playbook" in marked else DirectPlayer(tmp_path, environment)
+
+
+@pytest.fixture
 def run(play):
-    """Runs tasks in one playbook, in the order given, and returns their results under the same names.
+    """Runs tasks in the order given, and returns their results under the same names.
 
     A mapping before the tasks holds keywords for `play`.
     """

@@ -18,10 +18,7 @@ mainly_helm_4 = pytest.mark.parametrize(
 )
 every_helm = pytest.mark.parametrize("major", ["3.9", "3", "4"], ids=["helm3.9", "helm3", "helm4"])
 
-UNSURE = (
-    "The default idempotency check can fail to report changes in certain cases. "
-    "Install helm diff >= 3.4.1 for better results."
-)
+through_ansible = pytest.mark.usefixtures("playbook")
 
 
 def config_map(suffix="", metadata="", **data):

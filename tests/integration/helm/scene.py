@@ -1,4 +1,4 @@
-"""A stage with one version of helm, for the classes whose tests share a playbook run."""
+"""A stage with one version of helm, for the classes whose tests share a run."""
 
 import json
 import os
@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from devel import programs
+from tests.integration.helm.direct import DirectPlayer
 from tests.integration.helm.helpers import HelmProgram, write_chart
 from tests.support.playbook import task
 
@@ -45,6 +46,9 @@ class Scene:
         return self.kubectl(["get", *what, "--output=json", "--show-managed-fields"])
 
     def run(self, tasks, **keywords):
+        return DirectPlayer(self.directory, self.stage.play.environment).named(tasks, **keywords)
+
+    def run_playbook(self, tasks, **keywords):
         return self.stage.run(tasks, **keywords)
 
     def history(self, name="a"):

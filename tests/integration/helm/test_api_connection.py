@@ -42,12 +42,12 @@ class TestConnection(WithHelm):
         token = {"api_key": scene.kube("create", "token", "reader").strip(), "ca_cert": cluster.directory / "ca.crt"}
         warn = scene.release(drift="warn")
         bare = without(scene.directory / "bare", "kubernetes", "urllib3")
-        return scene.run(
+        return scene.run_playbook(
             {
                 "first context": scene.release(drift="correct", kubeconfig=f"{cluster.kubeconfig}:nowhere"),
-                "variable of k8s": warn | {"environment": {"K8S_AUTH_IMPERSONATE_USER": reader}},
-                "variable of helm": warn | {"environment": {"HELM_KUBEASUSER": reader}},
-                "token": scene.release(drift="warn", kubeconfig="empty", host=server, **token),
+                "variable of k8s": warn | FAILS | {"environment": {"K8S_AUTH_IMPERSONATE_USER": reader}},
+                "variable of helm": warn | FAILS | {"environment": {"HELM_KUBEASUSER": reader}},
+                "token": scene.release(drift="warn", kubeconfig="empty", host=server, **token) | FAILS,
                 "bare": scene.release() | bare,
                 "bare wait": scene.release(name="b", chart_ref="./stuck", wait=True, timeout="1s") | bare | FAILS,
                 "bare drift": warn | bare | FAILS,
@@ -61,7 +61,7 @@ class TestConnection(WithHelm):
 
     @pytest.mark.parametrize("name", ["variable of k8s", "variable of helm", "token"])
     def test_the_server_sees_the_user_of_helm(self, ran, scene, name):
-        assert f'User "system:serviceaccount:{scene.ns}:reader" cannot patch' in warnings_of(ran[name])
+        assert f'User "system:serviceaccount:{scene.ns}:reader" cannot patch' in ran[name]["msg"]
 
     def test_other_tasks_need_no_api_client(self, ran):
         assert ran["bare"]["status"]["status"] == "deployed"

@@ -1,11 +1,13 @@
-"""When the helm module is changed, and what it warns of. test_generated_charts.py tries the combinations."""
+"""When the helm module is changed, and why. test_generated_histories.py tries the combinations."""
 
 import re
 
 import pytest
 
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart.content import read_chart
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.record import chart_digest
+from tests.integration.helm.generated import ONLY_ONCE
 from tests.integration.helm.helpers import (
-    UNSURE,
     changes,
     config_map,
     edit,
@@ -17,7 +19,7 @@ from tests.integration.helm.helpers import (
     write_plugin,
     write_post_renderer,
 )
-from tests.support.playbook import CHECK, DIFF, FAILS, command, warnings_of
+from tests.support.playbook import CHECK, FAILS, command, task, warnings_of
 
 RANDOM = "randAlphaNum 16"
 REUSE = {"reuse_values": True, "reset_values": False}
@@ -54,6 +56,7 @@ def test_values_beside_layered_files_count_once(run, release, received, tmp_path
     reusing = release(**REUSE, values={"x": 1})
     ran = run(files=files, files_again=files, both=both, both_again=both, reusing=reusing, reusing_again=reusing)
     assert changes(ran) == {"files", "both", "reusing"}
+    assert ran.both["reason"] == "These values have changed: tag."
     assert "--reuse-values=True" in ran.reusing["command"]
     assert "--reset-values" not in ran.reusing["command"]
     assert received() == {"db": {"host": "a", "port": 2}, "day": "2024-01-02", "tag": "v2", "x": 1}
@@ -68,13 +71,13 @@ def test_a_null_under_reuse_values_takes_effect_in_one_revision(run, release, de
     assert received() == {"limits": {"memory": 1}, "kept": 1}
 
 
-def test_an_unchanged_release_without_a_record_costs_three_calls(play, release, helm, demo, ns, spy):
+def test_an_unchanged_release_without_a_record_costs_two_calls(play, release, helm, demo, ns, spy):
     helm("install", "a", demo, "--namespace", ns, "--set", "big=1000000,list={1,b},none=null")
     watched = spy()
     values = {"big": 1000000, "list": [1, "b"], "none": None}
     result = play.one(release(binary_path=watched.path, values=values, atomic=True, wait=True))
     assert (result["changed"], result["command"], result["stdout"]) == (False, watched.path, "")
-    assert len(watched.calls) == 3
+    assert len(watched.calls) == 2
 
 
 @mainly_helm_4
@@ -82,19 +85,101 @@ def test_an_unchanged_release_with_a_record_is_not_rendered(run, release, spy):
     watched = spy()
     ran = run(install=release(values={"a": 1}), again=release(values={"a": 1}, binary_path=watched.path))
     assert changes(ran) == {"install"}
-    assert sorted(call.split()[0] for call in watched.calls) == ["get", "plugin"]
+    assert sorted(call.split()[0] for call in watched.calls) == ["get"]
 
 
 @mainly_helm_3
-def test_without_a_record_the_warning_names_the_object_and_the_way_out(run, release, helm, demo, ns, noisy_subchart):
+def test_a_null_takes_effect_although_reuse_values_has_kept_older_defaults(run, release, demo, received):
+    write_chart(demo, {"values.yaml": "word: one"})
+    removal = release(**REUSE, values={"limits": {"cpu": None}})
+    ran = run(
+        install=release(values={"limits": {"cpu": 2, "memory": 1}}),
+        edit=edit(demo / "values.yaml", "one", "two"),
+        removal=removal,
+        again=removal,
+    )
+    assert not ran.again["changed"]
+    assert received() == {"limits": {"memory": 1}, "word": "one"}
+
+
+@mainly_helm_4
+def test_new_defaults_are_deployed_once_the_task_stops_reusing_the_old(run, release, demo, received):
+    write_chart(demo, {"values.yaml": "word: one"})
+    ran = run(install=release(), edit=edit(demo / "values.yaml", "one", "two"), reusing=release(**REUSE), own=release())
+    assert ran.own["reason"] == "These files of the chart have changed: values.yaml."
+    assert received() == {"word": "two"}
+
+
+@mainly_helm_3
+def test_without_a_record_noise_is_no_change_and_an_edit_beside_it_is(run, release, helm, demo, ns, noisy_subchart):
     helm("install", "a", demo, "--namespace", ns)
-    ran = run(unsure=release(), always=release(upgrade="always"), recorded=release())
-    assert changes(ran) == {"always"}
-    reference_text, advice = ran.unsure["warnings"]
-    assert UNSURE in str(reference_text)
-    assert re.search(f"now: {ns}, a-sub, ConfigMap \\(v1\\)\\. .*upgrade: always.*post_renderer_inputs", str(advice))
-    assert "--force" not in ran.always["command"]
-    assert warnings_of(ran.recorded) == ""
+    ran = run(same=release(), edit=edit(noisy_subchart, "one", "two"), edited=release(), again=release())
+    assert changes(ran) == {"edit", "edited"}
+    assert ran.edited["reason"].startswith("These objects render differently now: ConfigMap a-sub.")
+    assert not any(map(warnings_of, vars(ran).values()))
+
+
+@mainly_helm_4
+@pytest.mark.parametrize(
+    ("template", "harm"),
+    [
+        (ONLY_ONCE, "delete the Secret a-once"),
+        (
+            "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {a: r{{ .Release.Revision }} } }",
+            "change the Secret s",
+        ),
+    ],
+    ids=["deletion", "secret"],
+)
+def test_without_a_record_a_harmful_upgrade_is_refused(run, release, helm, demo, ns, template, harm):
+    write_chart(demo / "charts/sub", {"templates/main.yaml": template})
+    helm("install", "a", demo, "--namespace", ns)
+    ran = run(checked=release() | CHECK | FAILS, refused=release() | FAILS, left=release(upgrade="never"))
+    assert ran.checked["msg"] == ran.refused["msg"]
+    assert re.search(f"an upgrade would {harm}\\. .*'upgrade: always'.*'upgrade: never'", ran.refused["msg"])
+    assert ran.left["status"]["revision"] == "1"
+
+
+@mainly_helm_3
+def test_a_chart_without_subcharts_needs_no_record(play, release, helm, demo, ns):
+    noise = config_map(revision=".Release.Revision", day='now | date "2006-01-02"', first=".Release.IsInstall")
+    write_chart(demo, {"templates/main.yaml": noise, "templates/once.yaml": ONLY_ONCE})
+    helm("install", "a", demo, "--namespace", ns)
+    result = play.one(release())
+    assert (result["changed"], warnings_of(result)) == (False, "")
+
+
+@mainly_helm_4
+def test_a_record_in_format_v1_causes_no_upgrade(run, release, helm, demo, ns, empty_repository):
+    """Without a record, this subchart would be upgraded."""
+    subchart = write_chart(demo / "charts/sub", {"templates/main.yaml": config_map("-sub", n=".Release.Revision")})
+    helm("package", demo, "--destination", empty_repository.directory)
+    helm("repo", "index", empty_repository.directory)
+    for name, digest in {"a": chart_digest(read_chart(str(demo))), "b": "none"}.items():
+        helm("install", name, demo, "--namespace", ns, f"--labels=kubernetes.core/inputs=v1.1.{digest}.none")
+    ran = run(
+        local=release(),
+        published=release(name="b", chart_ref="demo", chart_repo_url=empty_repository.url),
+        edit=edit(subchart / "templates/main.yaml", "n:", "m:"),
+        edited=release() | CHECK,
+        patched_copy=release(name="b") | CHECK,
+    )
+    assert changes(ran) == {"edit", "edited", "patched_copy"}
+    assert ran.edited["reason"] == "A subchart has changed."
+
+
+@every_helm
+def test_a_record_holds_across_rollbacks(run, release, demo, ns):
+    write_chart(demo / "charts/sub", {"templates/main.yaml": config_map("-sub", n=".Release.Revision")})
+    ran = run(
+        install=release(),
+        second=release(values={"a": 1}),
+        back=task("helm_rollback", name="a", namespace=ns, to_revision=1),
+        fourth=release(values={"a": 2}),
+        back_to_the_rollback=task("helm_rollback", name="a", namespace=ns, to_revision=3),
+        same=release(),
+    )
+    assert (ran.same["changed"], ran.same["status"]["revision"]) == (False, "5")
 
 
 @mainly_helm_4
@@ -128,8 +213,14 @@ def test_quoting_an_app_version_that_looks_like_a_number_is_an_edit(run, release
 
 
 @mainly_helm_4
-def test_a_test_hook_with_a_random_name_causes_no_warning(play, release, helm, demo, ns):
-    write_chart(demo, {"templates/test.yaml": config_map("-{{ randAlpha 5 | lower }}", hook("test"), a="1")})
+def test_a_test_hook_with_a_random_name_is_no_change(play, release, helm, demo, ns):
+    write_chart(
+        demo / "charts/sub",
+        {
+            "templates/main.yaml": "",
+            "templates/test.yaml": config_map("-{{ randAlpha 5 | lower }}", hook("test"), a="1"),
+        },
+    )
     helm("install", "a", demo, "--namespace", ns)
     result = play.one(release())
     assert (result["changed"], warnings_of(result)) == (False, "")
@@ -151,8 +242,7 @@ def test_listed_inputs_of_a_post_renderer_count_but_not_what_it_writes(run, rele
 def test_a_post_renderer_that_prints_the_time_is_no_change(run, release, post_renderer):
     deploy = release(post_renderer=post_renderer('sed "s/^data:/data:\\n  at: t$(date +%s)/"'))
     ran = run(install=deploy, wait=command("sleep", "1"), again=deploy)
-    assert not ran.again["changed"]
-    assert ", a, ConfigMap" in warnings_of(ran.again)
+    assert (ran.again["changed"], warnings_of(ran.again)) == (False, "")
 
 
 @mainly_helm_3
@@ -195,8 +285,7 @@ def test_a_failed_dry_run_hides_no_change_and_fails_no_identical_task(run, relea
         edit=edit(demo / "templates/main.yaml", "toJson", "toYaml"),
         edited=release(values={"a": 1}) | FAILS,
     )
-    assert not ran.same["changed"]
-    assert re.search("could not render.*no upgrades", warnings_of(ran.same))
+    assert (ran.same["changed"], warnings_of(ran.same)) == (False, "")
     assert "no upgrades" in ran.other_values["msg"]
     assert "no upgrades" in ran.edited["msg"]
 
@@ -216,52 +305,8 @@ def test_a_template_that_extends_the_reused_defaults_is_no_change(run, release, 
     assert changes(run(install=release(**REUSE), again=release(**REUSE))) == {"install"}
 
 
-@pytest.fixture
-def diff_plugin(helm, tmp_path):
-    """Stands in for helm-diff, which no package registry has: it records its arguments and prints `answer`."""
-
-    def install(version, answer):
-        script = f'echo "$*" >> {tmp_path}/asked; case "$*" in *--set*) echo "{answer}";; *) echo;; esac'
-        helm("plugin", "install", write_plugin(tmp_path / "diff", "diff", version, script))
-        return tmp_path / "asked"
-
-    return install
-
-
 @mainly_helm_4
-def test_the_diff_plugin_decides_where_it_has_the_flags(run, release, diff_plugin):
-    asked = diff_plugin("3.14.0", "+   foo: bar")
-    ran = run(
-        install=release(),
-        silent=release(values={"a": 1}, replace=True) | DIFF,
-        spoken=release(set_values=[{"value": "a=1"}], **REUSE, chart_version="1.0.0", take_ownership=True) | DIFF,
-        plain_http=release(values={"a": 2}, plain_http=True) | CHECK,
-    )
-    assert changes(ran) == {"install", "spoken", "plain_http"}
-    assert "diff" not in ran.silent
-    assert ran.spoken["diff"] == {"prepared": "+   foo: bar"}
-    silent, spoken = asked.read_text().splitlines()
-    assert silent.startswith("upgrade a ./demo -f=")
-    assert spoken == "upgrade a ./demo --reset-values=False --version=1.0.0 --reuse-values --take-ownership --set a=1"
-
-
-@pytest.mark.parametrize("major", ["3"])
-def test_an_old_diff_plugin_is_not_given_flags_that_it_lacks(run, release, diff_plugin):
-    asked = diff_plugin("3.9.11", "")
-    ran = run(
-        install=release(),
-        reusing=release(reset_then_reuse_values=True, reset_values=False) | FAILS,
-        adopting=release(take_ownership=True),
-    )
-    assert ran.reusing["msg"] == "reset_then_reuse_values requires helm diff >= 3.9.12, current version is 3.9.11\n"
-    assert not ran.adopting["changed"]
-    assert not asked.exists()
-
-
-@pytest.mark.parametrize("major", ["4"])
-def test_a_diff_plugin_that_is_too_old_for_helm_4_is_passed_over(run, release, diff_plugin):
-    asked = diff_plugin("3.9.11", "")
-    ran = run(install=release(), again=release())
-    assert not ran.again["changed"]
-    assert "requires helm-diff >= 3.14.0" in warnings_of(ran.again)
-    assert not asked.exists()
+def test_helm_diff_is_not_consulted(run, release, helm, tmp_path):
+    helm("plugin", "install", write_plugin(tmp_path / "diff", "diff", "3.14.0", f"touch {tmp_path}/asked; echo + a"))
+    assert changes(run(install=release(), again=release())) == {"install"}
+    assert not (tmp_path / "asked").exists()

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.integration.helm.helpers import mainly_helm_4, write_script
+from tests.integration.helm.helpers import mainly_helm_4, through_ansible, write_script
 from tests.support.faultproxy import Rule
 from tests.support.kubectl import eventually
 from tests.support.playbook import FAILS, task
@@ -57,6 +57,7 @@ def test_every_kubeconfig_that_helm_accepts(play, info, kubeconfig, with_files, 
     assert "No such file or directory: /nonexistent/config" in missing["msg"]
 
 
+@through_ansible
 @mainly_helm_4
 def test_a_token_and_tls_options_without_a_kubeconfig(play, info, kube, kubeconfig, with_files, tmp_path):
     kube("create", "serviceaccount", "reader")
@@ -97,6 +98,7 @@ def test_an_old_helm_gets_tls_options_through_a_kubeconfig(run, info, spy, kubec
     assert "provide credentials" in ran.anonymous["stderr"]
 
 
+@through_ansible
 @pytest.mark.parametrize("major", ["4"])
 def test_after_a_timeout_the_private_kubeconfig_goes_when_helm_ends(play, kubeconfig, tmp_path):
     seen, go_on = tmp_path / "seen", tmp_path / "go-on"

@@ -44,6 +44,8 @@ class ChartWithCrds(WithHelm):
         write_operator(scene, "old", ["Widget", "Dropped"], ["old"], objects.config_map("a"))
         write_operator(scene, "new", ["Widget", "Gadget"], ["new"], *uses_both)
         write_operator(scene, "refused", ["Widget", "Not_valid"], ["refused"], objects.config_map("a"))
+        write_operator(scene, "older", ["Gadget"], [], objects.config_map("b"))
+        write_operator(scene, "lossy", ["Widget"], ["other"], objects.config_map("b"))
         new = scene.release(chart_ref="./new", upgrade_crds=True)
         widgets = scene.snapshot("crd", f"widgets.{group}")
         return scene.run(
@@ -57,6 +59,8 @@ class ChartWithCrds(WithHelm):
                 "again": new,
                 "delete": scene.kubectl(["delete", "crd", f"neededs.{group}"]),
                 "only a crd": new,
+                "older": scene.release(name="b", chart_ref="./older", upgrade_crds=True),
+                "lossy": scene.release(name="b", chart_ref="./lossy", upgrade_crds=True) | FAILS,
                 "with skip_crds": scene.release(upgrade_crds=True, skip_crds=True) | FAILS,
             }
         )
@@ -88,6 +92,12 @@ class ChartWithCrds(WithHelm):
     def test_a_crd_alone_counts_as_a_change_without_a_revision(self, ran):
         assert [ran[name]["changed"] for name in ("again", "only a crd")] == [False, True]
         assert ran["only a crd"]["status"]["revision"] == "2"
+
+    def test_a_crd_that_is_only_older_is_left_alone(self, ran):
+        assert (ran["older"]["status"]["status"], ran["older"]["crds"]) == ("deployed", [])
+
+    def test_the_loss_of_a_field_in_use_is_refused(self, ran, scene):
+        assert f"would remove the field spec.new, which Widget {scene.ns}/w uses" in ran["lossy"]["msg"]
 
     def test_skip_crds_contradicts_it(self, ran):
         assert "cannot be used with skip_crds" in ran["with skip_crds"]["msg"]

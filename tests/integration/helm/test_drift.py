@@ -8,7 +8,7 @@ import pytest
 
 from devel import cluster as clusters
 from devel import programs
-from tests.integration.helm.helpers import write_script
+from tests.integration.helm.helpers import mainly_helm_4, write_chart, write_script
 from tests.integration.helm.scene import Scene, WithHelm, objects_of
 from tests.support import objects
 from tests.support.kubectl import eventually
@@ -201,6 +201,31 @@ class TestEditedReleaseWithHelm3(EditedRelease):
     major = "3"
 
 
+@mainly_helm_4
+def test_an_added_selector_is_drift_and_an_injected_ca_is_not(run, release, demo, kube, group, cluster):
+    crd = objects.crd(group)
+    client = {"service": {"namespace": "none", "name": "none"}}
+    crd["spec"]["conversion"] = {
+        "strategy": "Webhook",
+        "webhook": {"clientConfig": client, "conversionReviewVersions": ["v1"]},
+    }
+    service = objects.service("web", {"port": 80}, selector={"app": "web"})
+    # The server refuses a bundle that holds no certificate.
+    authorities = [(cluster.directory / "ca.crt").read_text() * copies for copies in (1, 2)]
+    client["caBundle"], injected = (base64.b64encode(text.encode()).decode() for text in authorities)
+    write_chart(demo, {"templates/main.yaml": json.dumps(crd), "templates/service.yaml": json.dumps(service)})
+    run(install=release())
+    injection = {"spec": {"conversion": {"webhook": {"clientConfig": {"caBundle": injected}}}}}
+    kube("patch", "crd", f"widgets.{group}", "--type=merge", "-p", json.dumps(injection))
+    kube("label", "crd", f"widgets.{group}", "app.kubernetes.io/managed-by-")
+    kube("set", "selector", "service", "web", "app=web,track=canary")
+    ran = run(correct=release(drift="correct"), again=release(drift="correct"))
+    assert [entry["fields"] for entry in ran.correct["drift"]] == [["metadata.labels"], ["spec.selector.track"]]
+    assert not ran.again["changed"]
+    assert kube.get("service", "web")["spec"]["selector"] == {"app": "web"}
+    assert kube.get("crd", f"widgets.{group}")["spec"]["conversion"]["webhook"]["clientConfig"]["caBundle"] == injected
+
+
 def autoscaler(target, minimum):
     reference = {"apiVersion": "apps/v1", "kind": "Deployment", "name": target}
     spec = {"scaleTargetRef": reference, "minReplicas": minimum, "maxReplicas": 3}
@@ -313,7 +338,8 @@ class TestHardCases(WithHelm):
         assert ran["frozen"]["changed"]
         assert scene.kube.get("configmap/other")
 
-    def test_under_warn_it_is_a_warning(self, ran):
+    def test_under_warn_it_is_drift(self, ran):
+        assert states(ran["warn"]) == {"ConfigMap/frozen": "edited", "ConfigMap/other": "deleted"}
         assert "immutable" in warnings_of(ran["warn"])
 
     def test_a_deleted_crd_comes_back_before_its_objects(self, ran, scene):

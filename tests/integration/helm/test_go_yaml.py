@@ -3,7 +3,7 @@
 import json
 import random
 
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.release import go_yaml
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.input.yaml_io import load_as_go
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import same
 from tests.integration.helm.helpers import write_chart
 
@@ -28,6 +28,6 @@ def test_values_are_read_as_helm_reads_them(helm, tmp_path):
     output = helm("template", write_chart(tmp_path / "demo", {**files, "templates/main.yaml": PRINTS_FILES}))
     # Helm's own function holds every number as a float.
     by_helm = [json.loads(line[2:], parse_int=float) for line in output.splitlines() if line.startswith("# {")]
-    ours = [json.loads(json.dumps(go_yaml.read(text, "a test")), parse_int=float) for text in texts]
+    ours = [json.loads(json.dumps(load_as_go(text, "a test")[0]), parse_int=float) for text in texts]
     assert len(by_helm) == len(texts)
     assert [(text, our, theirs) for text, our, theirs in zip(texts, ours, by_helm) if not same(our, theirs)] == []

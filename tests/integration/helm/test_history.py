@@ -23,7 +23,7 @@ class Revisions(WithHelm):
         for number in (1, 2):
             scene.helm("upgrade", "-i", "a", chart, f"--set=number={number}")
         refused = scene.release(values={"refused": True}) | FAILS
-        return scene.run(
+        return scene.run_playbook(
             {
                 "check": scene.rollback(to_revision=1) | CHECK | DIFF,
                 "rollback": scene.rollback(to_revision=1, wait=True, diff_format="yaml") | DIFF,
@@ -31,6 +31,7 @@ class Revisions(WithHelm):
                 "fail": refused,
                 "fail again": refused,
                 "last good": scene.rollback(),
+                "last good again": scene.rollback(),
                 "no such revision": scene.rollback(to_revision=9) | FAILS,
                 "no such release": scene.rollback(name="b", to_revision=1) | FAILS,
                 "null": scene.rollback(to_revision=None) | FAILS,
@@ -42,7 +43,7 @@ class Revisions(WithHelm):
     def test_check_mode_shows_a_masked_diff_and_makes_no_revision(self, ran):
         shown = ran["check"]["diff"]["prepared"]
         assert ran["check"]["changed"]
-        assert '+   values: "{\\"number\\":1}"' in shown
+        assert "+   values: '{\"number\":1}'" in shown
         assert "******** (after)" in shown
         assert "password-" not in shown + json.dumps(ran["rollback"]["diff"])
         assert ran["rollback"]["status"]["revision"] == "3"
@@ -54,6 +55,9 @@ class Revisions(WithHelm):
     def test_by_default_failed_revisions_are_passed_over(self, ran, scene):
         assert (ran["last good"]["to_revision"], ran["last good"]["status"]["revision"]) == (3, "6")
         assert scene.kube.get("configmap", "a")["data"] == {"values": '{"number":1}'}
+
+    def test_a_second_run_does_not_undo_the_rollback(self, ran):
+        assert (ran["last good again"]["changed"], ran["last good again"]["to_revision"]) == (False, 3)
 
     @pytest.mark.parametrize(
         ("name", "message"),
@@ -101,7 +105,7 @@ class ManyReleases(WithHelm):
         original = scene.kube.get("secret", "sh.helm.release.v1.a.v1")
         copies = [stored_copy(original, name, "deployed") for name in cls.NAMES[1:]]
         scene.kube.create(*copies, stored_copy(original, "removed", "uninstalled"))
-        return scene.run(
+        return scene.run_playbook(
             {
                 "namespace": task("helm_info", namespace=scene.ns),
                 "uninstalled": task("helm_info", namespace=scene.ns, release_state=["uninstalled"]),

@@ -16,6 +16,7 @@ from tests.integration.helm.helpers import (
     mainly_helm_3,
     mainly_helm_4,
     snapshot,
+    through_ansible,
     write_chart,
 )
 from tests.support import objects
@@ -30,6 +31,7 @@ BREAKABLE = """
 HOOK = config_map("-hook", hook("post-install"), a="1")
 
 
+@through_ansible
 @pytest.mark.both_paths
 @mainly_helm_4
 def test_results_agree_with_helm(run, play, release, info, demo, helm, ns):
@@ -101,8 +103,9 @@ def test_a_pending_release(play, release, info, demo, helm, ns, kube, major):
     secret["data"]["release"] = base64.b64encode(base64.b64encode(gzip.compress(json.dumps(record).encode()))).decode()
     kube("replace", "--filename=-", stdin=json.dumps(secret))
     by_default, asked_for, blocked, removed = play(
-        info(), info(release_state=["pending", "nonsense"]), release() | FAILS, release(state="absent")
+        info(), info(release_state=["pending"]), release() | FAILS, release(state="absent")
     )
+    assert "no state 'nonsense'" in play.one(info(release_state=["nonsense"]) | FAILS)["msg"]
     assert ("status" in by_default) == (major == "4")
     assert asked_for["status"]["status"] == "pending-install"
     assert "another operation (install/upgrade/rollback) is in progress" in blocked["msg"]
@@ -205,7 +208,7 @@ def test_dependencies_are_updated_but_not_in_check_mode(run, play, release, helm
     before = snapshot(parent)
     deploy = release(chart_ref="./parent", dependency_update=True)
     checked = play.one(deploy | CHECK | {"diff": True})
-    assert "parent/charts/demo" in checked["diff"]["prepared"]
+    assert ", a, ConfigMap (v1) has been added" in checked["diff"]["prepared"]
     assert checked["command"].endswith(" a ./parent")
     assert snapshot(parent) == before
     ran = run(install=deploy, checked=deploy | CHECK, needless=release(name="b", dependency_update=True) | CHECK)
@@ -220,9 +223,54 @@ def test_dependencies_are_updated_but_not_in_check_mode(run, play, release, helm
     assert "--dependency-update" in ran.new_values["command"]
 
 
+@mainly_helm_4
+def test_a_build_keeps_to_the_lock_file_and_an_update_does_not(run, release, helm, kube, tmp_path, empty_repository):
+    def publish(version):
+        chart = write_chart(
+            tmp_path / "db", {"templates/main.yaml": config_map(version=".Chart.Version")}, version=version
+        )
+        helm("package", chart, "--destination", empty_repository.directory)
+        helm("repo", "index", empty_repository.directory)
+
+    write_chart(tmp_path / "near", {"templates/main.yaml": ""})
+    dependencies = [
+        {"name": "db", "version": "^1", "repository": empty_repository.url},
+        {"name": "near", "version": "1.0.0", "repository": "file://../near"},
+    ]
+    parent = write_chart(tmp_path / "parent", {"templates/main.yaml": ""}, dependencies=dependencies)
+    publish("1.0.0")
+    helm("dependency", "update", parent)
+    shutil.rmtree(parent / "charts")
+    publish("1.1.0")
+    before = snapshot(parent)
+    build, update = (release(chart_ref="./parent", **{f"dependency_{verb}": True}) for verb in ("build", "update"))
+    assert "version: 1.0.0" in run(checked=build | CHECK | {"diff": True}).checked["diff"]["prepared"]
+    assert snapshot(parent) == before
+    assert changes(run(install=build, again=build)) == {"install"}
+    assert kube.get("configmap", "a")["data"] == {"version": "1.0.0"}
+    ran = run(update=update, both=release(dependency_build=True, dependency_update=True) | FAILS)
+    assert kube.get("configmap", "a")["data"] == {"version": "1.1.0"}
+    assert "cannot be used with dependency_update" in ran.both["msg"]
+
+
+@mainly_helm_3
+def test_an_uninstall_that_failed_is_finished(run, release, demo, kube):
+    refused = config_map("_INVALID", hook("pre-delete"), a="1")
+    write_chart(demo, {"templates/hook.yaml": refused})
+    ran = run(
+        install=release(),
+        first=release(state="absent") | FAILS,
+        same=release(state="absent") | FAILS,
+        without_hooks=release(state="absent", disable_hook=True),
+    )
+    assert ran.without_hooks["reason"] == "The release was uninstalling."
+    assert kube.get("configmap", "a") is None
+
+
 @mainly_helm_3
 def test_charts_from_a_repository(run, release, repository, demo):
-    shutil.rmtree(demo)
+    """The directory `demo` must not take the place of the repository's chart."""
+    write_chart(demo, version="9.0.0")
     by_url = release(chart_ref="demo", chart_repo_url=repository.url, chart_version="1.0.0")
     by_range = release(chart_ref="p/demo", chart_version=">= 1.0, < 2", update_repo_cache=True)
     ran = run(
@@ -234,10 +282,12 @@ def test_charts_from_a_repository(run, release, repository, demo):
         by_range_again=by_range,
     )
     assert changes(ran) == {"by_url", "add", "by_range"}
+    assert ran.by_url["status"]["chart"] == "demo-1.0.0"
     assert ran.by_url_again["command"].endswith(f"helm --version=1.0.0 --repo={repository.url}")
     assert ran.by_range_again["status"]["chart"] == "demo-1.1.0"
 
 
+@through_ansible
 @pytest.mark.pods
 @mainly_helm_4
 def test_the_example_installs_a_chart_whose_pods_start(play, kube, ns, tmp_path):

@@ -34,7 +34,7 @@ def test_the_life_of_a_local_plugin(run, major, tmp_path):
         listed_by_other_name=task("helm_plugin_info", plugin_name="other"),
         remove=remove,
         remove_again=remove,
-        update_missing=plugin(plugin_name="hello", state="latest"),
+        update_missing=plugin(plugin_name="hello", state="latest") | FAILS,
     )
     assert changes(ran) == {"install_checked", "install", "raise_checked", "raised", "remove_checked", "remove"}
     assert ("verify parameter requires helm >= 4.0.0" in warnings_of(ran.install)) == (major == "3")

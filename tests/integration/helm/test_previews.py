@@ -11,10 +11,11 @@ from tests.integration.helm.helpers import (
     hook,
     mainly_helm_3,
     mainly_helm_4,
+    through_ansible,
     write_chart,
 )
 from tests.support import objects
-from tests.support.playbook import CHECK, DIFF, warnings_of
+from tests.support.playbook import CHECK, DIFF, FAILS, warnings_of
 
 SECRETS = """
 apiVersion: v1
@@ -53,6 +54,7 @@ def test_an_edited_template_is_shown(run, release, demo):
     assert "diff" not in ran.again
 
 
+@through_ansible
 @mainly_helm_4
 def test_a_diff_masks_secrets_and_names_the_keys(run, play, release, demo):
     write_chart(demo, {"templates/main.yaml": SECRETS})
@@ -66,6 +68,23 @@ def test_a_diff_masks_secrets_and_names_the_keys(run, play, release, demo):
     assert "bWFyay1" not in shown
     assert diff_lines(ran.upgraded, "+") == ["+   password: '******** (after)'"] * 2
     assert "plain, Secret (v1) has been removed:" in ran.removed["diff"]["prepared"]
+    assert "hook, Secret" not in ran.removed["diff"]["prepared"]
+
+
+@mainly_helm_3
+def test_after_a_failed_upgrade_the_plan_starts_from_the_deployed_revision(run, release, demo):
+    optional = config_map("-dropped", a="1") + "---\n"
+    optional += config_map("-kept", "  annotations: {helm.sh/resource-policy: keep}\n", a="1")
+    files = {
+        "templates/main.yaml": "{{ if not .Values.small }}\n" + optional + "{{ end }}",
+        "templates/hook.yaml": config_map("_INVALID", hook("pre-upgrade"), a="1"),
+    }
+    write_chart(demo, files)
+    small = {"values": {"small": True}}
+    ran = run(install=release(), failed=release(**small) | FAILS, plan=release(**small) | CHECK | DIFF)
+    headings = [line.partition(", ")[2] for line in ran.plan["diff"]["prepared"].splitlines() if line[0] not in "+- "]
+    assert headings == ["a-dropped, ConfigMap (v1) has been removed:"]
+    assert ran.plan["reason"] == "The release's newest revision is failed."
 
 
 @mainly_helm_4

@@ -4,9 +4,11 @@ import json
 import subprocess
 
 import pytest
+import yaml
 
-from tests.integration.helm.helpers import PRINTS_VALUES
+from tests.integration.helm.helpers import PRINTS_VALUES, config_map, every_helm, hook, write_chart
 from tests.integration.helm.scene import WithHelm
+from tests.support import objects
 from tests.support.kubectl import eventually
 from tests.support.playbook import CHECK, DIFF, FAILS, warnings_of
 
@@ -19,6 +21,7 @@ metadata: {name: "{{ .Release.Name }}"}
 spec: {schedulerName: none, containers: [{name: app, image: none}]}
 {{ end }}
 """
+SEEDED = config_map("-seeded", hook("post-install"), a="1")
 
 
 def kill_helm_while_it_waits(scene, name, **environment):
@@ -34,7 +37,7 @@ class KilledHelm(WithHelm):
     @pytest.fixture(scope="class")
     @classmethod
     def ran(cls, scene):
-        chart = scene.chart(PRINTS_VALUES, AWAITED)
+        chart = scene.chart(PRINTS_VALUES, AWAITED, SEEDED)
         scene.helm("install", "a", chart)
         kill_helm_while_it_waits(scene, "a")
         kill_helm_while_it_waits(scene, "first")
@@ -74,7 +77,7 @@ class KilledHelm(WithHelm):
     def test_check_mode_predicts_the_recovery_and_writes_nothing(self, ran):
         assert ran["check"]["changed"]
         assert "dry run" not in warnings_of(ran["check"])
-        assert "has been removed" in ran["check"]["diff"]["prepared"]
+        assert """+   values: '{"n":1}'""" in ran["check"]["diff"]["prepared"]
         assert ran["after check"]["status"]["status"] == "pending-upgrade"
 
     def test_an_old_release_is_marked_failed_and_deployed(self, ran, scene):
@@ -90,6 +93,31 @@ class KilledHelm(WithHelm):
     @pytest.mark.parametrize("name", ["first", "config maps"])
     def test_a_pending_install_is_recovered(self, ran, name):
         assert (ran[name]["status"]["revision"], ran[name]["status"]["status"]) == ("2", "deployed")
+
+    def test_it_gets_its_install_hooks_and_loses_no_object(self, ran, scene):
+        assert scene.kube.get("configmap", "first-seeded")
+        assert scene.kube.get("pod", "first")
+        assert "stay behind: Pod first" in warnings_of(ran["first"])
+
+
+@every_helm
+def test_a_failed_install_is_retried_with_its_hooks_and_without_what_was_wrong(run, release, demo, kube, group):
+    kube.create(objects.crd(group))
+    kube("wait", "--for=condition=Established", f"crd/widgets.{group}")
+    widget = yaml.safe_dump(objects.custom(group, "w")) + "spec: {{ toJson .Values.data }}\n"
+    files = {
+        "templates/main.yaml": config_map() + "  {{ toJson .Values.data }}",
+        "templates/widget.yaml": widget,
+        "templates/hook.yaml": config_map("-{{ .Values.hook }}", hook("post-install"), a="1"),
+    }
+    write_chart(demo, files)
+    wrong = {"data": {"word": "one", "wrong": "1"}, "hook": "NOT_VALID"}
+    run(first=release(values=wrong) | FAILS, atomic=release(values=wrong, atomic=True, history_max=3) | FAILS)
+    uid = kube.get("configmap", "a")["metadata"]["uid"]
+    run(mended=release(values={"data": {"word": "two"}, "hook": "seeded"}))
+    assert kube.get("configmap", "a-seeded")
+    assert kube.get("configmap", "a")["metadata"]["uid"] == uid
+    assert kube.get("configmap", "a")["data"] == kube.get(f"widgets.{group}", "w")["spec"] == {"word": "two"}
 
 
 class TestKilledHelm3(KilledHelm):

@@ -2,7 +2,7 @@
 
 import yaml
 
-from tests.integration.helm.helpers import UNSURE, changes, config_map, mainly_helm_4, snapshot, write_chart
+from tests.integration.helm.helpers import changes, mainly_helm_4, snapshot, through_ansible
 from tests.support.playbook import CHECK, FAILS, task, warnings_of
 
 
@@ -95,15 +95,35 @@ def test_charts_from_a_registry(run, release, registry, helm, published, tmp_pat
     assert ran.rendered["stdout"].startswith("---\n")
 
 
+@through_ansible
 @mainly_helm_4
-def test_a_registrys_chart_that_prints_the_time_warns_only_where_the_reference_must(
-    run, release, open_registry, helm, demo, tmp_path
-):
-    helm("package", write_chart(demo, {"templates/main.yaml": config_map(time="now")}), "--destination", tmp_path)
-    helm("push", tmp_path / "demo-1.0.0.tgz", f"oci://{open_registry.host}/charts", "--plain-http")
-    deploy = release(chart_ref=f"oci://{open_registry.host}/charts/demo", chart_version="1.0.0", plain_http=True)
-    ran = run(install=deploy, again=deploy, checked=deploy | CHECK)
-    assert changes(ran) == {"install"}
-    assert warnings_of(ran.again) == ""
-    assert len(ran.checked["warnings"]) == 1
-    assert UNSURE in warnings_of(ran.checked)
+def test_check_mode_can_use_a_repository_that_the_play_would_add(run, release, repository, tmp_path):
+    ran = run(
+        unknown=release(chart_ref="p/demo") | CHECK | FAILS,
+        add=task("helm_repository", name="p", url=repository.url) | CHECK,
+        known=release(chart_ref="p/demo", update_repo_cache=True) | CHECK | {"diff": True},
+    )
+    assert "set check_mode: false on that task" in ran.unknown["msg"]
+    assert "has been added" in ran.known["diff"]["prepared"]
+    assert not snapshot(tmp_path / "home/.config")
+
+
+def test_only_the_repository_of_the_chart_must_answer_an_update(run, release, repository, empty_repository, spy):
+    watched = spy()
+    index = empty_repository.directory / "index.yaml"
+    index.write_bytes((repository.directory / "index.yaml").read_bytes())
+    repository.password = "mark-right"
+    with_login = repository.url.replace("//", "//bob:mark-right@")
+    add = task("helm_repository", name="p", url=with_login, binary_path=watched.path)
+    assert changes(run(p=add, again=add, dead=task("helm_repository", name="dead", url=empty_repository.url))) == {
+        "p",
+        "dead",
+    }
+    index.unlink()
+    ran = run(
+        unrelated=release(chart_ref="p/demo", update_repo_cache=True),
+        needed=release(chart_ref="dead/demo", update_repo_cache=True) | FAILS,
+    )
+    assert 'Unable to get an update from the "dead"' in warnings_of(ran.unrelated)
+    assert 'Unable to get an update from the "dead"' in ran.needed["msg"]
+    assert "mark-" not in " ".join(watched.calls)

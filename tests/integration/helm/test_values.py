@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart.values import encode
-from tests.integration.helm.helpers import changes, mainly_helm_4, write_chart
+from tests.integration.helm.helpers import changes, mainly_helm_4, through_ansible, write_chart
 from tests.support.playbook import FAILS, task
 
 TRICKY = {
@@ -63,13 +63,14 @@ def test_set_values_with_spaces_quotes_and_backslashes(run, release, received, t
         {"value": 'j={"k": [1, "x y"]}', "value_type": "json"},
         {"value": "f=note.txt", "value_type": "file"},
         {"value": "l=a,b", "value_type": "literal"},
-        {"value": "e=$GREETING"},
+        {"value": "e=$GREETING", "value_type": "literal"},
+        {"value": "u=$UNSET"},
     ]
     ran = run({"env": {"GREETING": "hi"}}, install=release(set_values=items), again=release(set_values=items))
     assert changes(ran) == {"install"}
     assert received() == {
         **{"space": "hello world", "quote": "it's", "ann": {"example.com/x": 1}, "q": "a b", "r": "a,b", "s": "a,b"},
-        **{"one": 1, "two": 2, "j": {"k": [1, "x y"]}, "f": "from a file", "l": "a,b", "e": "hi"},
+        **{"one": 1, "two": 2, "j": {"k": [1, "x y"]}, "f": "from a file", "l": "a,b", "e": "$GREETING", "u": "$UNSET"},
     }
 
 
@@ -120,6 +121,7 @@ def test_text_that_starts_with_a_dash_is_no_flag(run, release, info, demo, tmp_p
     assert "status" not in ran.described
 
 
+@through_ansible
 @pytest.mark.both_paths
 def test_secrets_reach_no_output_argument_or_leftover_file(play, release, spy, cluster, repository, tmp_path):
     kubeconfig = yaml.safe_load(cluster.kubeconfig.read_text())
@@ -127,6 +129,8 @@ def test_secrets_reach_no_output_argument_or_leftover_file(play, release, spy, c
     watched = spy()
     common = {"binary_path": watched.path, "values": {"password": "hunter2"}}
     repository.password = "mark-right"
+    with_login = repository.url.replace("//", "//bob:mark-right@")
+    spied = {"binary_path": watched.path}
     play(
         task("helm_template", chart_ref="./demo", **common),
         release(kubeconfig=kubeconfig, api_key="mark-key", chart_ref="./missing", **common) | FAILS,
@@ -139,8 +143,19 @@ def test_secrets_reach_no_output_argument_or_leftover_file(play, release, spy, c
             binary_path=watched.path,
         )
         | FAILS,
-        task("helm_pull", chart_ref="demo", repo_url=repository.url.replace("//", "//bob:mark-'url@"), destination="dl")
+        task("helm_pull", chart_ref="demo", repo_url=with_login.replace("right", "'url"), destination="dl", **spied)
         | FAILS,
+        task(
+            "helm_pull",
+            chart_ref="demo",
+            repo_url=repository.url,
+            username="bob",
+            password="mark-right",
+            destination="dl",
+            **spied,
+        ),
+        release(chart_ref=f"{with_login}/demo-1.0.0.tgz", values_files=[f"{with_login}/index.yaml"], **spied),
+        task("helm_template", chart_ref="demo", chart_repo_url=with_login, **spied),
         args=["-vvvv", "--diff"],
     )
     # From 2.19, Ansible itself quotes the numbered lines of the playbook around a failed task.

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.integration.helm.helpers import changes
+from tests.integration.helm.helpers import changes, through_ansible
 from tests.support.playbook import CHECK, FAILS, task, warnings_of
 
 pytestmark = pytest.mark.parametrize("major", ["3.9"])
@@ -26,6 +26,7 @@ def test_options_that_need_a_newer_helm_fail(run, release):
     }
     ran = run(
         **{option: release(**{option: True}) | FAILS for option in minimum_versions},
+        keyring=task("helm_plugin", plugin_path="demo", keyring="keys.gpg") | FAILS,
         server_side=release(server_side="auto") | FAILS,
         pull=task("helm_pull", chart_ref="p/demo", destination="dl", plain_http=True) | CHECK | FAILS,
         template=task("helm_template", chart_ref="demo", plain_http=True) | FAILS,
@@ -34,6 +35,7 @@ def test_options_that_need_a_newer_helm_fail(run, release):
     for option, minimum in {**minimum_versions, "server_side": "4.0.0"}.items():
         assert getattr(ran, option)["msg"].startswith(f"{option} requires helm >= {minimum}, current version is 3.9")
     assert ran.pull["msg"].startswith("Parameter plain_http requires helm >= 3.13.0, current version is 3.9")
+    assert ran.keyring["msg"].startswith("keyring parameter requires helm >= 4.0.0")
     assert ran.template["msg"] == ran.plain_http["msg"]
     assert ran.as_json["msg"].startswith("This module requires helm >= 3.10.0, to use set_values")
 
@@ -44,7 +46,7 @@ def test_a_login_drops_the_flag_that_helm_lacks(play):
     assert "plain_http option requires helm >= 3.18.0" in warnings_of(login)
 
 
-def test_the_gates_of_the_first_versions(run, release, spy, helm, demo, ns):
+def test_the_gates_of_the_first_versions(run, release, spy, helm, demo, ns, kube):
     helm("install", "a", demo, "--namespace", ns)
     old = {"binary_path": spy(version="3.0.0").path}
     ran = run(
@@ -57,7 +59,7 @@ def test_the_gates_of_the_first_versions(run, release, spy, helm, demo, ns):
     assert ran.pull["msg"] == "Parameter chart_ca_cert requires helm >= 3.1.0, current version is 3.0.0"
     assert ran.login["msg"] == "Helm version must be >= 3.8.0, current version is 3.0.0"
     assert "--wait" not in ran.removal["command"]
-    assert "--wait for helm release >= 3.7.0" in warnings_of(ran.removal)
+    assert (kube.get("configmap", "a"), warnings_of(ran.removal)) == (None, "")
 
 
 def test_the_first_versions_get_no_flag_or_field_that_they_lack(run, release, spy, repository):
@@ -65,15 +67,19 @@ def test_the_first_versions_get_no_flag_or_field_that_they_lack(run, release, sp
         *--password-stdin*) echo "unknown flag: --password-stdin" >&2; exit 1;;
         *.Labels*) echo "can't evaluate field Labels" >&2; exit 1;;
     esac"""
-    old = {"binary_path": spy(first=refusals).path}
+    watched = spy(version="3.0.0", first=refusals)
+    old = {"binary_path": watched.path}
     repository.password = "two words"
+    added = task("helm_repository", name="p", url=repository.url, username="bob", password="two words", **old)
     ran = run(
         install=release(**old),
         again=release(**old),
-        added=task("helm_repository", name="p", url=repository.url, username="bob", password="two words", **old),
+        added=added,
+        added_again=added,
+        used=release(chart_ref="p/demo", **old),
     )
-    assert changes(ran) == {"install", "added"}
-    assert ran.added["command"].endswith("--username=bob --password=********")
+    assert changes(ran) == {"install", "added", "used"}
+    assert "two words" not in " ".join(watched.calls)
 
 
 def test_a_program_that_is_not_helm_3_or_4(run, release, spy):
@@ -83,6 +89,7 @@ def test_a_program_that_is_not_helm_3_or_4(run, release, spy):
     assert ran.foreign["msg"] == "Unable to determine Helm version"
 
 
+@through_ansible
 def test_the_module_class_for_other_collections(run, spy, helm, tmp_path):
     (tmp_path / "library").mkdir()
     (tmp_path / "library/probe.py").write_text(OTHER_COLLECTIONS_MODULE)

@@ -1,6 +1,7 @@
 import pytest
 
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import Call, is_at_least
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import Call
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.versions import is_at_least
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,12 @@
 import pytest
 
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.release import manifests
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release import manifests, plan
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.secrets import Concealer
+
+
+def diff(before, after, conceal=None):
+    fields = plan.diff_fields(plan.planned_writes(before, after, "n"), "n", None, conceal or Concealer())
+    return fields["diff"]["prepared"] if fields else ""
 
 
 @pytest.mark.parametrize(
@@ -10,14 +16,15 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.release impo
         "{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: Secret, stringData: {k: mark-%s}}]}",
         "{apiVersion: v1, kind: SecretList, items: [{metadata: {name: s}, data: {k: mark-%s}}]}",
         "{kind: Secret, data: {k: !unknown mark-%s}}",
+        "{kind: Secret, stringData: mark-%s}",
     ],
 )
 def test_a_diff_shows_that_a_secret_changed_but_not_to_what(shape):
     for before, after in ((shape % 1, shape % 2), ("", shape % 1), (shape % 1, "")):
-        text = manifests.diff(before, after, "n")
+        text = diff(before, after)
         assert text
         assert "mark-" not in text
-    assert manifests.diff(shape % 1, shape % 1, "n") == ""
+    assert diff(shape % 1, shape % 1) == ""
 
 
 def test_a_diff_leaves_out_distant_lines_and_unchanged_objects():
@@ -25,12 +32,28 @@ def test_a_diff_leaves_out_distant_lines_and_unchanged_objects():
     head = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata:\n"
     middle = "".join(f"  k{number}: x\n" for number in range(9))
     before, after = (f"{fixed}{head}  a: {value}\n{middle}  z: {value}\n" for value in ("old", "new"))
-    lines = manifests.diff(before, after, "n").splitlines()
+    lines = diff(before, after).splitlines()
     assert [line for line in lines if not line.startswith("  ")] == [
         *["n, c, ConfigMap (v1) has changed:", "-   a: old", "+   a: new", "-   z: old", "+   z: new"]
     ]
     assert "  ..." in lines
     assert "    k4: x" not in lines
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("x=a<b&'c;", "x=********;"),
+        ('{"x":"a\\u003cb\\u0026\'c"}', '{"x":"********"}'),
+        ("?x=a%3Cb%26%27c", "?x=********"),
+        ("YTxiJidj", "********"),
+        ("  line two\n", "  ********\n"),
+        ("pin 42 of v1.42 and 421", "pin ******** of v1.42 and 421"),
+        (42, "********"),
+    ],
+)
+def test_a_sensitive_text_is_masked_however_it_is_spelled(text, shown):
+    assert Concealer(["a<b&'c", "line one\nline two", "42"])(text) == shown
 
 
 def test_order_layout_and_comments_are_no_difference():

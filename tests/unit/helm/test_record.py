@@ -36,8 +36,23 @@ def test_what_helm_writes_anew_does_not_count(same):
 
 
 @pytest.mark.parametrize(
-    ("value", "expected"),
-    [("v1.3.abc.none", record.Record("abc", "none")), ("v1.2.abc.none", None), ("v2.3.abc.none", None), ("", None)],
+    ("value", "rolled_back_to", "expected"),
+    [
+        ("v1.3.abc.none", None, record.Record("abc", "none")),
+        ("v1.3.none.abc", None, record.Record(record.PUBLISHED, "abc")),
+        ("v1.1.abc.none", 1, record.Record("abc", "none")),
+        ("v2.3.abc.none.old", None, record.Record("abc", "none", has_old_defaults=True)),
+        ("v1.2.abc.none", None, None),
+        ("v3.3.abc.none", None, None),
+        ("", None, None),
+    ],
 )
-def test_only_a_known_format_for_the_current_revision_is_read(value, expected):
-    assert record.stored_record(SimpleNamespace(revision=3, labels={"kubernetes.core/inputs": value})) == expected
+def test_only_a_known_format_that_describes_the_revision_is_read(value, rolled_back_to, expected):
+    labels = {"kubernetes.core/inputs": value}
+    release = SimpleNamespace(revision=3, labels=labels, description="", rolled_back_to=rolled_back_to)
+    assert record.read_record(None, release) == expected
+
+
+def test_the_longest_label_is_one_that_kubernetes_takes():
+    label = record.Record("a" * 24, "b" * 24, has_old_defaults=True).label(999_999)
+    assert len(label.partition("=")[2]) == 63

@@ -20,6 +20,14 @@ def test_raw_set_values(text, words):
     assert set_flags({"value": text}) == words
 
 
+@pytest.mark.parametrize("kind", ["raw", "string", "json", "file"])
+def test_a_variable_of_the_environment_is_refused_unless_the_item_is_literal(monkeypatch, kind):
+    monkeypatch.setenv("host", "controller")
+    with pytest.raises(CoreException, match=r"for v names a variable.*lookup\('env'"):
+        set_flags({"value": "v=https://${host}/", "value_type": kind})
+    assert set_flags({"value": "v=$host", "value_type": "literal"}) == ["--set-literal", "v=$host"]
+
+
 def test_values_that_helm_cannot_take_are_refused():
     with pytest.raises(CoreException, match="needs a value"):
         set_flags({"value_type": "string"})

@@ -50,8 +50,12 @@ def _redact_all(answer: object, body: object) -> object:
     return answer
 
 
+def without_quoted_values(text: str) -> str:
+    return _NUMBER.sub(rf"\1{MASK}", _QUOTED_OBJECT.sub(rf'\1"{MASK}"', text))
+
+
 def _redact(text: str, body: object) -> str:
-    text = _NUMBER.sub(rf"\1{MASK}", _QUOTED_OBJECT.sub(rf'\1"{MASK}"', text))
+    text = without_quoted_values(text)
     for value in sorted(_values(body), key=len, reverse=True):
         if len(value) >= _SHORTEST_VALUE:
             text = text.replace(value, MASK)

@@ -16,7 +16,7 @@ from ..._objects.input.limits import MAX_BYTES, read_file
 from ..._objects.input.yaml_io import load_all
 from ..._runtime.data import dig
 from ..._runtime.errors import CoreException
-from ..cli.binary import same_version
+from ..cli.versions import same_version
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The chart that a task deploys: where it comes from, what it says of itself, and its dependencies."""
+"""Where a chart comes from, and how helm gets it without a password among its arguments."""
 
 from __future__ import annotations
 
@@ -6,16 +6,17 @@ import functools
 import os
 import re
 import tempfile
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
 from ..._objects.input.yaml_io import load_all
-from ..._runtime.data import Object
+from ..._runtime.data import Object, without_none
 from ..._runtime.errors import CoreException
-from ..._runtime.module import Module, Options
+from ..._runtime.masking.credentials import url_password
+from ..._runtime.module import Module, Options, Params
+from ..cli import repositories
 from ..cli.binary import Helm
-from ..cli.command import joined, operands_first, operands_last, switch
-from .content import ChartContent, directory_files, read_chart
+from ..cli.command import joined, operands_last, switch
+from .content import ChartContent, read_chart
 
 SOURCE_OPTIONS: Options = {
     "chart_repo_url": {"type": "str"},
@@ -25,132 +26,181 @@ SOURCE_OPTIONS: Options = {
 }
 
 _URL = re.compile("https?://")
+_IN_REPOSITORY = re.compile(r"(\w[^/:]*)/[^/]+")
+_PRIVATE_REPOSITORY = "task"
 
 
 @dataclass(frozen=True)
-class ChartOptions:
-    chart_ref: str
-    chart_repo_url: str | None
-    chart_version: str | None
-    plain_http: bool
-    insecure_skip_tls_verify: bool
-    dependency_update: bool
-    chart_devel: bool
+class Source:
+    reference: str
+    repo_url: str | None = field(default=None, repr=False)
+    version: str | None = None
+    plain_http: bool = False
+    is_insecure: bool = False
+    devel: bool = False
+    username: str | None = None
+    password: str | None = field(default=None, repr=False)
+    pass_credentials: bool = False
+    ca_cert: str | None = None
+    client_cert: str | None = None
+    client_key: str | None = None
 
-    @property
-    def source_flags(self) -> list[str]:
-        return [*joined("--version", self.chart_version), *joined("--repo", self.chart_repo_url)]
-
-    @property
-    def download_flags(self) -> list[str]:
-        return [
-            *switch("--insecure-skip-tls-verify", self.insecure_skip_tls_verify),
-            *switch("--plain-http", self.plain_http),
-            *switch("--devel", self.chart_devel),
-        ]
-
-
-class Chart:
-    def __init__(self, module: Module, helm: Helm, options: ChartOptions) -> None:
-        self._module = module
-        self._helm = helm
-        self._options = options
-        # What dry runs are given: `chart_ref`, or in check mode a copy with updated dependencies.
-        self.reference = options.chart_ref
-        # Whether helm has to fetch the dependencies as it deploys.
-        self.fetch_dependencies = False
+    @classmethod
+    def of(cls, params: Params) -> Source:
+        """Read the options of helm, helm_template or helm_pull, which spell some of them differently."""
+        insecure = ("insecure_skip_tls_verify", "insecure_registry", "skip_tls_certs_check")
+        source = cls(
+            reference=params["chart_ref"] or "",
+            repo_url=params.get("chart_repo_url") or params.get("repo_url"),
+            version=params["chart_version"],
+            plain_http=params["plain_http"],
+            is_insecure=any(map(params.get, insecure)),
+            devel=bool(params.get("chart_devel")),
+            username=params.get("repo_username") or None,
+            # Without the line break of a file that it was read from, as helm_repository stores it.
+            password=(params.get("repo_password") or "").rstrip("\r\n") or None,
+            pass_credentials=bool(params.get("pass_credentials")),
+            ca_cert=params.get("chart_ca_cert") or None,
+            client_cert=params.get("chart_ssl_cert_file") or None,
+            client_key=params.get("chart_ssl_key_file") or None,
+        )
+        if bool(source.username) != bool(source.password):
+            raise CoreException("repo_username and repo_password must both be given, and neither may be empty")
+        return source
 
     @property
     def is_local(self) -> bool:
-        return os.path.exists(self.reference) and not self._options.chart_repo_url
+        """A bare name beside a repository's URL is that repository's chart, even if a directory has the name too."""
+        return os.path.exists(self.reference) and ("/" in self.reference or not self.repo_url)
 
     @property
-    def _is_remote(self) -> bool:
-        if not os.path.exists(self.reference):
-            return True
-        # Before 4.2, helm may prefer a path that exists even to the repository that the task names.
-        return bool(self._options.chart_repo_url) and self._helm.is_at_least("4.2.0")
+    def repository(self) -> str | None:
+        """The name under which helm must know the chart's repository."""
+        found = _IN_REPOSITORY.fullmatch(self.reference)
+        return found[1] if found and not self.repo_url and not self.is_local else None
+
+    @property
+    def has_password(self) -> bool:
+        return bool(self.password or url_password(self.repo_url) or url_password(self.reference))
 
     def is_published(self, version: str) -> bool:
         """Whether it comes from a repository or registry, where a version stands for one content."""
         if _URL.match(self.reference):
             return self.reference.partition("?")[0].endswith(f"-{version}.tgz")
-        return self._is_remote
+        return not self.is_local
+
+    @property
+    def is_at_url(self) -> bool:
+        return bool(self.repo_url or _URL.match(self.reference))
+
+    @property
+    def location_flags(self) -> list[str]:
+        return [*joined("--version", self.version), *joined("--repo", self.repo_url)]
+
+    @property
+    def download_flags(self) -> list[str]:
+        return [
+            *switch("--insecure-skip-tls-verify", self.is_insecure),
+            *switch("--plain-http", self.plain_http),
+            *switch("--devel", self.devel),
+        ]
+
+    def in_private(self, module: Module, helm: Helm) -> tuple[Helm, Source]:
+        """Return a helm that has the credentials in files of its own, and the source under which it finds the chart."""
+        anonymous = replace(self, repo_url=None, username=None, password=None)
+        if self.repo_url and self.repo_url.startswith("oci://"):
+            anonymous = replace(anonymous, reference=f"{self.repo_url.rstrip('/')}/{self.reference}")
+        if anonymous.reference.startswith("oci://"):
+            if self.username and self.password:
+                helm = repositories.with_registry_login(module, helm, anonymous.reference, self.username, self.password)
+            return helm, anonymous
+
+        helm = repositories.with_repositories(module, helm, [self._entry(module, helm)])
+        if not self.repo_url and _URL.match(self.reference):
+            repositories.list_archive(helm, _PRIVATE_REPOSITORY, "chart", self.reference)
+            return helm, replace(anonymous, reference=f"{_PRIVATE_REPOSITORY}/chart", version=None)
+        repositories.fetch_indexes(helm)
+        name = self.reference if self.repo_url else self.reference.partition("/")[2]
+        return helm, replace(anonymous, reference=f"{_PRIVATE_REPOSITORY}/{name}")
+
+    def _entry(self, module: Module, helm: Helm) -> Object:
+        entry: Object | None = {"url": self.repo_url or self.reference}
+        if not self.is_at_url:
+            name = self.reference.partition("/")[0]
+            entry = self._planned_entry(module) or repositories.stored_entries(helm).get(name)
+        if entry is None:
+            raise CoreException(
+                f"chart_ref {self.reference} is neither a path nor a chart in one of helm's repositories"
+            )
+        settings = {
+            "name": _PRIVATE_REPOSITORY,
+            "username": self.username,
+            "password": self.password,
+            "caFile": self.ca_cert and os.path.abspath(self.ca_cert),
+            "certFile": self.client_cert and os.path.abspath(self.client_cert),
+            "keyFile": self.client_key and os.path.abspath(self.client_key),
+            "pass_credentials_all": self.pass_credentials or None,
+            "insecure_skip_tls_verify": self.is_insecure or None,
+        }
+        return {**entry, **without_none(settings)}
+
+    def _planned_entry(self, module: Module) -> Object | None:
+        return repositories.planned_entry(self.repository) if module.check_mode and self.repository else None
+
+    def for_helm(self, module: Module, helm: Helm) -> Source:
+        """Return a source that any helm command can be given, which may mean downloading the chart first."""
+        if self.is_local:
+            return replace(self, repo_url=None)
+        # Some versions of helm prefer a path that exists to the repository that the task names.
+        is_shadowed = os.path.exists(self.reference)
+        if not (self.has_password or self.ca_cert or is_shadowed or self._planned_entry(module)):
+            return self
+        helm, source = self.in_private(module, helm)
+        return replace(source, reference=source.pull(module, helm), version=None)
+
+    def pull(self, module: Module, helm: Helm) -> str:
+        """Return the path of the chart's archive, which is deleted when the task ends."""
+        directory = tempfile.mkdtemp(dir=module.tmpdir)
+        flags = [*self.location_flags, *joined("--ca-file", self.ca_cert), *self.download_flags]
+        helm.run("pull", *operands_last([*flags, f"--destination={directory}"], self.reference))
+        return os.path.join(directory, os.listdir(directory)[0])
+
+
+@dataclass(frozen=True)
+class Chart:
+    """The chart that a task deploys."""
+
+    module: Module
+    helm: Helm
+    source: Source
+    # What dry runs are given. In check mode, it may be a copy that has the dependencies.
+    reference: str
+    # Whether helm has to fetch the dependencies as it deploys.
+    fetches_dependencies: bool = False
+
+    @classmethod
+    def at(cls, module: Module, helm: Helm, source: Source) -> Chart:
+        if module.check_mode and source.repository and not repositories.planned_entry(source.repository):
+            _require_repository(helm, source)
+        helm.require(insecure_skip_tls_verify=source.is_insecure)
+        usable = source.for_helm(module, helm)
+        return cls(module, helm, usable, usable.reference)
 
     @functools.cached_property
     def content(self) -> ChartContent | None:
-        """Its files, if they can be had. For a chart that is not local this costs a download."""
-        if self.is_local:
-            return read_chart(self.reference)
-        if not self._is_remote:
-            return None
-        directory = tempfile.mkdtemp(dir=self._module.tmpdir)
-        flags = [*self._options.source_flags, *self._options.download_flags, f"--destination={directory}"]
-        self._helm.attempt("pull", *operands_last(flags, self.reference))
-        downloaded = os.listdir(directory)
-        return read_chart(os.path.join(directory, downloaded[0])) if downloaded else None
+        """Its files, unless they cannot be read. For a chart that is not local this costs a download."""
+        return read_chart(self.reference if self.source.is_local else self.source.pull(self.module, self.helm))
 
     def show(self) -> Object:
         """Return the content of Chart.yaml, or fail if there is no such chart."""
-        options = self._options
-        self._helm.require({"insecure_skip_tls_verify": "3.16.0"}, options)
-        words = operands_last(options.download_flags, options.chart_ref)
-        shown = load_all(self._helm.run(*options.source_flags, "show", "chart", *words).output, "Chart.yaml")
+        words = operands_last(self.source.download_flags, self.source.reference)
+        shown = load_all(self.helm.run(*self.source.location_flags, "show", "chart", *words).output, "Chart.yaml")
         return shown[0] if shown and isinstance(shown[0], dict) else {}
 
-    def update_dependencies(self, replace: bool) -> None:
-        dependencies = self.show().get("dependencies")
-        if not dependencies:
-            self._module.warn(
-                "There is no dependencies block defined in Chart.yaml. Dependency update will not be performed. "
-                "Please consider add dependencies block or disable dependency_update to remove this warning."
-            )
-        elif self._options.chart_repo_url or not os.path.isdir(self.reference):
-            self._update_on_deploy(replace)
-        elif self._module.check_mode:
-            self._update_in_copy(dependencies)
-        else:
-            self._helm.run("dependency", "update", *operands_first([], self.reference))
 
-    def _update_on_deploy(self, replace: bool) -> None:
-        if self._options.chart_repo_url or _URL.match(self.reference):
-            self._module.warn(
-                "This is a not stable feature with 'chart_repo_url'. "
-                "Please consider to use dependency update with on-disk charts"
-            )
-        if not replace and not self._helm.is_at_least("3.8.0"):
-            raise CoreException(
-                "'--dependency-update' hasn't been supported yet with 'helm upgrade'. "
-                "Please use 'helm install' instead by adding 'replace' option"
-            )
-        self.fetch_dependencies = True
-
-    def _update_in_copy(self, dependencies: list[Object]) -> None:
-        try:
-            files = directory_files(self.reference)
-        except (OSError, ValueError) as error:
-            raise CoreException(f"Could not copy the chart {self.reference}: {error}") from error
-        copy = Path(tempfile.mkdtemp(dir=self._module.tmpdir), "chart")
-        _write_files(copy, files)
-        # Relative `file://` repositories lead nowhere from the copy, so they are absolute while helm fetches them.
-        originals = {name: text for name, text in files.items() if name in ("Chart.yaml", "requirements.yaml")}
-        for name, text in originals.items():
-            (copy / name).write_bytes(_with_absolute_repositories(text, self.reference, dependencies))
-        self._helm.run("dependency", "update", str(copy))
-        _write_files(copy, originals)
-        self.reference = str(copy)
-
-
-def _write_files(directory: Path, files: dict[str, bytes]) -> None:
-    for path, data in files.items():
-        (directory / path).parent.mkdir(parents=True, exist_ok=True)
-        (directory / path).write_bytes(data)
-
-
-def _with_absolute_repositories(text: bytes, directory: str, dependencies: list[Object]) -> bytes:
-    for repository in {str(dependency.get("repository")) for dependency in dependencies}:
-        if repository.startswith("file://"):
-            path = os.path.abspath(os.path.join(directory, repository.removeprefix("file://")))
-            whole_value = re.escape(repository.encode()) + rb"""(?=["'\s,}]|\Z)"""
-            text = os.fsencode(f"file://{path}").join(re.split(whole_value, text))
-    return text
+def _require_repository(helm: Helm, source: Source) -> None:
+    if source.repository not in repositories.stored_entries(helm):
+        raise CoreException(
+            f"chart_ref {source.reference} is not a path, and helm has no repository {source.repository}. "
+            "If an earlier helm_repository task adds it, set check_mode: false on that task."
+        )

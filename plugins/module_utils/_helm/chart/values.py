@@ -11,13 +11,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..._objects.input.limits import read_file
+from ..._objects.input.sources import download
 from ..._runtime.data import Object, deep_merge, dig, safe_as_yaml, same
 from ..._runtime.errors import CoreException
 from ..._runtime.files import write_private
-from ..._runtime.masking.credentials import connection_secrets, strings_in, url_password
-from ..._runtime.module import Module, Options
+from ..._runtime.masking.credentials import url_password
+from ..._runtime.module import Module, Options, Params
 from ..cli.binary import Helm
-from ..cli.command import expand, flag_and_value
+from ..cli.command import expand, flag_and_value, mask_urls
 
 VALUES_OPTIONS: Options = {
     "release_values": {"type": "dict", "default": {}, "aliases": ["values"]},
@@ -30,12 +31,47 @@ KeyPath = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class ValuesOptions:
-    values_files: list[str] | None
-    release_values: Object | None = field(repr=False)
-    set_values: list[Object] | None
+class Values:
+    """From the lowest precedence to the highest."""
+
+    files: tuple[str, ...]
+    given: Object = field(repr=False)
+    set_flags: tuple[str, ...]
+    sensitive: Object = field(repr=False)
+
+    @classmethod
+    def of(cls, params: Params) -> Values:
+        return cls(
+            files=tuple(params["values_files"] or ()),
+            given=params["release_values"] or {},
+            set_flags=tuple(word for item in params["set_values"] or () for word in set_flags(item)),
+            sensitive=params.get("sensitive_values") or {},
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self.files or self.given or self.set_flags or self.sensitive)
+
+    def flags(self, module: Module, helm: Helm, files_flag: str) -> list[str]:
+        if "--set-json" in self.set_flags and not helm.supports("--set-json"):
+            raise CoreException(
+                "This module requires helm >= 3.10.0, to use set_values parameter with value type set to 'json'. "
+                f"current version is {helm.version}"
+            )
+        for flag, text in zip(self.set_flags, self.set_flags[1:]):
+            for found in SET_FILE.finditer(text) if flag == "--set-file" else ():
+                if os.path.isfile(found["path"]):
+                    _refuse_vaulted_file(read_file(found["path"]), found["path"])
+        return [
+            *(f"{files_flag}={_values_source(module, source)}" for source in self.files),
+            *(private_values_flag(module, values) for values in (self.given, self.sensitive) if values),
+            *self.set_flags,
+        ]
 
 
+# One assignment of `--set-file`.
+SET_FILE = re.compile(r"(?P<key>(?:\\.|[^=,\\])+)=(?P<path>[^,]+)")
+_VAULT_HEADER = b"$ANSIBLE_VAULT;"
+_VAULT_TAG = re.compile(rb"^[^#\n]*!vault(?:-encrypted)?\s[^$]{0,200}\$ANSIBLE_VAULT;", re.MULTILINE)
 # A YAML key of over 1024 characters needs a question mark before it.
 _LONG_KEY = re.compile(r'^(?="(?:[^"\\\n]|\\.){128,}": )', re.MULTILINE)
 
@@ -56,27 +92,6 @@ def encode(data: object) -> bytes:
         raise CoreException("A value for helm holds bytes that are not UTF-8 text; encode it as base64") from None
 
 
-def chart_secrets(params: Mapping[str, Any]) -> Iterator[str]:
-    yield from connection_secrets(params)
-    for source in strings_in(params.get("values_files")):
-        yield from url_password(source)
-
-
-def value_flags(module: Module, helm: Helm, options: ValuesOptions, files_flag: str) -> list[str]:
-    """Return the flags for all of a task's values, from the lowest precedence to the highest."""
-    words = [f"{files_flag}={_values_source(module, source)}" for source in options.values_files or ()]
-    if options.release_values:
-        words.append(private_values_flag(module, options.release_values))
-    for item in options.set_values or ():
-        if item.get("value_type") == "json" and not helm.is_at_least("3.10.0"):
-            raise CoreException(
-                "This module requires helm >= 3.10.0, to use set_values parameter with value type set to 'json'. "
-                f"current version is {helm.version}"
-            )
-        words += set_flags(item)
-    return words
-
-
 def private_values_flag(module: Module, values: Mapping[str, Any]) -> str:
     return private_file_flag(module, encode(values))
 
@@ -89,10 +104,21 @@ def set_flags(item: Mapping[str, Any]) -> list[str]:
     if item.get("value") is None:
         raise CoreException("Each item of set_values needs a value, such as {value: 'image.tag=v2'}")
     kind, text = item.get("value_type") or "raw", str(item["value"])
+    if kind != "literal" and os.path.expandvars(text) != text:
+        raise CoreException(
+            f"The item of set_values for {text.partition('=')[0]} names a variable of the environment. "
+            "Write {{ lookup('env', 'NAME') }} for the variable's value, or set value_type: literal to keep the text."
+        )
     if kind != "raw":
-        return flag_and_value(f"--set-{kind}", expand(text))
-    first, *more = map(expand, _raw_words(text))
+        return flag_and_value(f"--set-{kind}", text)
+    first, *more = _raw_words(text)
     return [*flag_and_value("--set", first), *more]
+
+
+def set_file_flags(module: Module, path: KeyPath, text: str) -> list[str]:
+    """Set a string with the precedence of `--set`, and keep it out of the arguments."""
+    key = ".".join(re.sub(r"[.,=\[\\]", r"\\\g<0>", step) for step in path)
+    return flag_and_value("--set-file", f"{key}={write_private(module.tmpdir, text.encode())}")
 
 
 def _raw_words(text: str) -> list[str]:
@@ -115,9 +141,13 @@ def _raw_words(text: str) -> list[str]:
 
 def _values_source(module: Module, source: str) -> str:
     path = expand(source)
+    if url_password(path):
+        path = write_private(module.tmpdir, download(path), ".yml")
     if not os.path.isfile(path):
         return path
     raw = read_file(path)
+    _refuse_vaulted_file(raw, mask_urls(source))
+    refuse_vaulted_values(raw, mask_urls(source))
     encoding = json.detect_encoding(raw)
     if not encoding.startswith("utf-8"):
         # Helm 4 cannot read UTF-16.
@@ -129,6 +159,22 @@ def _values_source(module: Module, source: str) -> str:
     return _as_list_item(path)
 
 
+def _refuse_vaulted_file(raw: bytes, name: str) -> None:
+    if raw.startswith(_VAULT_HEADER):
+        raise CoreException(
+            f"{name} is encrypted with Ansible Vault, which helm cannot read. On the helm module, set "
+            "remote_src: false to have it decrypted. Otherwise, pass its content with lookup('file')."
+        )
+
+
+def refuse_vaulted_values(raw: bytes, name: str) -> None:
+    if _VAULT_TAG.search(raw):
+        raise CoreException(
+            f"{name} has a !vault value, which helm would deploy as ciphertext. Load the file with vars_files or "
+            "include_vars, and pass the value in sensitive_values or release_values."
+        )
+
+
 def _as_list_item(path: str) -> str:
     """Quote a path for a flag that helm reads as comma-separated values."""
     if '"' not in path and "," not in path:
@@ -137,12 +183,28 @@ def _as_list_item(path: str) -> str:
     return f'"{escaped}"'
 
 
-def null_paths(values: Object) -> Iterator[KeyPath]:
+def leaves(values: Object) -> Iterator[tuple[KeyPath, Any]]:
+    """Yield each value that is not a mapping with keys. A list is one value."""
     for key, value in values.items():
-        if value is None:
-            yield (key,)
-        elif isinstance(value, dict):
-            yield from ((key, *path) for path in null_paths(value))
+        if value and isinstance(value, dict):
+            yield from (((key, *path), leaf) for path, leaf in leaves(value))
+        else:
+            yield (key,), value
+
+
+def null_paths(values: Object) -> list[KeyPath]:
+    return [path for path, value in leaves(values) if value is None]
+
+
+def differing_paths(left: Object, right: Object) -> list[KeyPath]:
+    old, new = dict(leaves(left)), dict(leaves(right))
+    return sorted(path for path in {*old, *new} if not (path in old and path in new and same(old[path], new[path])))
+
+
+def with_value(values: Object, path: KeyPath, value: object) -> Object:
+    for key in reversed(path[1:]):
+        value = {key: value}
+    return deep_merge(values, {path[0]: value})
 
 
 def has_path(values: Object, path: KeyPath) -> bool:
@@ -175,10 +237,3 @@ def not_overridden(values: Object, overrides: Object) -> Object:
 def same_in_effect(defaults: Object, other_defaults: Object, values: Object) -> bool:
     """Compare two sets of default values where `values` does not override them."""
     return same(without_nulls(deep_merge(defaults, values)), without_nulls(deep_merge(other_defaults, values)))
-
-
-def nulls_without_default(values: Object, stored_defaults: Object, shipped_defaults: Object) -> list[KeyPath]:
-    """Return the nulls among a release's values whose default the chart ships, but the release no longer has."""
-    return [
-        path for path in null_paths(values) if has_path(shipped_defaults, path) and not has_path(stored_defaults, path)
-    ]

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from ansible.module_utils.common.process import get_bin_path
 
+from ..._cluster.client.secret_errors import without_quoted_values
 from ..._runtime.errors import CoreException
 from ..._runtime.process import run_program
 from .command import Word, actual, mask_urls, shown
+from .versions import MINIMUM_VERSIONS, is_at_least
 
 BINARY_OPTIONS = {"binary_path": {"type": "path"}}
 FAILURE = "Failure when executing Helm command."
@@ -49,19 +52,9 @@ class Call:
         return {**self.fields, "rc": self.rc}
 
 
-def is_at_least(version: str, minimum: str) -> bool:
-    """Compare by the first three numbers, so that a release candidate counts as its release."""
-    return _three_numbers(version) >= _three_numbers(minimum)
-
-
-def _three_numbers(version: str) -> list[int]:
-    without_suffix = re.split("[-+]", version)[0]
-    numbers = [int(number) for number in re.findall(r"\d+", without_suffix)]
-    return [*numbers, 0, 0, 0][:3]
-
-
-def same_version(left: object, right: object) -> bool:
-    return str(left).removeprefix("v") == str(right).removeprefix("v")
+def without_secrets(error: str) -> str:
+    """Helm's errors quote URLs with their passwords, and the server's answer about a Secret with its values."""
+    return mask_urls(without_quoted_values(error) if "Secret" in error else error)
 
 
 class Helm:
@@ -71,6 +64,11 @@ class Helm:
         except ValueError as error:
             raise CoreException(error) from error
         self.environment: dict[str, str] = {}
+
+    def with_environment(self, **variables: str) -> Helm:
+        other = copy.copy(self)
+        other.environment = {**self.environment, **variables}
+        return other
 
     def planned(self, *words: Word) -> Call:
         """Describe a call without making it."""
@@ -82,8 +80,8 @@ class Helm:
             done = run_program([self.path, *actual(words)], stdin=stdin, environment=self.environment)
         except CoreException as error:
             raise CoreException(error, **error.fields, command=command, stdout="", stderr="") from error
-        # Helm's errors quote URLs in its own spelling, and also those that it has stored.
-        return Call(command, done.rc, mask_urls(done.stdout) if done.rc else done.stdout, mask_urls(done.stderr))
+        stdout = without_secrets(done.stdout) if done.rc else done.stdout
+        return Call(command, done.rc, stdout, without_secrets(done.stderr))
 
     def run(self, *words: Word, stdin: str = "") -> Call:
         return self.checked(self.attempt(*words, stdin=stdin))
@@ -113,23 +111,23 @@ class Helm:
             raise CoreException("Unable to determine Helm version", **call.fields)
         return found[1]
 
-    def is_at_least(self, minimum: str) -> bool:
-        return is_at_least(self.version, minimum)
+    def supports(self, feature: str) -> bool:
+        return is_at_least(self.version, MINIMUM_VERSIONS[feature])
 
-    def too_old_for(self, subject: str, minimum: str) -> str | None:
-        """Return a message if this helm is older than `minimum`."""
-        if self.is_at_least(minimum):
+    def too_old_for(self, feature: str) -> str | None:
+        """Return a message if this helm lacks the feature."""
+        if self.supports(feature):
             return None
-        return f"{subject} requires helm >= {minimum}, current version is {self.version}"
+        return f"{feature} requires helm >= {MINIMUM_VERSIONS[feature]}, current version is {self.version}"
 
-    def require(self, minimum_versions: Mapping[str, str], options: object, prefix: str = "") -> None:
-        """Fail if an option is set that needs a newer helm."""
-        for option, minimum in minimum_versions.items():
-            if getattr(options, option) and (message := self.too_old_for(prefix + option, minimum)):
-                raise CoreException(message)
+    def require(self, prefix: str = "", /, **options: object) -> None:
+        """Fail if one of these options is set, and needs a newer helm."""
+        for option, value in options.items():
+            if value and (message := self.too_old_for(option)):
+                raise CoreException(prefix + message)
 
     def require_supported(self, minimum: str = "3.0.0") -> None:
-        if not self.is_at_least(minimum):
+        if not is_at_least(self.version, minimum):
             raise CoreException(f"Helm version must be >= {minimum}, current version is {self.version}")
 
     def setting(self, name: str) -> str:

@@ -6,19 +6,26 @@ import dataclasses
 import os
 import re
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar, Union
+from typing import TypeVar, Union
 
 from ..._runtime.errors import CoreException
 from ..._runtime.masking.credentials import MASK
+from ..._runtime.module import Params
 
-if TYPE_CHECKING:
-    from _typeshed import DataclassInstance
-
-_Options = TypeVar("_Options", bound="DataclassInstance")
+_Options = TypeVar("_Options", bound="PlainOptions")
 
 _URL_PASSWORD = re.compile(r"(://[^/:@\s]*:)[^/\s]+@")
+
+
+@dataclass(frozen=True)
+class PlainOptions:
+    """A base for options whose fields have the names and the values of the task's parameters."""
+
+    @classmethod
+    def of(cls: type[_Options], params: Params) -> _Options:
+        return cls(**{field.name: params[field.name] for field in dataclasses.fields(cls)})
 
 
 @dataclass(frozen=True)
@@ -47,11 +54,6 @@ def mask_urls(text: str) -> str:
 def expand(text: str) -> str:
     """Expand `$VARIABLE` and a leading `~`, as Ansible does for options of type path."""
     return os.path.expanduser(os.path.expandvars(text))
-
-
-def read_options(options_class: type[_Options], params: Mapping[str, Any]) -> _Options:
-    """Fill a dataclass from the task's parameters of the same names."""
-    return options_class(**{field.name: params[field.name] for field in dataclasses.fields(options_class)})
 
 
 def refuse_empty(option: str, value: str | None) -> None:

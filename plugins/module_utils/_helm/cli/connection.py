@@ -13,6 +13,7 @@ from ..._cluster.auth.context import NoCluster, choose_context
 from ..._cluster.auth.credentials import Credential
 from ..._cluster.auth.handover import program_environment
 from ..._cluster.auth.options import ConnectionOptions
+from ..._cluster.client.api import Api
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Module, Options
 from .binary import BINARY_OPTIONS, Call, Helm
@@ -96,6 +97,9 @@ class ConnectedHelm(Helm):
             raise CoreException("Could not connect to the cluster that helm uses: no kubeconfig was found")
         return self._connection
 
+    def api(self, module: Module) -> Api:
+        return Api.open(self.connection, lambda: module.tmpdir, module.warn, bool(module.check_mode))
+
     def attempt(self, *words: Word, stdin: str = "") -> Call:
         """Calls that only read share one login. A call that writes may outlast a token, and so runs the plugin."""
         if not self._logs_in or not (words[0] in _READING_COMMANDS or "--dry-run=server" in words):
@@ -129,6 +133,3 @@ def _helm_variables(options: ConnectionOptions, namespace: str | None) -> dict[s
         # Helm refuses a certificate authority that it is not to use.
         environment.update({_INSECURE: "true", _VARIABLES["ca_cert"]: ""})
     return environment
-
-
-connect = ConnectedHelm.of

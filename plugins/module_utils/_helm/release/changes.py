@@ -1,192 +1,193 @@
-"""Decides with helm alone whether a deployed release needs an upgrade. docs/helm.md gives the rule.
+"""Decides whether a deployed release needs an upgrade, and says why. docs/helm.md gives the rule.
 
-The inputs decide. Different output proves an edit only for a chart that always renders the same: a `lookup`, a random
-password or the time would otherwise restart pods on every run.
+The inputs decide wherever they can be compared. Only where they cannot does the output count, without its noise.
 """
 
 from __future__ import annotations
 
 import functools
-import re
+import struct
 import time
 from collections.abc import Iterable, Iterator
 
 from ..._runtime.data import Object, deep_merge, same
-from ..._runtime.masking.credentials import strings_in
+from ..._runtime.errors import CoreException
+from ..._runtime.files import write_private
 from ..chart import values
-from . import manifests
+from ..cli.binary import Helm
+from . import noise
 from .deployment import Deployment
-from .record import LOCK_FILES, NONE, stored_record
+from .manifests import differences, documents, secret_data, source_of
+from .record import LOCK_FILES, NONE, PUBLISHED, read_record
 from .stored import Release, chart_metadata
 
-# The reference's text, which playbooks match.
-UNSURE = (
-    "The default idempotency check can fail to report changes in certain cases. "
-    "Install helm diff >= 3.4.1 for better results."
-)
-_HOW_TO_DEPLOY = (
-    "To deploy it anyway, run the task once with 'upgrade: always'. If a post-renderer reads files, list them in "
-    "'post_renderer_inputs', so that an edit to them is noticed."
-)
-_MOST_OBJECTS_NAMED = 20
-
-# What can give another result with the same chart and values.
-_UNREPEATABLE = {
-    # The cluster and the network.
-    "lookup",
-    "getHostByName",
-    "Capabilities",
-    # The release's history. `Release` stands for the whole object, as in `toJson .Release`.
-    "Revision",
-    "IsInstall",
-    "IsUpgrade",
-    "Release",
-    # The clock. The date functions use it when they are given something that is not a date.
-    "now",
-    "ago",
-    "date",
-    "dateInZone",
-    "date_in_zone",
-    "htmlDate",
-    "htmlDateInZone",
-    "durationRound",
-    # Chance, salts included.
-    "randAlpha",
-    "randAlphaNum",
-    "randAscii",
-    "randBytes",
-    "randInt",
-    "randNumeric",
-    "shuffle",
-    "uuidv4",
-    "bcrypt",
-    "htpasswd",
-    "encryptAES",
-    "genCA",
-    "genCAWithKey",
-    "genPrivateKey",
-    "genSelfSignedCert",
-    "genSelfSignedCertWithKey",
-    "genSignedCert",
-    "genSignedCertWithKey",
-    # The order of a Go map.
-    "keys",
-    "values",
-}
-_WRITES_TO_VALUES = {"set", "unset", "merge", "mergeOverwrite", "mustMerge", "mustMergeOverwrite"}
-_STRING = r'"(?:\\.|[^"\\\n])*"|`[^`]*`'
-_COMMENT_OR_ACTION = re.compile(rf"\{{\{{-?\s*/\*.*?\*/|\{{\{{((?:{_STRING}|[^}}]|\}}(?!\}}))*)", re.DOTALL)
-_FUNCTION = re.compile(r"(?<![\w.$])[a-z]\w*")
-_BUILT_IN_OBJECT = re.compile(r"\b(?:Capabilities|Revision|IsInstall|IsUpgrade|Release(?!\.))\b")
+_MOST_NAMED = 10
+_HALF_A_DAY = 12 * 3600
+_WAYS_ON = "Set 'upgrade: always' to upgrade it anyway, or 'upgrade: never' to leave it as it is."
 
 
-def needs_upgrade(deployment: Deployment, stored: Release) -> bool:
-    return _Comparison(deployment, stored).needs_upgrade()
+def reason_to_upgrade(deployment: Deployment, stored: Release) -> str | None:
+    comparison = _Comparison(deployment, stored)
+    reasons = filter(None, [comparison.of_values(), comparison.of_chart(), comparison.of_post_renderer()])
+    return " ".join(reasons) or comparison.of_output()
 
 
-def names_used(text: str) -> set[str]:
-    """Return the functions that a template calls, and those built-in objects it reads that can change on their own."""
-    names = set()
-    for action in _COMMENT_OR_ACTION.findall(text):
-        names.update(_BUILT_IN_OBJECT.findall(action))
-        # A string that holds a template may be given to `tpl`.
-        templates = [string for string in re.findall(_STRING, action) if "{{" in string]
-        functions = set(_FUNCTION.findall(" ".join([re.sub(_STRING, " ", action), *templates])))
-        if "sortAlpha" in functions:
-            functions -= {"keys", "values"}
-        names |= functions
-    return names
-
-
-def _names_used_by_chart(files: Iterable[tuple[str, str]], release: Release) -> set[str]:
-    names = set()
-    other_texts = [*strings_in(release.values), *strings_in(release.defaults)]
-    for path, text in files:
-        if path.startswith("templates/"):
-            names |= names_used(text)
-        else:
-            other_texts.append(text)
-    if "tpl" in names:
-        # It renders values and other files as templates.
-        for text in other_texts:
-            names |= names_used(text)
-    return names
+def listed(items: Iterable[object], separator: str = ", ") -> str:
+    names = list(dict.fromkeys(map(str, items)))
+    more = [f"and {len(names) - _MOST_NAMED} more"] if len(names) > _MOST_NAMED else []
+    return separator.join([*names[:_MOST_NAMED], *more])
 
 
 class _Comparison:
+    """Each `of_` method returns a reason to upgrade, or None."""
+
     def __init__(self, deployment: Deployment, stored: Release) -> None:
         self._deployment = deployment
         self._options = deployment.options
         self._stored = stored
-        self._recorded = stored_record(stored)
+        self._recorded = read_record(deployment.helm, stored)
 
-    def needs_upgrade(self) -> bool:
-        if self._recorded and self._recorded.differs_from(self._deployment.record):
-            return True
-        if self._options.reuses_values and self._task_values_differ():
-            return True
-        if self._record_covers_all_files and self._app_version_is_as_written and not self._task_values_differ():
-            return False
+    def of_values(self) -> str | None:
+        given, stored = self._deployment.task_values, self._stored.values
+        if given is None:
+            # The deploy will fail with helm's error.
+            return "Helm could not read the values."
+        if self._options.reuses_values:
+            for path in self._nulls_folded_into_defaults:
+                stored = values.with_value(stored, path, None)
+            given = deep_merge(stored, given)
+        elif not (given or self._options.reset_values or self._options.replace):
+            # An upgrade that is given no values keeps the old ones.
+            return None
+        elif not same(given, stored) and self._deployment.dry_run.release:
+            # Templates can write to the values that helm stores.
+            given = self._deployment.dry_run.release.values
+            if not self._stores_inputs_unaltered and noise.agrees(stored, given, [self._deployment.task_values]):
+                return None
+        paths = values.differing_paths(stored, given)
+        return f"These values have changed: {listed(map('.'.join, paths))}." if paths else None
 
-        planned = self._deployment.dry_run.release
-        if planned is None:
-            return self._differs_without_dry_run()
-        if not self._options.reuses_values and not same(planned.values, self._stored.values):
-            return True
-        if self._stored_chart_differs(planned):
-            return True
+    def of_post_renderer(self) -> str | None:
+        if self._recorded and self._recorded.post_renderer != self._deployment.record.post_renderer:
+            return "The post-renderer, its arguments or its inputs have changed."
+        return None
 
-        differences = self._output_differences(self._stored, planned)
-        if not differences or self._record_covers_all_files:
-            return False
-        if self._output_is_repeatable(planned):
-            return True
-        if self._chart_is_published and self._other_inputs_are_known:
-            self._warn_as_the_reference_does()
-        else:
-            self._warn_about(differences)
-        return False
-
-    @property
-    def _record_covers_all_files(self) -> bool:
-        if self._recorded is None or NONE in (self._recorded.chart, self._deployment.record.chart):
-            return False
-        return self._other_inputs_are_known
-
-    @property
-    def _app_version_is_as_written(self) -> bool:
-        """Helm reads an unquoted `1234e56` as a number. Quoting it is an edit that the digest does not show."""
+    def of_chart(self) -> str | None:
+        recorded = self._recorded
+        if not (recorded and self._chart_is_recorded):
+            return self._of_stored_chart()
+        if recorded.chart != self._deployment.record.chart:
+            return self._of_stored_chart() or "A subchart has changed."
+        # Helm reads an unquoted `1234e56` as a number. Quoting it is an edit that the digest does not show.
         content = self._deployment.chart.content
-        app_version = self._stored.metadata.get("appVersion", "")
-        return content is not None and app_version.encode() in content.files.get("Chart.yaml", b"")
+        is_as_written = content and self._stored.metadata.get("appVersion", "").encode() in content.files["Chart.yaml"]
+        if not is_as_written or (recorded.has_old_defaults and not self._options.reuses_defaults):
+            return self._of_stored_chart()
+        return None
+
+    def of_output(self) -> str | None:
+        if self._recorded and self._subcharts_are_known and self._other_inputs_are_known:
+            return None
+        deployment, name = self._deployment, self._stored.name
+        has_known_inputs = self._subcharts_are_known and not self._options.post_renderer
+        planned = deployment.rendered
+        if planned is None and has_known_inputs:
+            return None
+        if planned is None:
+            raise CoreException(
+                f"The release {name} cannot be compared with the task, because helm could not render it: "
+                f"{deployment.dry_run.error} {_WAYS_ON}"
+            )
+        edits = noise.edits(self._stored.rendered, planned, self._other_renders(), self._stored.namespace)
+        if not edits or (has_known_inputs and not self._recorded and self._misses_lookups):
+            return None
+        objects = listed(edit.subject.identity for edit in edits)
+        finding = f"These objects render differently now: {objects}. {self._what_is_unknown}"
+        if self._recorded and self._misses_lookups:
+            obstacle = f"the chart calls lookup, which finds nothing in a dry run of helm {deployment.helm.version}"
+        elif harm := listed(self._harm_of(planned)):
+            obstacle = f"an upgrade would {harm}"
+        else:
+            return finding
+        raise CoreException(f"The release {name} was not upgraded, because {obstacle}. {finding} {_WAYS_ON}")
 
     @property
-    def _chart_is_published(self) -> bool:
-        return self._deployment.chart.is_published(self._stored.metadata.get("version", ""))
+    def _what_is_unknown(self) -> str:
+        if not self._recorded:
+            return "The release has no record of its inputs, so they cannot be compared."
+        if self._options.post_renderer and self._options.post_renderer.inputs is None:
+            return "The post-renderer may read files that post_renderer_inputs does not list."
+        return "The release has no record of some of its inputs, so they cannot be compared."
+
+    def _harm_of(self, planned: str) -> Iterator[str]:
+        for old, new in differences(self._stored.rendered, planned, self._stored.namespace):
+            if old and not new and old.is_deleted_when_dropped:
+                yield f"delete the {old.identity}"
+            is_written = new and new.is_applied(with_hooks=not self._options.disable_hook)
+            if old and new and is_written and secret_data(old.content) != secret_data(new.content):
+                yield f"change the {old.identity}"
+
+    def _other_renders(self) -> Iterator[str]:
+        """Render again at another time. If the chart is known to be unedited, in other states of the release too."""
+        deployment = self._deployment
+        if (again := deployment.rendered_again(self._later_helm())) is not None:
+            yield again
+        has_post_renderer = self._options.post_renderer is not None
+        if not self._subcharts_are_known or (has_post_renderer and not self._recorded):
+            return
+        if without_lookup := deployment.new_dry_run(with_lookup=False).release:
+            yield without_lookup.rendered
+        # Without the server, other API versions are offered. That could hide an edit to a post-renderer's files.
+        for with_server in (True,) if has_post_renderer else (True, False):
+            for as_upgrade in (False, True):
+                if (rendered := deployment.template(with_server, as_upgrade)) is not None:
+                    yield rendered
+
+    def _later_helm(self) -> Helm:
+        """Return a helm whose clock shows another second, minute, hour and date."""
+        time.sleep(1 - time.time() % 1)
+        now = time.localtime()
+        shift = (_HALF_A_DAY + 31 * 60) * (1 if now.tm_hour >= 12 else -1)
+        # Go refuses an offset of a day or more, and takes a time zone only from a file.
+        offset = max(1 - 2 * _HALF_A_DAY, min(now.tm_gmtoff + shift, 2 * _HALF_A_DAY - 60))
+        zone = b"TZif" + bytes(16) + struct.pack(">6llBB", 0, 0, 0, 0, 1, 4, offset, 0, 0) + b"ALT\0"
+        return self._deployment.helm.with_environment(TZ=write_private(self._deployment.module.tmpdir, zone))
+
+    @property
+    def _misses_lookups(self) -> bool:
+        """Whether every render lacks what `lookup` found when the release was deployed."""
+        content = self._deployment.chart.content
+        if content is None or self._deployment.helm.supports("--dry-run=server"):
+            return False
+        return any(b"lookup " in data for path, data in content.all_files() if path.startswith("templates/"))
+
+    @property
+    def _chart_is_recorded(self) -> bool:
+        if self._recorded is None or self._recorded.chart in (NONE, PUBLISHED):
+            return False
+        return self._deployment.record.chart != NONE
+
+    @functools.cached_property
+    def _subcharts_are_known(self) -> bool:
+        """Whether `of_chart` has compared all of the chart."""
+        if self._chart_is_recorded:
+            return True
+        was_published = self._recorded and self._recorded.chart == PUBLISHED
+        if was_published and self._options.source.is_published(self._stored.metadata.get("version", "")):
+            return True
+        content = self._deployment.chart.content
+        sources = map(source_of, documents(self._stored.rendered))
+        had_subcharts = any(source.split("/")[1:2] == ["charts"] for source in sources)
+        return content is not None and not content.subcharts and not had_subcharts
 
     @property
     def _other_inputs_are_known(self) -> bool:
-        if self._deployment.post_renderer and (self._recorded is None or self._options.post_renderer_inputs is None):
+        if self._options.post_renderer and self._options.post_renderer.inputs is None:
             return False
         # A null for a key that only a subchart has leaves no trace in the stored defaults, applied or not.
         return all(
             values.has_path(self._deployment.shipped_defaults or {}, path) for path in self._nulls_folded_into_defaults
         )
-
-    def _task_values_differ(self) -> bool:
-        given = self._deployment.task_values
-        if given is None:
-            # The deploy will fail with helm's error.
-            return True
-        if self._options.reuses_values:
-            stored = self._stored.values
-            for path in self._nulls_folded_into_defaults:
-                stored = deep_merge(stored, _null_at(path))
-            return not same(deep_merge(stored, given), stored)
-        if not given and not self._options.reset_values and not self._options.replace:
-            # An upgrade that is given no values keeps the old ones.
-            return False
-        return not same(given, self._stored.values)
 
     @functools.cached_property
     def _nulls_folded_into_defaults(self) -> list[values.KeyPath]:
@@ -205,120 +206,54 @@ class _Comparison:
             return []
         return absent
 
-    def _stored_chart_differs(self, planned: Release) -> bool:
-        return (
-            planned.metadata != self._stored.metadata
-            or self._files_differ(planned.files.items())
-            or self._defaults_differ(planned.defaults)
-        )
+    def _of_stored_chart(self) -> str | None:
+        """Compare what helm stores of a chart, which is all but its subcharts."""
+        stored = self._stored
+        metadata, files, defaults = self._chart_as_helm_would_store_it()
+        old, new = (f"{each.get('name')}-{each.get('version')}" for each in (stored.metadata, metadata))
+        if old != new:
+            return f"The chart has changed from {old} to {new}."
+        old_files, new_files = _comparable(stored.files), _comparable(files)
+        edited = sorted(path for path in {*old_files, *new_files} if old_files.get(path) != new_files.get(path))
+        if metadata != stored.metadata:
+            edited.append("Chart.yaml")
+        if self._defaults_differ(defaults):
+            edited.append("values.yaml")
+        return f"These files of the chart have changed: {listed(edited)}." if edited else None
 
-    def _files_differ(self, files: Iterable[tuple[str, str]]) -> bool:
-        return _comparable(files) != _comparable(self._stored.files.items())
+    def _chart_as_helm_would_store_it(self) -> tuple[Object, dict[str, str], Object]:
+        deployment, stored = self._deployment, self._stored
+        if planned := deployment.dry_run.release:
+            return planned.metadata, planned.files, planned.defaults
+        # A chart that refuses to be upgraded must not fail an identical task. Helm stores only enabled dependencies.
+        metadata = {**chart_metadata(deployment.chart.show()), "dependencies": stored.metadata["dependencies"]}
+        files = deployment.chart.content.files if deployment.chart.content else {}
+        shipped = deployment.merged_by_helm(
+            [values.private_file_flag(deployment.module, files.get("values.yaml", b""))]
+        )
+        texts = {path: data.decode(errors="surrogateescape") for path, data in files.items()}
+        # The stored defaults may also hold those of the subcharts.
+        return metadata, texts, deep_merge(stored.defaults, shipped or {})
 
     def _defaults_differ(self, defaults: Object) -> bool:
+        stored = self._stored
         # `--reuse-values` ignores the chart's defaults, and stores the release's values among those of the old chart.
-        if self._options.reuses_defaults or values.same_in_effect(defaults, self._stored.defaults, self._stored.values):
+        if self._options.reuses_defaults or values.same_in_effect(defaults, stored.defaults, stored.values):
             return False
-        return not self._helm_stores_altered_defaults or self._chart_avoids(_UNREPEATABLE)
+        again = None if self._stores_inputs_unaltered else self._deployment.new_dry_run(self._later_helm()).release
+        if again is None:
+            return True
+        old, new, other = (deep_merge(each, stored.values) for each in (stored.defaults, defaults, again.defaults))
+        return not noise.agrees(values.without_nulls(old), values.without_nulls(new), [values.without_nulls(other)])
 
     @property
-    def _helm_stores_altered_defaults(self) -> bool:
-        """Old helm stores the default values as the templates left them, which may be with a random password."""
-        return not self._deployment.helm.is_at_least("3.13.0")
-
-    def _output_differences(self, before: Release, after: Release) -> list[manifests.Difference]:
-        return manifests.differences(before.rendered, after.rendered, self._stored.namespace)
-
-    def _output_is_repeatable(self, planned: Release) -> bool:
-        # A null that helm drops from the dry run's values alters the output too.
-        if not all(values.has_path(planned.values, path) for path in values.null_paths(self._stored.values)):
-            return False
-        # So does a default that the dry run has again, and that a null had removed from the release.
-        stored = self._stored
-        if self._options.reuses_defaults and values.nulls_without_default(
-            stored.values, stored.defaults, planned.defaults
-        ):
-            return False
-        if not self._chart_avoids(_UNREPEATABLE):
-            return False
-        reads_its_own_writes = self._options.reuses_defaults and self._helm_stores_altered_defaults
-        if reads_its_own_writes and not self._chart_avoids(_WRITES_TO_VALUES):
-            return False
-        if not self._deployment.post_renderer:
-            return True
-        # A post-renderer's code cannot be read as a template can, so run it again when the clock has moved on.
-        time.sleep(1 - time.time() % 1)
-        again = self._deployment.new_dry_run().release
-        return again is not None and not self._output_differences(planned, again)
-
-    def _chart_avoids(self, names: set[str]) -> bool:
-        """Whether it is certain that neither the chart nor a subchart uses any of these."""
-        # The stored files often settle it, which saves downloading the chart for its subcharts.
-        if names & _names_used_by_chart(self._stored.files.items(), self._stored):
-            return False
-        content = self._deployment.chart.content
-        if content is None:
-            return False
-        return not names & _names_used_by_chart(_as_text(content.all_files()), self._stored)
-
-    def _differs_without_dry_run(self) -> bool:
-        """Compare the inputs alone, so that a chart that refuses to be upgraded does not fail an identical task."""
-        chart = self._deployment.chart
-        # Helm stores only the dependencies that are enabled.
-        metadata = {**chart_metadata(chart.show()), "dependencies": self._stored.metadata["dependencies"]}
-        if self._task_values_differ() or metadata != self._stored.metadata:
-            return True
-        if chart.is_local and chart.content and self._local_files_differ(chart.content.files):
-            return True
-        if not (self._chart_is_published and self._other_inputs_are_known):
-            self._deployment.module.warn(UNSURE)
-            self._deployment.module.warn(
-                f"The values and the chart's own templates and files are those of the release {self._stored.name}, so "
-                f"it was not upgraded. Nothing else could be compared, because helm could not render the upgrade: "
-                f"{self._deployment.dry_run.error} {_HOW_TO_DEPLOY}"
-            )
-        return False
-
-    def _local_files_differ(self, files: dict[str, bytes]) -> bool:
-        if self._files_differ(_as_text(files.items())):
-            return True
-        values_flag = values.private_file_flag(self._deployment.module, files.get("values.yaml", b""))
-        shipped = self._deployment.merged_by_helm([values_flag]) or {}
-        # The stored defaults may also hold those of the subcharts.
-        return self._defaults_differ(deep_merge(self._stored.defaults, shipped))
-
-    def _warn_about(self, differences: list[manifests.Difference]) -> None:
-        titles = [each.title for each in differences if each.is_deployed(with_hooks=not self._options.disable_hook)]
-        if not titles:
-            return
-        objects = "; ".join(titles[:_MOST_OBJECTS_NAMED])
-        if len(titles) > _MOST_OBJECTS_NAMED:
-            objects += f"; and {len(titles) - _MOST_OBJECTS_NAMED} more"
-        self._deployment.module.warn(UNSURE)
-        self._deployment.module.warn(
-            f"The release {self._stored.name} was not upgraded, although these objects render differently now: "
-            f"{objects}. The output can differ without an edit, as with lookup, random text or the time, and the "
-            f"release has no record of all its inputs. {_HOW_TO_DEPLOY}"
-        )
-
-    def _warn_as_the_reference_does(self) -> None:
-        """The reference's tests demand its warning in check mode, for a registry's chart that prints the time."""
-        module = self._deployment.module
-        is_check_of_registry_chart = module.check_mode and self._options.chart_ref.startswith("oci://")
-        if is_check_of_registry_chart and "now" in _names_used_by_chart(self._stored.files.items(), self._stored):
-            module.warn(UNSURE)
+    def _stores_inputs_unaltered(self) -> bool:
+        return self._deployment.helm.supports("unaltered defaults")
 
 
-def _null_at(path: values.KeyPath) -> Object:
-    key, *rest = path
-    return {key: _null_at(tuple(rest)) if rest else None}
-
-
-def _as_text(files: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, str]]:
-    return ((path, data.decode(errors="surrogateescape")) for path, data in files)
-
-
-def _comparable(files: Iterable[tuple[str, str]]) -> dict[str, str]:
+def _comparable(files: dict[str, str]) -> dict[str, str]:
     """Leave out the lock files, empty schemas, and the files that helm stores as metadata and default values."""
     skipped = {"Chart.yaml", "requirements.yaml", "values.yaml", *LOCK_FILES}
-    return {path: text for path, text in files if path not in skipped and (text or path != "values.schema.json")}
+    return {
+        path: text for path, text in files.items() if path not in skipped and (text or path != "values.schema.json")
+    }

@@ -3,82 +3,21 @@
 from __future__ import annotations
 
 import functools
-import os
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
-from ..._runtime.data import Object, deep_merge
+from ..._runtime.data import Object, deep_merge, dig, same
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Module
 from ..chart import values
-from ..chart.source import Chart, ChartOptions
+from ..chart.source import Chart
 from ..cli.binary import Helm
-from ..cli.command import Word, expand, joined, operands_last, spaced, switch
-from .record import NONE, Record, chart_digest, files_digest, input_files, post_renderer_program
+from ..cli.command import Word, joined, operands_last, spaced, switch
+from . import secrets
+from .options import ReleaseOptions
+from .record import NONE, Record, chart_digest, post_renderer_digest
 from .stored import Release, from_dry_run, parse_json
-
-# Checked on every run.
-MINIMUM_VERSIONS = {
-    "plain_http": "3.13.0",
-    "take_ownership": "3.17.0",
-    "skip_schema_validation": "3.16.0",
-    "post_renderer_args": "3.9.0",
-}
-# Checked only when there is something to deploy.
-_MINIMUM_VERSIONS_TO_DEPLOY = {
-    "reset_then_reuse_values": "3.14.0",
-    "wait_for_jobs": "3.5.0",
-    "server_side": "4.0.0",
-    "force_conflicts": "4.0.0",
-    "insecure_skip_tls_verify": "3.16.0",
-}
-# Fetching the server's schemas would take over half of a dry run's time, and the real deploy checks them anyway.
-_SERVER_DRY_RUN = ["--dry-run=server", "--disable-openapi-validation"]
-
-
-@dataclass(frozen=True)
-class ReleaseOptions(ChartOptions, values.ValuesOptions):
-    release_name: str
-    release_namespace: str
-    release_state: Literal["present", "absent"]
-    upgrade: Literal["auto", "always", "never"]
-    update_repo_cache: bool
-    reset_values: bool
-    reuse_values: bool | None
-    reset_then_reuse_values: bool
-    skip_schema_validation: bool
-    post_renderer: str | None
-    post_renderer_args: list[str] | None
-    post_renderer_inputs: list[str] | None
-    diff_format: str | None
-    create_namespace: bool
-    skip_crds: bool
-    disable_hook: bool
-    take_ownership: bool
-    force: bool
-    server_side: str | None
-    force_conflicts: bool
-    replace: bool
-    history_max: int | None
-    wait: bool
-    wait_for_jobs: bool
-    timeout: str | None
-    wait_timeout: str | None
-    atomic: bool
-    cleanup_on_fail: bool
-    purge: bool
-
-    @property
-    def reuses_values(self) -> bool:
-        """Whether an upgrade lays the task's values over those of the release."""
-        return not self.reset_values and bool(self.reuse_values or self.reset_then_reuse_values)
-
-    @property
-    def reuses_defaults(self) -> bool:
-        """Whether an upgrade also keeps the default values of the chart that the release has now."""
-        return not self.reset_values and bool(self.reuse_values)
 
 
 @dataclass(frozen=True)
@@ -89,80 +28,85 @@ class DryRun:
     error: str = ""
 
 
+@dataclass(frozen=True)
 class Deployment:
-    def __init__(
-        self, module: Module, helm: Helm, options: ReleaseOptions, stored: Release | None, plugins: list[dict[str, str]]
-    ) -> None:
-        self.module = module
-        self.helm = helm
-        self.options = options
-        self.stored = stored
-        self.plugins = plugins
-        self.chart = Chart(module, helm, options)
-        self.post_renderer = expand(options.post_renderer or "")
-        # `install --replace` refuses a name that is in use.
-        self._uses_install = options.replace and not (stored and stored.status == "deployed")
-        self._verb = ["install", "--replace"] if self._uses_install else ["upgrade", "-i"]
+    module: Module
+    helm: Helm
+    options: ReleaseOptions
+    chart: Chart
+    # The newest revision.
+    stored: Release | None
+    # The revision whose objects and values an upgrade starts from.
+    base: Release | None
+    # Whether it runs `helm install --replace`, which has the hooks of an install and deletes no object.
+    installs: bool
 
     def command(self) -> list[Word]:
         """Return the words of the real deploy, or fail if this helm cannot do what the task asks."""
         self._validate()
-        flags = [*self._upgrade_value_flags, *self._apply_flags(), *self._render_flags(), *self._record_flags()]
-        operands = [self.options.release_name, self.options.chart_ref]
-        return [*self.options.source_flags, *self._verb, *operands_last(flags, *operands)]
+        flags = [*self._deploy_value_flags, *self._apply_flags(), *self._render_flags(), *self._record_flags()]
+        source = self.chart.source
+        return [*source.location_flags, *self._verb, *operands_last(flags, self.options.release_name, source.reference)]
 
     @functools.cached_property
     def dry_run(self) -> DryRun:
-        if self._restates_values:
-            return self._restated_dry_run
-        return self.new_dry_run()
+        return self._restated_dry_run if self._restates_values else self.new_dry_run()
 
-    def new_dry_run(self) -> DryRun:
-        return self._run_dry(self._upgrade_value_flags)
+    def new_dry_run(
+        self, helm: Helm | None = None, with_lookup: bool = True, more_values: Object | None = None
+    ) -> DryRun:
+        more = [values.private_values_flag(self.module, more_values)] if more_values else []
+        return self._run_dry([*self._deploy_value_flags, *more], helm or self.helm, with_lookup)
 
-    def rendered(self) -> str | None:
-        """Return the manifest and hooks that would be deployed, without helm's checks if those fail."""
-        if self.dry_run.release:
-            return self.dry_run.release.rendered
+    def template(self, with_server: bool, as_upgrade: bool, helm: Helm | None = None) -> str | None:
+        """Render revision 1 with `helm template`, which skips the checks of a dry run. Return None if that fails."""
         flags = [
-            *self.options.source_flags,
+            *self.chart.source.location_flags,
             *self._render_flags(),
             *self.effective_value_flags,
-            *switch("--is-upgrade", self.stored and self.stored.status != "uninstalled"),
-            *switch("--skip-schema-validation", self.helm.is_at_least("3.16.0")),
+            *switch("--dry-run=server" if self.helm.supports("--dry-run=server") else "--validate", with_server),
+            *switch("--is-upgrade", as_upgrade),
+            *switch("--skip-schema-validation", self.helm.supports("skip_schema_validation")),
         ]
         words = operands_last(flags, self.options.release_name, self.chart.reference)
-        # With the server `lookup` works. But old helm cannot use it, and Helm 4 then refuses unknown kinds.
-        call = self.helm.attempt("template", "--dry-run=server", *words)
-        if call.rc:
-            call = self.helm.attempt("template", *words)
+        call = (helm or self.helm).attempt("template", *words)
         return None if call.rc else call.output
 
     @functools.cached_property
-    def value_flags(self) -> list[str]:
-        return values.value_flags(self.module, self.helm, self.options, "--values")
+    def rendered(self) -> str | None:
+        """The manifest and hooks that would be deployed, as well as they can be told."""
+        return self.dry_run.release.rendered if self.dry_run.release else self._best_template(self.helm)
 
-    @property
-    def effective_value_flags(self) -> list[str]:
-        """The values that the deploy will use, for a command that does not read those of the release."""
-        options = self.options
-        gives_none = not (options.values_files or options.release_values or options.set_values)
-        # An upgrade that is given no values keeps the old ones.
-        keeps_old_values = gives_none and not options.reset_values and not options.replace
-        return self._restated_value_flags if self._reuses_stored_values or keeps_old_values else self.value_flags
+    def rendered_again(self, helm: Helm) -> str | None:
+        if not self.dry_run.release:
+            return self._best_template(helm)
+        again = self.new_dry_run(helm).release
+        return again.rendered if again else None
 
-    @property
-    def post_renderer_flags(self) -> list[str]:
-        arguments = [f"--post-renderer-args={argument}" for argument in self.options.post_renderer_args or ()]
-        return [*joined("--post-renderer", self.post_renderer), *arguments]
+    def _best_template(self, helm: Helm) -> str | None:
+        # With the server, `lookup` works but unknown kinds are refused. And a chart may refuse to render an upgrade.
+        for as_upgrade in (True, False) if self.base and not self.installs else (False,):
+            for with_server in (True, False):
+                if (rendered := self.template(with_server, as_upgrade, helm)) is not None:
+                    return rendered
+        return None
+
+    @functools.cached_property
+    def record(self) -> Record:
+        content, post_renderer = self.chart.content, self.options.post_renderer
+        return Record(
+            chart=chart_digest(content) if content else NONE,
+            post_renderer=post_renderer_digest(self.helm, post_renderer, self.new_dry_run) if post_renderer else NONE,
+            has_old_defaults=self.options.reuses_defaults and self.base is not None and not self.installs,
+        )
 
     @functools.cached_property
     def task_values(self) -> Object | None:
         """The task's own values as helm merges them, or None if helm refuses them."""
-        if not self.options.values_files and not self.options.set_values:
-            merged: Object = parse_json(values.to_json(self.options.release_values or {}))
-            return merged
-        return self.merged_by_helm(self.value_flags)
+        given = self.options.values
+        if not given.files and not given.set_flags:
+            return _as_helm_reads(deep_merge(given.given, given.sensitive))
+        return self.merged_by_helm(self._value_flags)
 
     def merged_by_helm(self, value_flags: list[str]) -> Object | None:
         """Have helm read values for a chart without templates, which nothing in the real chart can make fail."""
@@ -170,34 +114,41 @@ class Deployment:
         Path(empty_chart, "Chart.yaml").write_text("apiVersion: v2\nname: empty\nversion: 1.0.0\n")
         words = ["install", "empty", empty_chart, "--dry-run", "--output=json", *value_flags]
         call = self.helm.attempt(*words, "--disable-openapi-validation")
-        if call.rc and "unknown flag" in call.stderr:
+        if call.rc and not self.helm.supports("--disable-openapi-validation"):
             call = self.helm.attempt(*words)
         return None if call.rc else from_dry_run(self.helm.parsed(call, parse_json)).values
 
     @functools.cached_property
-    def record(self) -> Record:
-        content = self.chart.content if self.chart.is_local else None
-        chart = chart_digest(content) if content else NONE
-        if not self.post_renderer:
-            return Record(chart, NONE)
-        program = post_renderer_program(self.helm, self.post_renderer, self.plugins)
-        inputs = self.options.post_renderer_inputs or []
-        try:
-            files = input_files(program, inputs)
-            if any(os.path.isdir(path) for path in [program or "", *inputs]):
-                # A post-renderer often saves helm's output beside its own files. What it writes is not an input.
-                self.dry_run = self.new_dry_run()
-                files &= input_files(program, inputs)
-            return Record(chart, files_digest(files, self.options.post_renderer_args or ()))
-        except OSError as error:
-            raise CoreException(f"Could not read the post-renderer or its inputs: {error}") from error
+    def _value_flags(self) -> list[str]:
+        flags = self.options.values.flags(self.module, self.helm, "--values")
+        # To helm, `--set` overrides every file. `--set-file` overrides that in turn, but only for a string.
+        for path, value in self._overridden_sensitive_values(flags).items():
+            if isinstance(value, str):
+                flags += values.set_file_flags(self.module, path, value)
+        if remaining := self._overridden_sensitive_values(flags):
+            keys = ", ".join(map(".".join, remaining))
+            raise CoreException(
+                f"Helm cannot lay sensitive_values over set_values for {keys}. Remove it from set_values."
+            )
+        return flags
 
-    @functools.cached_property
-    def _helm_would_drop_a_null(self) -> bool:
-        """When helm reuses values, it drops the task's null for a key that the release's values already have."""
-        if not (self.stored and self._reuses_stored_values):
-            return False
-        return any(values.has_path(self.stored.values, path) for path in values.null_paths(self.task_values or {}))
+    def _overridden_sensitive_values(self, flags: list[str]) -> dict[values.KeyPath, object]:
+        given = self.options.values
+        merged = self.merged_by_helm(flags) if given.sensitive and given.set_flags else None
+        if merged is None:
+            return {}
+        sensitive = values.leaves(_as_helm_reads(given.sensitive))
+        return {path: value for path, value in sensitive if value != {} and not same(dig(merged, *path), value)}
+
+    @property
+    def effective_value_flags(self) -> list[str]:
+        """The values that the deploy will use, for a command that does not read those of the release."""
+        options = self.options
+        # An upgrade that is given no values keeps the old ones.
+        keeps_old_values = not (options.values or options.reset_values or options.replace)
+        if self.base and (options.reuses_values or keeps_old_values):
+            return self._restated_value_flags
+        return self._value_flags
 
     @property
     def shipped_defaults(self) -> Object | None:
@@ -206,97 +157,128 @@ class Deployment:
         return restated.defaults if restated else None
 
     @property
-    def _reuses_stored_values(self) -> bool:
-        return self.options.reuses_values and self.stored is not None and self.stored.status == "deployed"
+    def leaves_a_null(self) -> bool:
+        """Whether one of the task's nulls will only remove an earlier value, and needs a second upgrade to apply."""
+        return self._helm_would_drop_a_null and not self._restates_values
+
+    @functools.cached_property
+    def _helm_would_drop_a_null(self) -> bool:
+        """When helm reuses values, it drops the task's null for a key that the release's values already have."""
+        if not (self.base and self.options.reuses_values) or self.installs:
+            return False
+        return any(values.has_path(self.base.values, path) for path in values.null_paths(self.task_values or {}))
 
     @property
     def _restates_values(self) -> bool:
         """Whether to pass the release's values in a file in place of having helm reuse them, so that nulls count."""
         if not self._helm_would_drop_a_null:
             return False
-        if not (self.options.reuses_defaults and self.stored):
+        if not (self.options.reuses_defaults and self.base):
             return True
         shipped = self.shipped_defaults
-        merged = deep_merge(self.stored.values, self.task_values or {})
-        return shipped is not None and values.same_in_effect(self.stored.defaults, shipped, merged)
+        merged = deep_merge(self.base.values, self.task_values or {})
+        return shipped is not None and values.same_in_effect(self.base.defaults, shipped, merged)
 
     @functools.cached_property
     def _restated_value_flags(self) -> list[str]:
-        kept = values.not_overridden(self.stored.values if self.stored else {}, self.task_values or {})
-        return [values.private_values_flag(self.module, kept), *self.value_flags]
+        kept = values.not_overridden(self.base.values if self.base else {}, self.task_values or {})
+        return [values.private_values_flag(self.module, kept), *self._value_flags]
 
     @functools.cached_property
     def _restated_dry_run(self) -> DryRun:
-        return self._run_dry(["--reset-values", *self._restated_value_flags])
+        return self._run_dry(["--reset-values", *self._restated_value_flags], self.helm)
 
     @functools.cached_property
-    def _upgrade_value_flags(self) -> list[str]:
+    def _deploy_value_flags(self) -> list[str]:
         options = self.options
+        if self.installs:
+            return self.effective_value_flags
         if options.replace:
-            # An install keeps no values. An upgrade keeps them if it is given none, so it has to be told not to.
-            is_upgrade_with_values = not self._uses_install and self.stored and self.stored.values
-            gives_none = not (options.release_values or options.set_values)
-            return [*switch("--reset-values", is_upgrade_with_values and gives_none), *self.value_flags]
+            # An upgrade that is given no values keeps the old ones, which an install would not.
+            return [*switch("--reset-values", not options.values), *self._value_flags]
         if self._restates_values:
             return ["--reset-values", *self._restated_value_flags]
         return [
             *switch("--reset-values", options.reset_values),
             *switch("--reset-then-reuse-values", options.reset_then_reuse_values),
             *joined("--reuse-values", options.reuse_values),
-            *self.value_flags,
+            *self._value_flags,
         ]
 
-    def _run_dry(self, value_flags: list[str]) -> DryRun:
-        flags = [*self.options.source_flags, "--output=json", *self._render_flags(), *value_flags]
+    @property
+    def _verb(self) -> list[str]:
+        return ["install", "--replace"] if self.installs else ["upgrade", "-i"]
+
+    def _run_dry(self, value_flags: list[str], helm: Helm, with_lookup: bool = True) -> DryRun:
+        flags = [*self.chart.source.location_flags, "--output=json", *self._render_flags(), *value_flags]
         words = operands_last(flags, self.options.release_name, self.chart.reference)
-        call = self.helm.attempt(*self._verb, *_SERVER_DRY_RUN, *words)
-        if call.rc and not self.helm.is_at_least("3.13.0"):
-            call = self.helm.attempt(*self._verb, "--dry-run", *words)
+        # Fetching the server's schemas would take over half of the time, and the real deploy checks them anyway.
+        mode = ["--dry-run=server" if with_lookup else "--dry-run=client", "--disable-openapi-validation"]
+        call = helm.attempt(*self._verb, *mode, *words)
+        if call.rc and not self.helm.supports("--dry-run=server"):
+            call = helm.attempt(*self._verb, "--dry-run", *words)
         if call.rc:
             return DryRun(error=call.error)
         return DryRun(from_dry_run(self.helm.parsed(call, parse_json)))
 
     def _render_flags(self) -> list[str]:
         """Return the flags that a dry run needs as well."""
+        options = self.options
         return [
-            *self.options.download_flags,
-            *self.post_renderer_flags,
-            *switch("--take-ownership", self.options.take_ownership),
-            *switch("--skip-schema-validation", self.options.skip_schema_validation),
-            *switch("--dependency-update", self.chart.fetch_dependencies),
+            *self.chart.source.download_flags,
+            *(options.post_renderer.flags if options.post_renderer else ()),
+            *switch("--take-ownership", options.take_ownership),
+            *switch("--skip-schema-validation", options.skip_schema_validation),
+            *switch("--dependency-update", self.chart.fetches_dependencies),
         ]
+
+    @property
+    def is_atomic(self) -> bool:
+        """An atomic install that fails is uninstalled, which would delete the objects that it has adopted."""
+        return self.options.atomic and not (self.installs and self.base and not self.options.replace)
 
     def _apply_flags(self) -> list[str]:
         options = self.options
         flags = [
-            *switch("--wait", options.wait),
+            *switch("--wait", options.wait or (options.atomic and not self.is_atomic)),
             *switch("--wait-for-jobs", options.wait_for_jobs),
-            *spaced("--timeout", options.wait_timeout or options.timeout),
+            *spaced("--timeout", options.timeout),
             *switch("--force-conflicts", options.force_conflicts),
-            *switch("--cleanup-on-fail", options.cleanup_on_fail),
             *switch("--no-hooks", options.disable_hook),
             *switch("--create-namespace", options.create_namespace),
-            *switch("--skip-crds", options.skip_crds),
-            *joined("--history-max", options.history_max),
+            *switch("--skip-crds", options.skip_crds or options.upgrade_crds),
         ]
+        if self.is_atomic:
+            flags.append("--rollback-on-failure" if self.helm.supports("--rollback-on-failure") else "--atomic")
         # `install` takes only true or false here.
-        if not (self._uses_install and options.server_side == "auto"):
+        if not (self.installs and options.server_side == "auto"):
             flags += joined("--server-side", options.server_side)
-        if options.atomic:
-            flags.append("--rollback-on-failure" if self.helm.is_at_least("4.0.0") else "--atomic")
-        if options.force and not self._uses_install and self.stored and self.stored.status in ("deployed", "failed"):
-            flags += ["--server-side=false", "--force-replace"] if self.helm.is_at_least("4.0.0") else ["--force"]
+        if self.installs:
+            return flags
+        flags += [*switch("--cleanup-on-fail", options.cleanup_on_fail), *joined("--history-max", options.history_max)]
+        if options.force and self.base:
+            flags += (
+                ["--server-side=false", "--force-replace"] if self.helm.supports("--force-replace") else ["--force"]
+            )
         return flags
 
     def _record_flags(self) -> list[str]:
-        if not self.helm.is_at_least("3.13.0"):
-            return []
-        next_revision = self.stored.revision + 1 if self.stored else 1
-        return [f"--labels={self.record.label(next_revision)}"]
+        label = self.record.label(self.stored.revision + 1 if self.stored else 1)
+        if self.helm.supports("--labels"):
+            given = self.options.values
+            marks = secrets.labels(given.sensitive, given.given, None if self.installs else self.stored)
+            return [f"--labels={','.join([label, *marks])}"]
+        action = "Upgrade" if self.base and not self.installs else "Install"
+        return switch(f"--description={action} complete ({label})", self.helm.supports("--description"))
 
     def _validate(self) -> None:
         options = self.options
-        self.helm.require(_MINIMUM_VERSIONS_TO_DEPLOY, options)
+        self.helm.require(
+            reset_then_reuse_values=options.reset_then_reuse_values,
+            wait_for_jobs=options.wait_for_jobs,
+            server_side=options.server_side,
+            force_conflicts=options.force_conflicts,
+        )
         if options.cleanup_on_fail and options.replace:
             raise CoreException(
                 "cleanup_on_fail is only supported by 'helm upgrade' and cannot be used with replace=true"
@@ -305,3 +287,16 @@ class Deployment:
             raise CoreException(
                 "force_conflicts requires server-side apply to be enabled and cannot be used with server_side=false"
             )
+        fetches_on_upgrade = self.chart.fetches_dependencies and not self.installs
+        if fetches_on_upgrade and not self.helm.supports("upgrade --dependency-update"):
+            raise CoreException(
+                "'--dependency-update' hasn't been supported yet with 'helm upgrade'. "
+                "Please use 'helm install' instead by adding 'replace' option"
+            )
+        if self.chart.source.is_local and self.chart.content:
+            values.refuse_vaulted_values(self.chart.content.files.get("values.yaml", b""), "The chart's values.yaml")
+
+
+def _as_helm_reads(given: Object) -> Object:
+    read: Object = parse_json(values.to_json(given))
+    return read

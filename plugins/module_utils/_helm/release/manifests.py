@@ -1,213 +1,201 @@
-"""Takes helm's rendered output apart, and shows how two versions of it differ."""
+"""The objects in helm's rendered output, in the form in which the cluster gets them."""
 
 from __future__ import annotations
 
-import difflib
-import functools
+import base64
+import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..._objects.diff import DiffStyle
-from ..._objects.input.yaml_io import dump, load_all
-from ..._runtime.data import dig, same
-from ..._runtime.errors import CoreException
-from ..._runtime.masking.secret_objects import is_secret, mask_secret
+from ..._cluster.client.api import Api
+from ..._cluster.client.ref import Ref
+from ..._objects.groups import group_of
+from ..._objects.input.yaml_io import load_as_go
+from ..._runtime.data import Object, deep_merge, dig, same
+from ..._runtime.masking.secret_objects import is_secret
+from .stored import Release
 
 _SEPARATOR = re.compile(r"^---(?=\s|\Z)", re.MULTILINE)
 _SOURCE = re.compile(r"^# Source: (.*)", re.MULTILINE)
-_UNPARSED = "(not shown: it cannot be parsed, and might hold a Secret)"
-_CONTEXT_LINES = 3
+_RELEASE_NAME = "meta.helm.sh/release-name"
+_RELEASE_NAMESPACE = "meta.helm.sh/release-namespace"
 _TEST_EVENTS = {"test", "test-success", "test-failure"}
 
 
+class Identity(NamedTuple):
+    namespace: str
+    name: str
+    kind: str
+    group: str
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}"
+
+
 @dataclass(frozen=True)
-class Document:
-    text: str
-
-    @property
-    def source(self) -> str:
-        """The template that it came from."""
-        found = _SOURCE.search(self.text)
-        return found[1] if found else ""
-
-    def parse(self) -> Any:
-        parsed = load_all(self.text, self.source or "The release's manifest", lenient_tags=True)
-        return parsed[0] if parsed else None
-
-    @functools.cached_property
-    def content(self) -> Any:
-        """The parsed document, or its text where only helm can parse it."""
-        try:
-            return self.parse()
-        except CoreException:
-            return self.text.strip()
+class Rendered:
+    identity: Identity
+    # The template that it came from, unless a post-renderer has dropped the comment that names it.
+    source: str
+    content: Object
 
     @property
     def hook_events(self) -> set[str]:
         annotation = dig(self.content, "metadata", "annotations", "helm.sh/hook") or ""
         return {event.strip().lower() for event in str(annotation).split(",")} - {""}
 
+    def is_applied(self, with_hooks: bool) -> bool:
+        """A deploy never applies the objects of `helm test`."""
+        return not self.hook_events or (with_hooks and bool(self.hook_events - _TEST_EVENTS))
 
-@dataclass(frozen=True)
-class Difference:
+    @property
+    def is_deleted_when_dropped(self) -> bool:
+        policy = dig(self.content, "metadata", "annotations", "helm.sh/resource-policy")
+        return not self.hook_events and policy != "keep"
+
+
+class Difference(NamedTuple):
     """An object that is added, changed or removed."""
 
-    title: str
-    before: Document | None
-    after: Document | None
-
-    def is_deployed(self, with_hooks: bool) -> bool:
-        """Whether a deploy applies the object. It never applies those of `helm test`."""
-        for document in filter(None, (self.before, self.after)):
-            events = document.hook_events
-            if not events or (with_hooks and events - _TEST_EVENTS):
-                return True
-        return False
+    before: Rendered | None
+    after: Rendered | None
 
     @property
-    def heading(self) -> str:
-        if self.before is None:
-            return f"{self.title} has been added:"
-        if self.after is None:
-            return f"{self.title} has been removed:"
-        return f"{self.title} has changed:"
+    def subject(self) -> Rendered:
+        return next(side for side in (self.after, self.before) if side)
 
 
-@dataclass(frozen=True)
-class Diff:
-    """The `diff` of a task, as one text or, for `diff_format: yaml`, as both sides of each object."""
-
-    text: str = ""
-    objects: tuple[dict[str, str], ...] = ()
-
-    @classmethod
-    def between(cls, before: str, after: str, namespace: str, as_yaml: bool, with_hooks: bool = True) -> Diff:
-        if as_yaml:
-            return cls(objects=tuple(yaml_diffs(before, after, namespace, with_hooks)))
-        return cls(diff(before, after, namespace, with_hooks))
-
-    def __add__(self, other: Diff) -> Diff:
-        return Diff("\n".join(filter(None, (self.text, other.text))), self.objects + other.objects)
-
-    @property
-    def fields(self) -> dict[str, Any]:
-        """Its key in the result. There is none if no object changes."""
-        if self.objects:
-            return {"diff": list(self.objects)}
-        return {"diff": {"prepared": self.text}} if self.text else {}
+def documents(manifest: str) -> list[str]:
+    return [text.lstrip("\n") for text in _SEPARATOR.split(manifest) if text.strip()]
 
 
-def documents(manifest: str) -> list[Document]:
-    return [Document(text.lstrip("\n")) for text in _SEPARATOR.split(manifest) if text.strip()]
+def source_of(document: str) -> str:
+    found = _SOURCE.search(document)
+    return found[1] if found else ""
 
 
-def differences(before: str, after: str, namespace: str) -> list[Difference]:
-    """Compare the objects of two manifests by their content, whatever their order and layout."""
-    old_documents, new_documents = documents(before), documents(after)
+def parse(texts: Iterable[str], namespace: str = "") -> Iterator[Rendered]:
+    for text in texts:
+        for document in load_as_go(text, source_of(text) or "The release's manifest"):
+            for content in _members(document):
+                identity = Identity(
+                    str(dig(content, "metadata", "namespace") or namespace),
+                    str(dig(content, "metadata", "name") or ""),
+                    str(content["kind"]),
+                    group_of(str(content.get("apiVersion"))),
+                )
+                yield Rendered(identity, source_of(text), content)
+
+
+def objects_in(manifest: str) -> list[Object]:
+    return [each.content for each in parse(documents(manifest)) if each.identity.name]
+
+
+def deployed_objects(release: Release) -> list[Object]:
+    """Return the release's objects without its hooks, each with the label and annotations that helm adds."""
+    marks = {
+        "labels": {"app.kubernetes.io/managed-by": "Helm"},
+        "annotations": {_RELEASE_NAME: release.name, _RELEASE_NAMESPACE: release.namespace},
+    }
+    return [deep_merge(document, {"metadata": marks}) for document in objects_in(release.manifest)]
+
+
+def differences(before: str, after: str, namespace: str, follow_renames: bool = False) -> list[Difference]:
+    """Compare the objects of two manifests by their content, whatever their order and layout.
+
+    With `follow_renames`, an object that a template gives another name counts as changed, not as removed and added.
+    """
+    old_texts, new_texts = documents(before), documents(after)
     # Parsing is slow, and most documents are the same to the letter.
-    unchanged = {each.text.strip() for each in old_documents} & {each.text.strip() for each in new_documents}
-    old = _by_title([each for each in old_documents if each.text.strip() not in unchanged], namespace)
-    new = _by_title([each for each in new_documents if each.text.strip() not in unchanged], namespace)
-    return [
-        Difference(title, old.get(title), new.get(title))
-        for title in sorted({*old, *new})
-        if title not in old or title not in new or not same(old[title].content, new[title].content)
-    ]
+    unchanged = {text.strip() for text in old_texts} & {text.strip() for text in new_texts}
+    old = list(parse((text for text in old_texts if text.strip() not in unchanged), namespace))
+    new = list(parse((text for text in new_texts if text.strip() not in unchanged), namespace))
+    pairs = _take_pairs(old, new, lambda each: each.identity)
+    if follow_renames:
+        pairs += _take_pairs(old, new, lambda each: (each.source, each.identity.kind))
+    found = [Difference(one, other) for one, other in pairs if not same(one.content, other.content)]
+    found += [Difference(each, None) for each in old] + [Difference(None, each) for each in new]
+    return sorted(found, key=lambda difference: difference.subject.identity)
 
 
-def diff(before: str, after: str, namespace: str, with_hooks: bool = True) -> str:
-    """Describe each object that a deploy changes, in the manner of helm-diff, with the values of Secrets masked."""
-    lines = []
-    for difference in differences(before, after, namespace):
-        if difference.is_deployed(with_hooks):
-            lines += [difference.heading, *_changed_lines(*_printable(difference.before, difference.after))]
-    return "\n".join(lines)
-
-
-def yaml_diffs(before: str, after: str, namespace: str, with_hooks: bool) -> list[dict[str, str]]:
-    """Return both sides of each object that a deploy changes, for `diff_format: yaml`."""
-    diffs = []
-    for difference in differences(before, after, namespace):
-        if not difference.is_deployed(with_hooks):
-            continue
-        old = difference.before.content if difference.before else {}
-        new = difference.after.content if difference.after else {}
-        if not (isinstance(old, dict) and isinstance(new, dict)):
-            sides = {"before": "", "after": f"{_UNPARSED}\n"}
-        elif _holds_secret(old) or _holds_secret(new):
-            sides = DiffStyle(as_yaml=True).render("", _masked(old, new, True), _masked(new, old, False))
+def _take_pairs(
+    old: list[Rendered], new: list[Rendered], key: Callable[[Rendered], Hashable]
+) -> list[tuple[Rendered, Rendered]]:
+    """Return the objects that have the same key on both sides, and leave the others in their lists."""
+    unpaired: dict[Hashable, list[Rendered]] = {}
+    for each in old:
+        unpaired.setdefault(key(each), []).append(each)
+    pairs, added = [], []
+    for each in new:
+        if unpaired.get(key(each)):
+            pairs.append((unpaired[key(each)].pop(0), each))
         else:
-            sides = DiffStyle(as_yaml=True).render("", old, new)
-        diffs.append(
-            {"before": "", "after": "", **sides, "before_header": difference.title, "after_header": difference.title}
-        )
-    return diffs
+            added.append(each)
+    old[:] = [each for group in unpaired.values() for each in group]
+    new[:] = added
+    return pairs
 
 
-def _by_title(side: list[Document], namespace: str) -> dict[str, Document]:
-    titled: dict[str, Document] = {}
-    for document in side:
-        content = document.content
-        if isinstance(content, dict):
-            name, own_namespace = dig(content, "metadata", "name"), dig(content, "metadata", "namespace")
-            title = f"{own_namespace or namespace}, {name}, {content.get('kind')} ({content.get('apiVersion')})"
-        elif content is None:
-            continue
-        else:
-            title = document.source
-        while title in titled:
-            title += " again"
-        titled[title] = document
-    return titled
+def secret_data(content: Object) -> Object:
+    """Return the values of a Secret, decoded where they are text. Any other object has none."""
+    data = dict(content["data"]) if is_secret(content) and isinstance(content.get("data"), dict) else {}
+    for key, value in data.items():
+        with contextlib.suppress(ValueError):
+            data[key] = base64.b64decode(str(value), validate=True).decode()
+    return data
 
 
-def _printable(before: Document | None, after: Document | None) -> tuple[str, str]:
-    old = before.content if before else {}
-    new = after.content if after else {}
-    if not (isinstance(old, dict) and isinstance(new, dict)):
-        return "", _UNPARSED
-    if _holds_secret(old) or _holds_secret(new):
-        old_text = dump(_masked(old, new, is_before=True)) if before else ""
-        new_text = dump(_masked(new, old, is_before=False)) if after else ""
-    else:
-        old_text = before.text if before else ""
-        new_text = after.text if after else ""
-    return old_text, new_text
+def owning_release(live: Object) -> str | None:
+    """Return the release that the object belongs to, as `namespace/name`."""
+    annotations = dig(live, "metadata", "annotations") or {}
+    if not (annotations.get(_RELEASE_NAME) and annotations.get(_RELEASE_NAMESPACE)):
+        return None
+    return f"{annotations[_RELEASE_NAMESPACE]}/{annotations[_RELEASE_NAME]}"
 
 
-def _items(content: object) -> list[Any]:
-    items = dig(content, "items")
-    return items if isinstance(items, list) else []
+def address(api: Api, document: Object, default_namespace: str) -> Ref:
+    resource = api.discovery.find(document["kind"], document.get("apiVersion"))
+    metadata = document.get("metadata") or {}
+    return api.ref(resource, metadata.get("namespace") or default_namespace, metadata.get("name"))
 
 
-def _holds_secret(content: object) -> bool:
-    return is_secret(content) or dig(content, "kind") == "SecretList" or any(map(_holds_secret, _items(content)))
+def _members(content: Any) -> Iterator[Object]:
+    kind = str(dig(content, "kind") or "")
+    if kind.endswith("List") and isinstance(content.get("items", ""), (list, type(None))):
+        inherited = {"apiVersion": content.get("apiVersion"), "kind": kind.removesuffix("List")}
+        for item in content["items"] or ():
+            yield from _members({**inherited, **item} if isinstance(item, dict) else None)
+    elif kind:
+        yield _as_stored(content)
 
 
-def _masked(content: Any, counterpart: Any, is_before: bool) -> Any:
-    """Mask one version of a Secret, or every item of a list that has a Secret among them."""
-    if not isinstance(content, dict):
-        return content
-    if not isinstance(counterpart, dict):
-        counterpart = {}
-    if is_before:
-        masked, _counterpart = mask_secret(content, counterpart)
-    else:
-        _counterpart, masked = mask_secret(counterpart, content)
-    if _items(content):
-        counterparts = {_name(item): item for item in _items(counterpart)}
-        masked["items"] = [_masked(item, counterparts.get(_name(item)), is_before) for item in _items(content)]
-    return masked
+def _as_stored(document: Object) -> Object:
+    if is_secret(document):
+        document = _with_encoded_values(document)
+    stored: Object = _without_nulls(document)
+    if stored["kind"] == "ClusterRole" and "aggregationRule" in stored:
+        # A controller fills these in, whatever the chart says.
+        stored.pop("rules", None)
+    return stored
 
 
-def _name(content: object) -> str:
-    return str(dig(content, "metadata", "name"))
+def _with_encoded_values(secret: Object) -> Object:
+    """The server stores `stringData` as `data`."""
+    data, texts = secret.get("data") or {}, secret.get("stringData") or {}
+    if not (isinstance(data, dict) and isinstance(texts, dict)):
+        return secret
+    encoded = {
+        key: base64.b64encode(str("" if text is None else text).encode()).decode() for key, text in texts.items()
+    }
+    return {**secret, "data": {**data, **encoded} or None, "stringData": None}
 
 
-def _changed_lines(before: str, after: str) -> Iterator[str]:
-    lines = difflib.unified_diff(before.strip().splitlines(), after.strip().splitlines(), n=_CONTEXT_LINES, lineterm="")
-    # Skip the two file names and the first `@@` line. Each later one marks lines that are left out.
-    for line in list(lines)[3:]:
-        yield "  ..." if line.startswith("@@") else f"{line[0]} {line[1:]}"
+def _without_nulls(value: Any) -> Any:
+    """A key that a template leaves empty sets nothing."""
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return [_without_nulls(item) for item in value]
+    return value

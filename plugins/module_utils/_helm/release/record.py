@@ -11,7 +11,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,13 +21,17 @@ from ..._runtime.errors import CoreException
 from ..chart.content import ChartContent
 from ..cli.binary import Helm
 from ..cli.plugins import installed_plugins
-from .stored import Release
+from .options import PostRenderer
+from .stored import Release, read_release
 
 LABEL = "kubernetes.core/inputs"
-# In place of a digest: the chart was not a local one, or there was no post-renderer.
+# In place of a digest: the chart could not be read, or there was no post-renderer.
 NONE = "none"
+# Format v1 has no digest for a chart that helm downloaded.
+PUBLISHED = "published"
 
-_VALUE = re.compile(r"v1\.(?P<revision>\d+)\.(?P<chart>\w+)\.(?P<post_renderer>\w+)")
+_VALUE = re.compile(r"(?P<format>v[12])\.(?P<revision>\d+)\.(?P<chart>\w+)\.(?P<post_renderer>\w+)(?P<old>\.old)?")
+_IN_DESCRIPTION = re.compile(rf"\({re.escape(LABEL)}=(\S+)\)")
 # A label's value has at most 63 characters.
 _DIGEST_LENGTH = 24
 # They hold the time at which `helm dependency update` wrote them.
@@ -40,21 +44,25 @@ _SKIPPED_DIRECTORIES = (".git", "__pycache__")
 class Record:
     chart: str
     post_renderer: str
+    # Whether `reuse_values` kept the default values of an earlier chart.
+    has_old_defaults: bool = False
 
     def label(self, revision: int) -> str:
-        return f"{LABEL}=v1.{revision}.{self.chart}.{self.post_renderer}"
-
-    def differs_from(self, other: Record) -> bool:
-        both_charts_are_local = NONE not in (self.chart, other.chart)
-        return (both_charts_are_local and self.chart != other.chart) or self.post_renderer != other.post_renderer
+        return f"{LABEL}=v2.{revision}.{self.chart}.{self.post_renderer}{'.old' if self.has_old_defaults else ''}"
 
 
-def stored_record(release: Release) -> Record | None:
-    found = _VALUE.fullmatch(release.labels.get(LABEL, ""))
-    # Helm copies labels into later revisions, whoever makes those.
-    if not found or int(found["revision"]) != release.revision:
-        return None
-    return Record(found["chart"], found["post_renderer"])
+def read_record(helm: Helm, release: Release) -> Record | None:
+    """Return the record that describes this revision, or the one that it was rolled back to."""
+    # A helm without labels keeps the record in the revision's description.
+    for value in (release.labels.get(LABEL, ""), *_IN_DESCRIPTION.findall(release.description)):
+        found = _VALUE.fullmatch(value)
+        # Helm copies labels into later revisions, whoever makes those.
+        if found and int(found["revision"]) in (release.revision, release.rolled_back_to):
+            is_published = found["format"] == "v1" and found["chart"] == NONE
+            return Record(PUBLISHED if is_published else found["chart"], found["post_renderer"], bool(found["old"]))
+    origin = release.rolled_back_to
+    earlier = read_release(helm, release.name, origin) if origin and origin < release.revision else None
+    return read_record(helm, earlier) if earlier else None
 
 
 def chart_digest(content: ChartContent) -> str:
@@ -92,9 +100,22 @@ class InputFile:
     modified: int
 
 
-def post_renderer_program(helm: Helm, name: str, plugin_rows: list[dict[str, str]]) -> str | None:
+def post_renderer_digest(helm: Helm, post_renderer: PostRenderer, run_it: Callable[[], object]) -> str:
+    program, inputs = _program_path(helm, post_renderer.program), post_renderer.inputs or ()
+    try:
+        files = input_files(program, inputs)
+        if any(os.path.isdir(path) for path in [program or "", *inputs]):
+            # A post-renderer often saves helm's output beside its own files. What it writes is not an input.
+            run_it()
+            files &= input_files(program, inputs)
+        return files_digest(files, post_renderer.arguments)
+    except OSError as error:
+        raise CoreException(f"Could not read the post-renderer or its inputs: {error}") from error
+
+
+def _program_path(helm: Helm, name: str) -> str | None:
     """Return the executable that Helm 3 runs, or the directory of the plugin that Helm 4 runs."""
-    if any(row["name"] == name and row.get("type", "").startswith("postrenderer/") for row in plugin_rows):
+    if helm.supports("post-renderer plugins"):
         return next((plugin.directory for plugin in installed_plugins(helm) if plugin.name == name), None)
     return shutil.which(name)
 

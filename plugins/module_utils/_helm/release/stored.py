@@ -5,13 +5,14 @@ from __future__ import annotations
 import base64
 import decimal
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from ..._runtime.data import Object, same
-from ..._runtime.module import COLLECTION, Module, Options
-from ..cli.binary import Call, Helm
+from ..._runtime.module import Options
+from ..cli.binary import Call, Helm, without_secrets
 from ..cli.command import MaskedArgument, joined, operands_first
 
 RELEASE_OPTIONS: Options = {
@@ -75,6 +76,7 @@ _RELEASE_TEMPLATE = """
 "revision":{{.Version}},
 "status":{{template "v" (print .Info.Status)}},
 "updated":{{template "v" (print .Info.LastDeployed)}},
+"description":{{template "v" .Info.Description}},
 "notes":{{template "v" .Info.Notes}},
 "labels":{{template "v" .Labels}},
 "metadata":{{with .Chart.Metadata}}METADATA{{end}},
@@ -99,6 +101,7 @@ class Release:
     revision: int
     status: str
     updated: str
+    description: str
     notes: str
     labels: dict[str, str]
     # Chart.yaml, as `chart_metadata` returns it.
@@ -113,6 +116,11 @@ class Release:
     @property
     def rendered(self) -> str:
         return f"{self.manifest}\n{self.hooks}"
+
+    @property
+    def rolled_back_to(self) -> int | None:
+        found = re.fullmatch(r"Rollback to (\d+)", self.description)
+        return int(found[1]) if found else None
 
     @property
     def summary(self) -> Object:
@@ -156,6 +164,7 @@ def read_release(helm: Helm, name: str, revision: int | None = None) -> Release 
         revision=stored["revision"],
         status=stored["status"],
         updated=stored["updated"],
+        description=stored["description"],
         notes=stored["notes"],
         labels=stored["labels"] or {},
         metadata=chart_metadata(metadata),
@@ -176,16 +185,42 @@ def read_history(helm: Helm, name: str) -> list[Object]:
     """Return the rows of `helm history`, the oldest first."""
     call = helm.attempt("history", *operands_first(["--output=json", NO_LIMIT], name))
     rows: list[Object] = helm.parsed(call, parse_json)
-    return rows
+    # The description of a failed revision is helm's error.
+    return [{**row, "description": without_secrets(row.get("description", ""))} for row in rows]
 
 
-def has_deployed_revision(helm: Helm, name: str) -> bool:
-    return any(revision["status"] == "deployed" for revision in read_history(helm, name))
+@dataclass(frozen=True)
+class History:
+    rows: list[Object]
+
+    @property
+    def last_deployed(self) -> int | None:
+        return max((row["revision"] for row in self.rows if row["status"] == "deployed"), default=None)
+
+    @property
+    def is_unfinished_install(self) -> bool:
+        """Whether it is certain that no revision was deployed since the release was first made or last uninstalled."""
+        for row in reversed(self.rows):
+            if row["description"] == "Uninstallation complete":
+                return True
+            if not row["status"].startswith(("failed", "pending")):
+                return False
+        # Helm drops the oldest rows.
+        return int(self.rows[0]["revision"]) == 1
+
+    def last_good_before(self, revision: int) -> int | None:
+        # A later deploy can mark a failed revision as superseded. Its description still tells.
+        good = [
+            row
+            for row in self.rows
+            if row["status"] in ("deployed", "superseded") and "failed" not in row["description"]
+        ]
+        return max((row["revision"] for row in good if row["revision"] < revision), default=None)
 
 
 def uses_server_side_apply(helm: Helm, name: str) -> bool:
     """Whether the newest revision was applied server-side, which Helm 4 then does for the next one too."""
-    if not helm.is_at_least("4.0.0"):
+    if not helm.supports("server_side"):
         return False
     call = helm.attempt("get", "metadata", *operands_first(["--output=json"], name))
     return bool(helm.parsed(call, parse_json).get("applyMethod") == "ssa")
@@ -201,6 +236,7 @@ def from_dry_run(printed: Object) -> Release:
         revision=printed["version"],
         status=printed["info"]["status"],
         updated="",
+        description="",
         notes=printed["info"].get("notes", ""),
         labels={},
         metadata=chart_metadata(chart["metadata"]),
@@ -226,17 +262,6 @@ def _filled_fields(mapping: Object, names: Iterable[str]) -> Object:
 
 def _with_schema(files: dict[str, str], schema: str) -> dict[str, str]:
     return {**files, "values.schema.json": schema} if schema else files
-
-
-def status_of(module: Module, release: Release) -> Object:
-    """Return the `status` of a task's result, with the deprecated key `values`."""
-    module.deprecate(
-        "The 'status.values' return value is deprecated and will be removed in version 8.0.0. "
-        "Use 'status.release_values' instead.",
-        version="8.0.0",
-        collection_name=COLLECTION,
-    )
-    return {**release.summary, "values": release.values}
 
 
 def parse_json(text: str) -> Any:

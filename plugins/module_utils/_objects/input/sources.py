@@ -39,12 +39,12 @@ def manifest_files(directory: str, recursive: bool, suffixes: tuple[str, ...] = 
 def load_source(source: str, recursive: bool = False) -> list[tuple[str, Any]]:
     """Return each document with the name of the file that it came from."""
     if is_url(source):
-        return [(source, document) for document in load_manifests(_download(source), source)]
+        return [(source, document) for document in load_manifests(download(source), source)]
     files = manifest_files(source, recursive) if os.path.isdir(source) else [source]
     return [(file, document) for file in files for document in load_manifests(read_file(file), file)]
 
 
-def _download(url: str) -> bytes:
+def download(url: str) -> bytes:
     from ansible.module_utils.urls import open_url  # Slow to import, and seldom needed.
 
     try:

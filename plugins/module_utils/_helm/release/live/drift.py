@@ -8,25 +8,29 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..._cluster.client.api import Api
-from ..._cluster.client.change import Change
-from ..._cluster.client.conflicts import read_past_cache
-from ..._cluster.client.discovery import KindNotFound, Resource
-from ..._cluster.client.errors import ApiError, explained
-from ..._cluster.client.ref import Ref
-from ..._objects.fieldpath import FieldPath
-from ..._objects.groups import group_of
-from ..._objects.ordering import stage_of
-from ..._runtime.data import Object, deep_merge, dig, same
-from ..._runtime.errors import CoreException
+from ...._cluster.client.api import Api
+from ...._cluster.client.change import Change
+from ...._cluster.client.conflicts import read_past_cache
+from ...._cluster.client.discovery import KindNotFound, Resource
+from ...._cluster.client.errors import ApiError, explained
+from ...._cluster.client.ref import Ref
+from ...._cluster.waiting.wait import Progress, Wait
+from ...._objects.fieldpath import FieldPath
+from ...._objects.groups import group_of
+from ...._objects.ordering import stage_of
+from ...._runtime.data import Object, deep_merge, dig, same
+from ...._runtime.errors import CoreException
+from ...cli.durations import seconds_in
+from ..manifests import address, deployed_objects, owning_release
+from ..options import DEFAULT_TIMEOUT, ReleaseOptions
+from ..stored import Release
 from .crds import await_established
-from .objects import address, deployed_objects, owning_release
-from .stored import Release
 from .writes import ChartObject, content_of, helms_entries
 
 _CONCURRENCY = 8
@@ -43,11 +47,14 @@ class Drift:
     # Empty if the object was deleted.
     live: Object = field(repr=False)
     restored: Object = field(repr=False)
+    # Why the server would not take the chart's version back.
+    refusal: str = ""
 
     def __str__(self) -> str:
         name = "/".join(filter(None, (self.namespace, self.document["metadata"]["name"])))
         what = f"was edited ({', '.join(self.fields)})" if self.live else "was deleted"
-        return f"{self.document['kind']} {name} {what}"
+        obstacle = f", and cannot be restored: {self.refusal}" if self.refusal else ""
+        return f"{self.document['kind']} {name} {what}{obstacle}"
 
     @property
     def fields(self) -> list[str]:
@@ -74,10 +81,10 @@ class Findings:
 
 
 class ReleaseObjects:
-    def __init__(self, api: Api, release: Release, ignored: Sequence[FieldPath]) -> None:
+    def __init__(self, api: Api, release: Release, options: ReleaseOptions) -> None:
         self._api = api
         self._release = release
-        self._ignored = ignored
+        self._options = options
         # In the order in which they can be created.
         self._documents = sorted(deployed_objects(release), key=stage_of)
         self._scale_targets = functools.cache(self._read_scale_targets)
@@ -96,16 +103,29 @@ class ReleaseObjects:
                     findings.problems.append(str(error))
         return findings
 
-    def restore(self, drift: Drift) -> Change:
+    def restore(self, drift: Drift) -> Change | None:
+        """Return None in check mode, where the comparison has already tried the write."""
+        if drift.refusal:
+            raise CoreException(drift)
+        if self._api.dry_run:
+            return None
         target = self._target(drift.document)
         with explained("Failed to restore", target.ref):
             change = target.write(self._api, self._api.get(target.ref))
         await_established(self._api, target.ref)
         return change
 
+    def wait_for(self, restored: Iterable[Change], progress: Progress) -> None:
+        deadline = time.monotonic() + seconds_in(self._options.timeout or DEFAULT_TIMEOUT, "timeout")
+        for change in restored:
+            if change.ref.resource.kind != "Job" or self._options.wait_for_jobs:
+                timed_out = f"{change.ref} was restored, but did not become ready in time"
+                wait = Wait(max(deadline - time.monotonic(), 0), progress=progress)
+                wait.until_ready(self._api, change.ref, timed_out, written=change.after)
+
     def _target(self, document: Object) -> ChartObject:
         ref = address(self._api, document, self._release.namespace)
-        target = ChartObject(ref, document, self._ignored)
+        target = ChartObject(ref, document, self._options.ignore_fields)
         if ref.namespace and _REPLICAS.find(document):
             identity = (ref.resource.group, ref.resource.kind, ref.name)
             if identity in self._scale_targets(ref.namespace):
@@ -150,7 +170,14 @@ class ReleaseObjects:
         if owner not in (None, owning_release(document)):
             self._api.warn(f"{ref} now belongs to the release {owner}, so it was not checked for drift.")
             return None
-        trial = target.write(self._api.silent_dry_run(), live)
+        try:
+            trial = target.write(self._api.silent_dry_run(), live)
+        except ApiError as error:
+            if error.status != 422:
+                raise
+            return Drift(
+                document, ref.namespace, content_of(live), content_of(deep_merge(live, document)), error.message
+            )
         if not any(differing_paths(document, trial.before, trial.after)) or _is_as_helm_created_it(trial):
             return None
         # What admission would do to any write, an empty one included, is not drift.
@@ -161,11 +188,14 @@ class ReleaseObjects:
 
 
 def differing_paths(document: Any, live: Any, restored: Any, path: str = "") -> Iterator[str]:
-    """Yield the fields that the document sets, and in which the other two differ. A list is one field."""
+    """Yield the fields in which the other two differ, and that the document sets or a write removes.
+
+    A list is one field. Kubernetes takes some mappings as one value too, so a key that was added to them goes.
+    """
     if document and all(isinstance(each, dict) for each in (document, live, restored)):
-        for key, value in document.items():
+        for key in [*document, *sorted(live.keys() - restored.keys() - document.keys())]:
             step = f"['{key}']" if "." in key else f".{key}"
-            yield from differing_paths(value, live.get(key), restored.get(key), path + step)
+            yield from differing_paths(document.get(key), live.get(key), restored.get(key), path + step)
     elif not same(live, restored):
         yield path.removeprefix(".")
 

@@ -5,25 +5,31 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ..._cluster.client import conflicts
-from ..._cluster.client.api import Api
-from ..._cluster.client.change import Change
-from ..._cluster.client.errors import ApiError
-from ..._cluster.client.ref import Ref
-from ..._cluster.server_side import ServerSideApply
-from ..._objects.fieldpath import FieldPath
-from ..._objects.hidden_fields import hide_fields
-from ..._objects.merging.ignore_fields import with_fields_of, without_fields_of
-from ..._objects.merging.patch_strategies import MissingKey
-from ..._objects.merging.strategic_patch import without_rivals
-from ..._objects.merging.three_way import patch_between, three_way_merge
-from ..._runtime.data import Object, dig
+from ...._cluster.client import conflicts
+from ...._cluster.client.api import Api
+from ...._cluster.client.change import Change
+from ...._cluster.client.errors import ApiError
+from ...._cluster.client.ref import Ref
+from ...._cluster.server_side import ServerSideApply
+from ...._objects.fieldpath import FieldPath
+from ...._objects.hidden_fields import hide_fields
+from ...._objects.merging.ignore_fields import with_fields_of, without_fields_of
+from ...._objects.merging.patch_strategies import MissingKey
+from ...._objects.merging.strategic_patch import without_rivals
+from ...._objects.merging.three_way import patch_between, three_way_merge
+from ...._runtime.data import Object, dig
 
 MANAGER = "helm"
 
 _FORCED_APPLY = ServerSideApply(MANAGER, force=True)
 # How server-side apply refuses what Helm 3 deploys without complaint: an unknown field, or a list with a key twice.
 _UNTYPED = ("failed to create typed patch object", "failed to create typed live object")
+_AUTHORITIES = {
+    "APIService": "spec.caBundle",
+    "CustomResourceDefinition": "spec.conversion.webhook.clientConfig.caBundle",
+    "MutatingWebhookConfiguration": "webhooks[*].clientConfig.caBundle",
+    "ValidatingWebhookConfiguration": "webhooks[*].clientConfig.caBundle",
+}
 _BOOKKEEPING = ("status", "metadata.managedFields", "metadata.resourceVersion", "metadata.generation")
 
 
@@ -46,7 +52,8 @@ class ChartObject:
         """Create the object, or set the fields that the document has. Other fields stay."""
         if live is None:
             return Change(self.ref, "create", {}, self._create(api))
-        return conflicts.update(api, self.ref, live, lambda current: self._update(api, current))
+        target = self.ignoring(*_injected_authorities(live))
+        return conflicts.update(api, self.ref, live, lambda current: target._update(api, current))
 
     def _create(self, api: Api) -> Object:
         try:
@@ -99,8 +106,14 @@ class ChartObject:
 
         return conflicts.update(api, self.ref, written, apply_and_drop_patch_entry).after
 
-    def ignoring(self, path: FieldPath) -> ChartObject:
-        return replace(self, ignored=(*self.ignored, path))
+    def ignoring(self, *paths: FieldPath) -> ChartObject:
+        return replace(self, ignored=(*self.ignored, *paths))
+
+
+def _injected_authorities(live: Object) -> list[FieldPath]:
+    """Where a controller puts the CA of a webhook or an API, a chart has a placeholder that would break it."""
+    text = _AUTHORITIES.get(live["kind"])
+    return [FieldPath(text)] if text and any(FieldPath(text).find(live)) else []
 
 
 def _is_untyped(error: ApiError) -> bool:
