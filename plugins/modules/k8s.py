@@ -25,6 +25,7 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_diff_options
   - kubernetes.core.k8s_wait_options
   - kubernetes.core.k8s_strict_wait_options
+  - kubernetes.core.wait_log_options
   - kubernetes.core.k8s_delete_options
   - kubernetes.core.attributes
   - kubernetes.core.attributes.k8s_group
@@ -343,6 +344,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.opti
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import ALL_NAMESPACES_OPTION
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.goal import STRICT_WAIT_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import WAIT_LOG_OPTION
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import (
@@ -360,6 +362,7 @@ SPEC = Spec(
         **NAME_ARG_SPEC,
         **RESOURCE_ARG_SPEC,
         **WAIT_ARG_SPEC,
+        **WAIT_LOG_OPTION,
         **STRICT_WAIT_OPTIONS,
         "remote_src": {"type": "bool"},
         "state": {"type": "str", "default": "present", "choices": ["absent", "present", "patched"]},

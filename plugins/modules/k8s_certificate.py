@@ -205,7 +205,7 @@ class Decision:
 
 
 def run(module: Module) -> Result:
-    decision, wait = Decision.of(module.params), Wait.of(module.params, module.progress)
+    decision, wait = Decision.of(module.params), Wait.of(module.params)
     api = Api.of(module)
     changes = ChangeSet(DiffStyle.of(module.params, module))
     requests: list[Object] = []

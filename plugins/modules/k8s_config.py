@@ -274,7 +274,7 @@ def run(module: Module) -> Result:
             change = _delete(api, ref)
     else:
         with explained("Failed to write object", ref):
-            change = _write(api, ref, document, list(sources.generate), Wait.of(params, module.progress))
+            change = _write(api, ref, document, list(sources.generate), Wait.of(params))
     style = DiffStyle.of(params, module)
     return _result(change, style and replace(style, masks_values=not params["show_values"]))
 

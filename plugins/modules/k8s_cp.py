@@ -163,6 +163,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module im
     Spec,
     execute,
 )
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.progress import ongoing
 
 SPEC = Spec(
     {
@@ -213,7 +214,9 @@ def run(module: Module) -> Result:
 def _copy(api: Api, transfer: Upload | Download, pod: Object, container: str) -> Result:
     check_started(pod, container)
     # Each of a copy's commands reads, or writes what a second attempt would write again.
-    return transfer.run(Container(api, Ref(PODS).of(pod), container, repeatable=True))
+    remote = Container(api, Ref(PODS).of(pod), container, repeatable=True)
+    with ongoing(f"Copying {transfer.remote} of {remote.pod}", lambda: f"{remote.traffic.size / 1e6:.1f} MB so far"):
+        return transfer.run(remote)
 
 
 def _transfer(params: Params) -> Upload | Download:

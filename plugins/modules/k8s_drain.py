@@ -151,7 +151,7 @@ SPEC = Spec(
 
 def run(module: Module) -> Result:
     name, state = module.params["name"], module.params["state"]
-    options = Drain.of(module.params, module.progress) if state == "drain" else None
+    options = Drain.of(module.params) if state == "drain" else None
     api = Api.of(module)
     node = read_node(api, name, f"Node {name} not found.")
     if options:

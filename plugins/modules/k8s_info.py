@@ -18,6 +18,7 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_wait_options
   - kubernetes.core.k8s_strict_wait_options
+  - kubernetes.core.wait_log_options
   - kubernetes.core.attributes
   - kubernetes.core.attributes.k8s_group
 attributes:
@@ -156,6 +157,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.opti
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.find import Query, find
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.goal import STRICT_WAIT_OPTIONS
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import WAIT_LOG_OPTION
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC, WAIT_ARG_SPEC
 
@@ -164,6 +166,7 @@ SPEC = Spec(
         **CONNECTION_OPTIONS,
         **NAME_ARG_SPEC,
         **WAIT_ARG_SPEC,
+        **WAIT_LOG_OPTION,
         **STRICT_WAIT_OPTIONS,
         "kind": {"type": "str", "required": True},
         "label_selectors": {"type": "list", "elements": "str", "default": []},
@@ -178,7 +181,7 @@ SPEC = Spec(
 
 
 def run(module: Module) -> Result:
-    query = Query.of(module.params, module.progress)
+    query = Query.of(module.params)
     return {"changed": False, **find(Api.of(module), query)}
 
 

@@ -15,6 +15,7 @@ description:
 extends_documentation_fragment:
   - kubernetes.core.k8s_name_options
   - kubernetes.core.k8s_wait_options
+  - kubernetes.core.wait_log_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_diff_options
@@ -99,7 +100,12 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.re
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.request import JSON_PATCH
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.subresources import require_subresource
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import Target
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Observed, Wait, WaitFailed
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import (
+    WAIT_LOG_OPTION,
+    Observed,
+    Wait,
+    WaitFailed,
+)
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.arg_specs import NAME_ARG_SPEC, WAIT_ARG_SPEC
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.hidden_fields import hide_fields
@@ -112,6 +118,7 @@ SPEC = Spec(
         **DIFF_OPTIONS,
         **NAME_ARG_SPEC,
         **WAIT_ARG_SPEC,
+        **WAIT_LOG_OPTION,
         "kind": {"type": "str", "required": True},
         "name": {"type": "str", "required": True},
         "patch": {"type": "list", "elements": "dict", "required": True},
@@ -125,7 +132,7 @@ _VERSION_PATH = "/metadata/resourceVersion"
 
 def run(module: Module) -> Result:
     params = module.params
-    target, wait = Target.of(params).for_write("patch"), Wait.of(params, module.progress)
+    target, wait = Target.of(params).for_write("patch"), Wait.of(params)
     subresource, hidden = params["subresource"], tuple(params["hidden_fields"] or ())
     api = Api.of(module)
     ref = target.locate(api)

@@ -18,6 +18,7 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_all_namespaces_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.wait_log_options
   - kubernetes.core.k8s_diff_options
   - kubernetes.core.attributes
   - kubernetes.core.attributes.k8s_group

@@ -15,6 +15,7 @@ description:
     selected workloads, then changes them all, and then waits for each.
 extends_documentation_fragment:
   - kubernetes.core.k8s_rollout_options
+  - kubernetes.core.wait_log_options
   - kubernetes.core.k8s_all_namespaces_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
@@ -131,7 +132,7 @@ _RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 
 def run(module: Module) -> Result:
     target, state = Target.of(module.params).for_write("change"), module.params["state"]
-    wait, api = Wait.of(module.params, module.progress), Api.of(module)
+    wait, api = Wait.of(module.params), Api.of(module)
     picked = pick_workloads(api, target)
     if not picked:
         module.warn(f"The selectors match no {target.kind}.")
@@ -146,8 +147,9 @@ def run(module: Module) -> Result:
             resources.append(change.after)
         if wait.enabled and state != "paused" and not api.dry_run:
             result["duration"] = 0
-            for index, (ref, _live) in enumerate(picked):
-                resources[index], seconds = await_rollout(api, wait, ref, resources[index])
+            refs = [ref for ref, _live in picked]
+            for index, ref in enumerate(refs):
+                resources[index], seconds = await_rollout(api, wait, ref, resources[index], refs[index + 1 :])
                 result["duration"] += seconds
     return {**result, "result": resources[0]} if target.name else result
 

@@ -13,6 +13,7 @@ description:
     C(kubectl rollout status) and C(kubectl rollout history) show them.
 extends_documentation_fragment:
   - kubernetes.core.k8s_rollout_options
+  - kubernetes.core.wait_log_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.attributes
@@ -113,7 +114,7 @@ SPEC = Spec({**CONNECTION_OPTIONS, **ROLLOUT_OPTIONS, "name": {"type": "str", "r
 
 
 def run(module: Module) -> Result:
-    target, wait = Target.of(module.params).for_write("read"), Wait.of(module.params, module.progress)
+    target, wait = Target.of(module.params).for_write("read"), Wait.of(module.params)
     api = Api.of(module)
     [(ref, live)] = pick_workloads(api, target)
     if wait.enabled:

@@ -90,6 +90,13 @@ options:
     description: Whether to leave the Job and its pods in the cluster afterwards.
     type: bool
     default: false
+  follow:
+    description:
+      - Whether to print the log as it is written, after those of the init containers. The result has it either way.
+      - It is printed only if the task runs on the controller, without C(async) and C(no_log).
+    type: bool
+    default: false
+    version_added: 6.9.0
   target_pod:
     description: The name of a pod in which to run O(image) as an ephemeral container. It shares the pod's network.
     type: str
@@ -180,7 +187,6 @@ container:
   type: str
 """
 
-from collections.abc import Callable
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
@@ -213,6 +219,7 @@ SPEC = Spec(
         "name": {"type": "str"},
         "container": {"type": "str"},
         "keep": {"type": "bool", "default": False},
+        "follow": {"type": "bool", "default": False},
         "target_pod": {"type": "str"},
         "target_container": {"type": "str"},
         "timeout": {"type": "float"},
@@ -237,10 +244,10 @@ def run(module: Module) -> Result:
     api = Api.of(module)
     if wanted.target_pod and wanted.image:
         return _run_in_pod(api, wanted, wanted.image)
-    return _run_as_job(api, wanted, module.progress)
+    return _run_as_job(api, wanted)
 
 
-def _run_as_job(api: Api, wanted: documents.Run, progress: Callable[[str], None]) -> Result:
+def _run_as_job(api: Api, wanted: documents.Run) -> Result:
     if wanted.from_cronjob:
         cronjob = _read_source(api, api.ref(CRON_JOBS, api.namespace(wanted.namespace), wanted.from_cronjob))
         if cronjob is None:
@@ -264,7 +271,7 @@ def _run_as_job(api: Api, wanted: documents.Run, progress: Callable[[str], None]
     if api.dry_run:
         return _not_run()
     limits = Limits(wanted.timeout, wanted.start_timeout)
-    return JobRun(api, ref, created, wanted.container, progress).finish(limits, wanted.keep)
+    return JobRun(api, ref, created, wanted.container).finish(limits, wanted.keep, wanted.follow)
 
 
 def _run_in_pod(api: Api, wanted: documents.Run, container: Object) -> Result:
@@ -276,7 +283,7 @@ def _run_in_pod(api: Api, wanted: documents.Run, container: Object) -> Result:
     debug.add_container(api, ref, pod, {"name": name, **container})
     if api.dry_run:
         return _not_run()
-    return debug.finish(api, ref, pod, name, Limits(wanted.timeout, wanted.start_timeout))
+    return debug.finish(api, ref, pod, name, Limits(wanted.timeout, wanted.start_timeout), wanted.follow)
 
 
 def _read_source(api: Api, ref: Ref) -> Object | None:

@@ -18,6 +18,7 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_name_options
   - kubernetes.core.k8s_resource_options
   - kubernetes.core.k8s_scale_options
+  - kubernetes.core.wait_log_options
   - kubernetes.core.k8s_all_namespaces_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
@@ -96,6 +97,7 @@ duration:
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import ALL_NAMESPACES_OPTION
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import WAIT_LOG_OPTION
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.arg_specs import NAME_ARG_SPEC, RESOURCE_ARG_SPEC
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
@@ -108,6 +110,7 @@ SPEC = Spec(
         **NAME_ARG_SPEC,
         **ALL_NAMESPACES_OPTION,
         **RESOURCE_ARG_SPEC,
+        **WAIT_LOG_OPTION,
         "replicas": {"type": "int", "required": True},
         "current_replicas": {"type": "int"},
         "resource_version": {"type": "str"},

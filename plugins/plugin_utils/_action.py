@@ -17,11 +17,13 @@ from ansible.utils.display import Display
 from ..module_utils._runtime.errors import CoreException
 from ..module_utils._runtime.masking.results import TREATMENT, guarded
 from ..module_utils._runtime.module import COLLECTION, SHIPPED_FILES, Result
+from ..module_utils._runtime.progress import Show
 from ..module_utils._runtime.signals import cleanup_before_signals
 from ._controller_files import ControllerFiles, ShippedFiles
 from ._eligibility import changes_user, is_local, reason_for_ordinary_path
 from ._file_options import KUBECONFIG, FileOptions, check_kubeconfig_type
 from ._preload import preload
+from ._progress import printer, relayed
 from ._prune_loops import loop_warnings
 from ._run_directory import remove_on_signals, run_store
 from ._secret_output import SecretOutput
@@ -193,7 +195,8 @@ class ModuleAction(ActionBase):
         wrap_async = self._task.async_val and not self._connection.has_native_async
         args, blanked = self._with_api_key_as_option(args)
         try:
-            with self._output.quiet(self._connection), self._added_environment(blanked):
+            pipe = relayed(self._progress_printer(variables))
+            with self._output.quiet(self._connection), pipe as named, self._added_environment({**blanked, **named}):
                 result: Result = self._execute_module(module_args=args, task_vars=variables, wrap_async=wrap_async)
         finally:
             if not wrap_async:
@@ -202,6 +205,10 @@ class ModuleAction(ActionBase):
             self._output.protect_background_job(args)
         # Our own modules have guarded their results.
         return result if self._task_names_our_module() else guarded(result, (), self._output.treatment)
+
+    def _progress_printer(self, variables: Mapping[str, Any]) -> Show | None:
+        is_in_sight = is_local(self._connection) and not (self._task.async_val or self._task.no_log)
+        return printer(str(variables.get("inventory_hostname"))) if is_in_sight else None
 
     def _with_api_key_as_option(self, args: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
         """Ansible puts a task's environment on the module's command line, which it prints at -vvv."""
@@ -235,6 +242,7 @@ class ModuleAction(ActionBase):
             environment=environment,
             directory=self._loader.get_basedir(),
             with_invocation=_wants_invocation(variables),
+            show=self._progress_printer(variables),
         )
 
     def _task_names_our_module(self) -> bool:

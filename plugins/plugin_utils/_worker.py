@@ -12,11 +12,11 @@ from types import ModuleType
 from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-from ansible.utils.display import Display
 
 from ..module_utils._runtime import ALLOCATIONS_PER_COLLECTION
 from ..module_utils._runtime.masking.credentials import no_log_values, register_secrets, scrub, scrub_messages
 from ..module_utils._runtime.module import Result, Spec, outcome
+from ..module_utils._runtime.progress import Show
 from ._plain import as_plain_data
 from ._run_directory import run_directory
 
@@ -35,7 +35,6 @@ class WorkerModule:
         self.result_secrets: set[str] = set()
         self.warnings: list[str] = []
         self.deprecations: list[dict[str, str]] = []
-        self._no_log = bool(task.no_log)
         self._secrets = secrets
         self._tmpdir: str | None = None
 
@@ -56,10 +55,6 @@ class WorkerModule:
     def deprecate(self, msg: str, *, version: str, collection_name: str) -> None:
         self.deprecations.append({"msg": msg, "version": version, "collection_name": collection_name})
 
-    def progress(self, text: str) -> None:
-        if not self._no_log:
-            Display().v(scrub(text, self._secrets))
-
 
 def run_in_worker(
     module: ModuleType,
@@ -69,6 +64,7 @@ def run_in_worker(
     environment: Mapping[str, str],
     directory: str,
     with_invocation: bool,
+    show: Show | None,
 ) -> Result:
     # The garbage collector would walk all that the worker has inherited from its parent, and so copy those pages.
     gc.freeze()
@@ -81,7 +77,7 @@ def run_in_worker(
         if register_secrets:
             register_secrets(no_log)
         with contextlib.closing(WorkerModule(task, params, secrets)) as stand_in:
-            result = scrub_messages(outcome(module.run, stand_in), secrets)
+            result = scrub_messages(outcome(module.run, stand_in, show, secrets), secrets)
     if with_invocation:
         result["invocation"] = {"module_args": spec.masked_arguments(params, secrets)}
     # Up to 2.21 Ansible masks `no_log` values in the result itself. Later versions mask them in what they display.

@@ -135,7 +135,7 @@ def effect_of(monkeypatch, tmp_path):
             return Effect(checked.error_messages[0], [])
         module = SimpleNamespace(params=checked.validated_parameters, check_mode=False, _diff=False, tmpdir=tmp_path)
         module.result_secrets = set()
-        module.warn = module.progress = module.deprecate = lambda *_, **__: None
+        module.warn = module.deprecate = lambda *_, **__: None
         try:
             result = action.module.run(module)
         except ReachedAPod:

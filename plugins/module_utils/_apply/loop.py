@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from .._cluster.client.api import Api
+from .._cluster.client.errors import ResourceTimeout
+from .._cluster.waiting import survey
 from .._runtime.data import Object
 from .._runtime.errors import CoreException
 from .options import TaskOptions
@@ -42,6 +44,7 @@ class Run:
     ) -> None:
         self.documents = [Document(definition) for definition in definitions]
         self._goes_on_after = goes_on_after
+        self._api = api
         self._options = options
         self.reconciler = Reconciler(api, options, writing_api, restarts)
         self._unchanged_in_a_row = 0
@@ -52,7 +55,11 @@ class Run:
                 before_batch([self.documents[index].definition for index in batch.written])
             self.write(batch)
             awaited = [self.documents[index] for index in batch.awaited if not self.documents[index].error]
-            self._attempt_all(awaited, self._wait)
+            try:
+                self._attempt_all(awaited, self._wait)
+            except ResourceTimeout as error:
+                error.add_lines(self._others_holding_up(error))
+                raise
             self.reconciler.new_kinds.await_served()
             if batch.gates_next_wave:
                 self._stop_after_failure()
@@ -92,6 +99,19 @@ class Run:
         if self._options.concurrency > 1:
             wait = replace(wait, timeout=max(self._first_wait_started + wait.timeout - time.monotonic(), 0))
         self.reconciler.wait(document, wait)
+
+    def _others_holding_up(self, error: ResourceTimeout) -> list[str]:
+        """Name the other objects that have been written, and have not reached their state either."""
+        refs = [
+            document.awaited
+            for document in self.documents
+            if document.awaited and document.awaited.name and document.error is not error
+            if self._options.wait_for(document.awaited.resource)
+            if not (document.observed and document.observed.verdict.ready)
+        ]
+        if self._options.state == "absent":
+            return survey.describe_remaining(self._api, refs, survey.MOST_NAMED - 1)
+        return self._options.write.wait.others_unready(self._api, refs)
 
     @functools.cached_property
     def _first_wait_started(self) -> float:

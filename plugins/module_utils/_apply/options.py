@@ -80,8 +80,7 @@ class TaskOptions:
         _check_target(target, delete_all)
         if "prune" in given:
             _check_set_input(target, state, names_objects)
-        # Another collection's module has no `progress`.
-        write = WriteOptions.of(params, getattr(module, "progress", None))
+        write = WriteOptions.of(params)
         is_application = "in_stages" in given or "prune" in given or os.path.isdir(given.get("src", ""))
         return cls(
             state=state,

@@ -163,4 +163,6 @@ def task_failure(error: CoreException, documents: Sequence[Document], changes: C
     more = f" and {len(others) - _NAMED_IN_MESSAGE} more" if len(others) > _NAMED_IN_MESSAGE else ""
     heading = "Would change" if check else "Already changed"
     names = ", ".join(others[:_NAMED_IN_MESSAGE])
-    return CoreException(f"{str(error).rstrip('.')}. {heading}: {names}{more}", **fields)
+    # The last line may be a command to copy, or a line of a log.
+    opening = f"{error}\n" if "\n" in str(error) else f"{str(error).rstrip('.')}. "
+    return CoreException(f"{opening}{heading}: {names}{more}", **fields)

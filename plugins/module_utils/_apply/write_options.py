@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from .._cluster.server_side import ServerSideApply
-from .._cluster.waiting.wait import Progress, Wait
+from .._cluster.waiting.wait import Wait
 from .._objects.fieldpath import FieldPath
 from .._objects.merging.ignore_fields import ignored_paths
 from .._runtime.data import Object, without_none
@@ -29,7 +29,7 @@ class WriteOptions:
     wait: Wait = field(default_factory=Wait)
 
     @classmethod
-    def of(cls, params: Params, progress: Progress | None = None) -> WriteOptions:
+    def of(cls, params: Params) -> WriteOptions:
         """Read the options, of which any may be missing."""
         server_side = None
         if params.get("apply") and (given := params.get("server_side_apply")):
@@ -44,7 +44,7 @@ class WriteOptions:
             merge_types=tuple(params.get("merge_type") or ()),
             recreate=bool(params.get("recreate")),
             delete_options=_delete_options(params.get("delete_options") or {}),
-            wait=Wait.of(params, progress),
+            wait=Wait.of(params),
         )
 
     @property

@@ -13,11 +13,12 @@ from .._cluster.client.change import Change
 from .._cluster.client.errors import ApiError, explained
 from .._cluster.client.ref import ALL_NAMESPACES, PODS, Ref
 from .._cluster.waiting.readiness import READY, Verdict, not_yet
-from .._cluster.waiting.wait import Progress, Wait
+from .._cluster.waiting.wait import Wait
 from .._objects.selector import check_requirements
 from .._runtime.data import Object, dig, without_none
 from .._runtime.errors import CoreException
 from .._runtime.module import Params, Result
+from .._runtime.progress import ongoing
 from .node_spec import change_spec, read_node
 
 _BUDGET_RETRY_SECONDS = 1
@@ -55,14 +56,12 @@ class Drain:
     wait: Wait
 
     @classmethod
-    def of(cls, params: Params, progress: Progress | None = None) -> Drain:
+    def of(cls, params: Params) -> Drain:
         selectors = [selector or "" for selector in params["pod_selectors"] or ()]
         check_requirements(selectors, option="pod_selectors")
         options = params["delete_options"]
         grace_period, timeout = options["terminate_grace_period"], options["wait_timeout"]
-        wait = Wait(
-            sleep=options["wait_sleep"], progress=progress, enabled=params["wait_strict"] or timeout is not None
-        )
+        wait = Wait(sleep=options["wait_sleep"], enabled=params["wait_strict"] or timeout is not None)
         return cls(
             ",".join(selectors) or None,
             options["force"],
@@ -159,7 +158,8 @@ def _remove_all(api: Api, pods: list[Object], options: Drain, deadline: float, c
             removed.append(pod)
             changes.add(_removal(pod))
         if pending:
-            time.sleep(_BUDGET_RETRY_SECONDS)
+            with ongoing("Waiting for a disruption budget to allow the eviction of", lambda: _names(pending)):
+                time.sleep(_BUDGET_RETRY_SECONDS)
 
 
 def _removal(pod: Object) -> Change:

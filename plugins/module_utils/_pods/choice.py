@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from .._cluster.client.api import Api
 from .._cluster.client.errors import explained
 from .._cluster.client.ref import PODS, Ref
-from .._cluster.revisions import history
 from .._cluster.target import Target
 from .._cluster.waiting.diagnosis import diagnose
 from .._cluster.waiting.readiness import condition
+from .._cluster.workload_pods import keeps_old_pods, not_terminating, of_current_revision, owned_pods
 from .._objects.arg_specs import NAME_ARG_SPEC
 from .._objects.selector import check_requirements, requirements_of
 from .._runtime.data import Object, dig
@@ -20,14 +20,6 @@ from .._runtime.module import Options, Params
 TARGET_OPTIONS: Options = {**NAME_ARG_SPEC, "label_selectors": {"type": "list", "elements": "str"}}
 
 _FAILED = "Failed to find a pod"
-_TEMPLATE_HASH, _REVISION_HASH = "pod-template-hash", "controller-revision-hash"
-_DIRECT_OWNERS = ("StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "ReplicationController", "Job.batch")
-# For each kind that has revisions: the fields of its status that count all pods, and those of the current revision.
-_ROLLOUT_COUNTS = {
-    "Deployment.apps": ("replicas", "updatedReplicas"),
-    "StatefulSet.apps": ("replicas", "updatedReplicas"),
-    "DaemonSet.apps": ("currentNumberScheduled", "updatedNumberScheduled"),
-}
 
 
 class NoPod(CoreException):
@@ -91,7 +83,7 @@ class PodChoice:
         ref = self.locate(api)
         with explained(_FAILED, ref):
             if not ref.name:
-                return Members(ref, {}, _not_terminating(api.items(ref)))
+                return Members(ref, {}, not_terminating(api.items(ref)))
             owner = api.get(ref)
             if owner is None:
                 raise NoPod(f"{ref} not found")
@@ -101,28 +93,12 @@ class PodChoice:
             if not selectors:
                 raise CoreException(f"{ref} has no spec.selector by which to find its pods")
             matching = api.items(api.select(PODS, ref.namespace, labels=selectors))
-        return Members(ref, owner, _not_terminating(owned_pods(api, ref, owner, matching)))
+        return Members(ref, owner, not_terminating(owned_pods(api, ref, owner, matching)))
 
 
 def locate(api: Api, target: Target) -> Ref:
     """Pods need no discovery."""
     return target.search(api, PODS if (target.kind, target.api_version) == ("Pod", "v1") else None)
-
-
-def owned_pods(api: Api, ref: Ref, owner: Object, matching: list[Object]) -> list[Object]:
-    """A workload's selector may also match the pods of another, such as a canary or a migration Job."""
-    kind = ref.resource.group_kind
-    if kind in _DIRECT_OWNERS:
-        return [pod for pod in matching if _has_owner(pod, owner)]
-    if kind != "Deployment.apps":
-        return matching
-    # If the pods that bear the Deployment's name are as many as it counts, the permissions of kubectl are enough.
-    namesakes = [pod for pod in matching if _has_replica_set_named_after(pod, owner)]
-    active = [pod for pod in _not_terminating(namesakes) if dig(pod, "status", "phase") not in ("Succeeded", "Failed")]
-    if not matching or len(active) == dig(owner, "status", "replicas"):
-        return namesakes
-    replica_sets = [revision.holder for revision in history(api, ref, owner)]
-    return [pod for pod in matching if any(_has_owner(pod, replica_set) for replica_set in replica_sets)]
 
 
 def choose_pod(api: Api, members: Members) -> Object:
@@ -132,9 +108,9 @@ def choose_pod(api: Api, members: Members) -> Object:
     ready = [pod for pod in members.pods if condition(pod, "Ready").get("status") == "True"]
     if not ready:
         raise NoPod(f"There is no ready pod for {members}{_cause(api, members, members.pods)}")
-    current = _of_current_revision(api, members)
+    current = of_current_revision(api, members.ref, members.owner, members.pods)
     candidates = [pod for pod in ready if pod in current]
-    if not candidates and not _keeps_old_pods(members.owner):
+    if not candidates and not keeps_old_pods(members.owner):
         raise NoPod(f"There is no ready pod of the current revision for {members}{_cause(api, members, current)}")
     return min(candidates or ready, key=_kubectl_order)
 
@@ -150,60 +126,6 @@ def running_pods(api: Api, members: Members) -> list[Object]:
     return running
 
 
-def _not_terminating(pods: list[Object]) -> list[Object]:
-    return [pod for pod in pods if not dig(pod, "metadata", "deletionTimestamp")]
-
-
-def _label(member: Object, key: str) -> str | None:
-    value: str | None = dig(member, "metadata", "labels", key)
-    return value
-
-
-def _revision_of(member: Object) -> str | None:
-    return _label(member, _REVISION_HASH) or _label(member, _TEMPLATE_HASH)
-
-
-def _owners(pod: Object) -> list[Object]:
-    return dig(pod, "metadata", "ownerReferences") or []
-
-
-def _has_owner(pod: Object, owner: Object) -> bool:
-    return any(reference["uid"] == owner["metadata"]["uid"] for reference in _owners(pod))
-
-
-def _has_replica_set_named_after(pod: Object, deployment: Object) -> bool:
-    name = f"{deployment['metadata']['name']}-{_label(pod, _TEMPLATE_HASH)}"
-    return any((reference["kind"], reference["name"]) == ("ReplicaSet", name) for reference in _owners(pod))
-
-
-def _of_current_revision(api: Api, members: Members) -> list[Object]:
-    kind, owner = members.ref.resource.group_kind, members.owner
-    if kind not in _ROLLOUT_COUNTS:
-        return members.pods
-    observed = dig(owner, "status", "observedGeneration") == owner["metadata"]["generation"]
-    total, updated = (dig(owner, "status", field) for field in _ROLLOUT_COUNTS[kind])
-    # Outside a rollout the history is not read, so the permissions that kubectl needs are enough.
-    if observed and updated and total == updated and len(set(map(_revision_of, members.pods))) == 1:
-        return members.pods
-    revisions = history(api, members.ref, owner)
-    if not observed:
-        revisions = [revision for revision in revisions if revision.is_current(owner)]
-    if not revisions:
-        return []
-    holder = revisions[-1].holder
-    if kind == "Deployment.apps":
-        return [pod for pod in members.pods if _has_owner(pod, holder)]
-    current = holder["metadata"]["name"] if kind == "StatefulSet.apps" else _revision_of(holder)
-    return [pod for pod in members.pods if _revision_of(pod) == current]
-
-
-def _keeps_old_pods(owner: Object) -> bool:
-    """With these settings, pods of an earlier revision are meant to stay."""
-    strategy = dig(owner, "spec", "updateStrategy")
-    on_delete = dig(strategy, "type") == "OnDelete"
-    return bool(on_delete or dig(strategy, "rollingUpdate", "partition") or dig(owner, "spec", "paused"))
-
-
 def _kubectl_order(pod: Object) -> tuple[str, int, str]:
     """kubectl prefers the pod that has been ready for longest, then the one with fewest restarts, then the oldest."""
     restarts = [status.get("restartCount", 0) for status in dig(pod, "status", "containerStatuses") or []]
@@ -216,5 +138,5 @@ def _cause(api: Api, members: Members, pods: list[Object]) -> str:
     if not pods:
         return ""
     ref = Ref(PODS, members.ref.namespace).of(pods[0])
-    findings = diagnose(api, ref, pods[0]) or [f"Pod {ref.name} is {dig(pods[0], 'status', 'phase')}, and not ready"]
-    return f": {'. '.join(finding.rstrip('. ') for finding in findings)}"
+    cause = diagnose(api, ref, pods[0]).after("")
+    return f": {cause}" if cause else f": Pod {ref.name} is {dig(pods[0], 'status', 'phase')}, and not ready"

@@ -10,11 +10,12 @@ from .._cluster.client.ref import NAMESPACE_HINT, PODS, Ref
 from .._cluster.client.request import Request
 from .._cluster.target import Target
 from .._cluster.waiting.readiness import container_statuses
+from .._cluster.workload_pods import owned_pods
 from .._objects.selector import requirements_of
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
 from .._runtime.module import Params
-from .choice import locate, owned_pods
+from .choice import locate
 from .containers import annotated_container, container_names
 
 _FAILED = "Unable to retrieve log from Pod due to"

@@ -11,3 +11,7 @@ class CoreException(Exception):
     def __init__(self, message: object = "", /, **fields: Any) -> None:
         super().__init__(str(message))
         self.fields = fields
+
+    def add_lines(self, lines: list[str]) -> None:
+        if lines:
+            self.args = ("\n".join([str(self).rstrip("\n"), *lines]),)

@@ -17,7 +17,8 @@ from ansible.module_utils.basic import AnsibleModule
 
 from .errors import CoreException
 from .masking.credentials import WHOLE_VALUE_MASK, connection_secrets, no_log_values, scrub, scrub_messages
-from .masking.results import TREATMENT, guarded
+from .masking.results import TREATMENT, findable, guarded
+from .progress import PIPE, Show, reporting, show_through_pipe
 from .signals import ModuleInterrupted, cleanup_before_signals
 
 COLLECTION = "kubernetes.core"
@@ -51,9 +52,6 @@ class Module(Protocol):
     def warn(self, warning: str) -> None: ...
 
     def deprecate(self, msg: str, *, version: str, collection_name: str) -> None: ...
-
-    def progress(self, text: str) -> None:
-        """Show a line at -v while the task runs, where that is possible."""
 
 
 @dataclass(frozen=True)
@@ -115,9 +113,6 @@ class MaskingModule(AnsibleModule):
     def warn(self, warning: str, **kwargs: Any) -> None:
         super().warn(scrub(warning, self._secrets()), **kwargs)
 
-    def progress(self, text: str) -> None:
-        """Do nothing: a module in a process of its own cannot show anything before it ends."""
-
     def exit_json(self, **kwargs: Any) -> None:
         result = scrub_messages(kwargs, self._secrets())
         with self._params_masked():
@@ -147,10 +142,11 @@ class MaskingModule(AnsibleModule):
             self.params = params
 
 
-def outcome(run: Callable[[Any], Result], module: Module) -> Result:
+def outcome(run: Callable[[Any], Result], module: Module, show: Show | None, credentials: Collection[str]) -> Result:
     """Run a module's function and return the result, with credentials not yet masked. A failure has `failed`."""
     try:
-        result = run(module)
+        with reporting(show, lambda text: scrub(text, {*credentials, *findable(tuple(module.result_secrets))})):
+            result = run(module)
     except CoreException as error:
         result = {"changed": False, **_http_status(error), **error.fields, "failed": True, "msg": str(error)}
     except Exception as error:
@@ -198,9 +194,12 @@ def _replaced(value: Any, old: str, new: str) -> Any:
 def execute(spec: Spec, run: Callable[[Any], Result]) -> None:
     """Be the `main` of a module on the ordinary path."""
     module = MaskingModule(spec.options, supports_check_mode=True, spec=spec, **spec.constraints)
+    if SHIPPED_FILES in os.environ:
+        run = _with_shipped_files(run)
+    show = show_through_pipe if PIPE in os.environ else None
     with cleanup_before_signals(ModuleInterrupted):
         try:
-            result = outcome(_with_shipped_files(run) if SHIPPED_FILES in os.environ else run, module)
+            result = outcome(run, module, show, spec.secrets(module.params))
         except ModuleInterrupted:
             # Ansible removes it at exit, which a process that ends by a signal does not reach.
             shutil.rmtree(module.tmpdir, ignore_errors=True)

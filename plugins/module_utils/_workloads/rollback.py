@@ -38,7 +38,7 @@ class Rollback:
         if not params["kind"]:
             raise CoreException(f"missing required arguments: kind; it is one of {', '.join(WORKLOADS)}")
         target = Target.of(params).for_write("roll back", whole_kind=True)
-        return cls(target, params["to_revision"], Wait.of(params, module.progress), DiffStyle.of(params, module))
+        return cls(target, params["to_revision"], Wait.of(params), DiffStyle.of(params, module))
 
 
 def roll_back_all(api: Api, task: Rollback) -> Result:
@@ -53,8 +53,9 @@ def roll_back_all(api: Api, task: Rollback) -> Result:
                 entry["resources"] = live if api.dry_run else change.after
             result["rollback_info"].append(entry)
         if task.wait.enabled and not api.dry_run:
-            for (ref, live), entry in zip(picked, result["rollback_info"]):
-                entry["resources"], entry["duration"] = await_rollout(api, task.wait, ref, entry.get("resources", live))
+            for index, ((ref, live), entry) in enumerate(zip(picked, result["rollback_info"])):
+                written, later = entry.get("resources", live), [other for other, _live in picked[index + 1 :]]
+                entry["resources"], entry["duration"] = await_rollout(api, task.wait, ref, written, later)
     return result
 
 

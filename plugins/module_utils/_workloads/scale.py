@@ -41,7 +41,7 @@ class Scaling:
             params["current_replicas"],
             params["resource_version"],
             params["continue_on_error"],
-            Wait.of(params, module.progress),
+            Wait.of(params),
             DiffStyle.of(params, module),
         )
 

@@ -82,9 +82,6 @@ class AnsibleK8SModule:
     def debug(self, *args: Any, **kwargs: Any) -> Any:
         return self._module.debug(*args, **kwargs)
 
-    def progress(self, text: str) -> None:
-        """Do nothing: a module in a process of its own cannot show anything before it ends."""
-
     def fail_from_exception(self, exception: BaseException) -> Any:
         trace = "".join(traceback.format_exception(type(exception), exception, exception.__traceback__))
         return self.fail_json(msg=str(exception), exception=trace)

@@ -435,9 +435,10 @@ class TestServerWarnings:
             in results["single"]["warnings"]
         )
 
-    def test_they_stay_with_their_document(self, results):
+    def test_they_stay_with_their_document_and_name_its_object(self, results, stage):
         mistyped, correct = entries(results["several"])
-        assert mistyped["warnings"] == ['unknown field "dat"']
+        name = mistyped["result"]["metadata"]["name"]
+        assert mistyped["warnings"] == [f'unknown field "dat" [ConfigMap {stage.ns}/{name}]']
         assert "warnings" not in correct
 
     def test_they_are_printed(self, results, stage):

@@ -32,7 +32,6 @@ def run_module(name, arguments, check_mode=False, diff=False):
             result_secrets=set(),
             warn=warnings.append,
             deprecate=lambda *_, **__: None,
-            progress=lambda text: None,
         )
         result = scrub_messages(outcome(module.run, stand_in), module.SPEC.secrets(stand_in.params))
     assert "exception" not in result, result["exception"]

@@ -70,7 +70,7 @@ class TestWorkloads:
             "partitioned": edit("StatefulSet", "db", updateStrategy={"rollingUpdate": {"partition": 1}}),
             "replaced": task("k8s_info", kind="Pod", label_selectors=["role=x"], **proxied),
         }
-        return stage.run(tasks, args=["-v"])
+        return stage.run(tasks)
 
     def test_each_workload_is_awaited(self, results):
         statuses = [entry["result"]["status"] for entry in entries(results["created"])]
@@ -100,9 +100,6 @@ class TestWorkloads:
     def test_a_selector_is_followed_when_a_pod_is_replaced(self, results):
         found = results["replaced"]["resources"]
         assert [(live["metadata"]["name"], live["status"]["phase"]) for live in found] == [("fresh", "Running")]
-
-    def test_progress_is_printed(self, results, stage):
-        assert f"Deployment {stage.ns}/d: 0 of 1 ready" in stage.play.output
 
 
 @pytest.mark.pods
@@ -141,9 +138,8 @@ class TestFailures:
         assert results["timeout info"]["msg"].startswith("Failed to gather information about Deployment(s) even after")
 
     @pytest.mark.parametrize("name", ["timeout", "timeout info"])
-    @pytest.mark.parametrize("cause", ["container app: ErrImageNeverPull", "Event "])
-    def test_a_timeout_gives_the_pods_reason_and_events(self, results, name, cause):
-        assert cause in results[name]["msg"]
+    def test_a_timeout_gives_the_pods_reason(self, results, name):
+        assert "container app: ErrImageNeverPull" in results[name]["msg"]
 
 
 class TestWhatOnlyTheServerKnows:
@@ -262,11 +258,7 @@ class TestWatching:
                 "anywhere": task("k8s_info", kind="cm", name=f"anywhere-{ns}", **{**wait, "namespace": None}),
                 "late kind": task("k8s_info", api_version=f"late.{group}/v1", kind="Widget", **wait),
                 "never": task("k8s_info", kind="Pod", name="never", **wait, wait_timeout=1) | FAILS,
-                "private": task("k8s_info", kind="Pod", name="private", **wait, wait_timeout=0)
-                | FAILS
-                | {"no_log": True},
-            },
-            args=["-v"],
+            }
         )
 
     def test_fields_are_judged_in_the_new_generation_as_by_kubectl(self, results, stage):
@@ -295,10 +287,6 @@ class TestWatching:
     def test_what_never_appears_fails_the_task(self, results, stage):
         assert results["never"]["msg"].endswith(f"Pod {stage.ns}/never: nothing matches")
         assert results["never"]["resources"] == []
-
-    def test_progress_is_hidden_by_no_log(self, results, stage):
-        progress = [line for line in stage.play.output.splitlines() if "Failed to gather" not in line]
-        assert [name for name in ("never", "private") if f"{stage.ns}/{name}: " in str(progress)] == ["never"]
 
 
 def test_the_example_of_a_filter_can_be_copied_from_ansible_doc(environment):

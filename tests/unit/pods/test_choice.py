@@ -2,7 +2,7 @@ import pytest
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.discovery import Resource
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import PODS, Ref
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.choice import owned_pods
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.workload_pods import owned_pods
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.containers import choose_container
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.logs import Source
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException

@@ -81,8 +81,10 @@ def test_a_wait_for_a_kind_that_is_not_served_fails(state):
 
 def test_a_failed_match_ends_the_wait_and_is_the_only_one_returned():
     members = listed(1, stored(1, "a"), stored(1, "b", phase="Lost", data={"k": "v"}), stored(1, "c", phase="Up"))
-    error = failure(members, listed(1), wait=True, wait_fields=UP, wait_fail_fields=LOST, hidden_fields=["data"])
-    assert str(error) == "ConfigMap ns/b has failed: phase is Lost"
+    error = failure(
+        members, listed(1), listed(1), wait=True, wait_fields=UP, wait_fail_fields=LOST, hidden_fields=["data"]
+    )
+    assert str(error) == "ConfigMap ns/b has failed: phase is Lost\nConfigMap ns/a is not ready: phase is not set"
     assert error.fields["resources"] == [stored(1, "b", phase="Lost")]
 
 

@@ -9,7 +9,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.r
 
 SEEN = {"observedGeneration": 2}
 ROLLED = {**SEEN, "replicas": 2, "updatedReplicas": 2, "availableReplicas": 2, "readyReplicas": 2}
-SCHEDULED = {**SEEN, "desiredNumberScheduled": 1, "numberReady": 1}
+SCHEDULED = {**SEEN, "desiredNumberScheduled": 1, "currentNumberScheduled": 1, "numberReady": 1}
 OVERDUE = {"conditions": [{"type": "Progressing", "status": "False", "reason": "ProgressDeadlineExceeded"}]}
 TWO = {"replicas": 2}
 ON_DELETE = {"updateStrategy": {"type": "OnDelete"}}
@@ -160,3 +160,17 @@ def test_a_namespace_says_what_is_left_in_it():
     status = {"conditions": [{"status": "True", "message": "2 pods remain"}, {"status": "False", "message": "fine"}]}
     namespace = {"kind": "Namespace", "spec": {"finalizers": ["kubernetes"]}, "status": status}
     assert why_not_gone([namespace]) == ", held by the finalizers kubernetes. 2 pods remain"
+
+
+@pytest.mark.parametrize(
+    ("status", "why"),
+    [
+        ({"availableReplicas": 1}, "1 of 2 ready"),
+        ({"replicas": 3, "updatedReplicas": 1}, "rolling out, with 2 old pods left"),
+        ({"replicas": 3}, "rolling out, with 1 old pod left"),
+        ({"replicas": 3, "updatedReplicas": 3}, "scaling down from 3 to 2"),
+    ],
+)
+def test_old_and_surplus_pods_are_not_counted_as_ready(status, why):
+    live = {"metadata": {"generation": 2}, "spec": TWO, "status": {**ROLLED, **status}}
+    assert readiness(live, Resource("apps/v1", "Deployment", "deployments", True)).why == why

@@ -100,13 +100,6 @@ def test_an_object_that_can_no_longer_be_read_is_not_gone():
         Wait(timeout=0.01).until_gone(api, OBJECT)
 
 
-def test_each_cause_is_shown_once():
-    shown = []
-    api = stub_api(stored(1), [("MODIFIED", stored(2)), ("MODIFIED", stored(3, done=1))])
-    Wait(progress=shown.append).observe(api, OBJECT, all_done)
-    assert shown == ["ConfigMap ns/c: not done"]
-
-
 @pytest.mark.parametrize(
     ("error", "is_waited_out"),
     [

@@ -198,15 +198,15 @@ class Api:
         path = ref.object_path() if ref.subresource else ref.collection_path()
         # A second object of the same name is refused, so only a generated name makes a repeat harmful.
         repeatable = bool(dig(body, "metadata", "name") or not dig(body, "metadata", "generateName"))
-        return self.call(Request("POST", path, self._write_query(), body, repeatable=repeatable))
+        return self._write(ref, Request("POST", path, self._write_query(), body, repeatable=repeatable))
 
     def replace(self, ref: Ref, body: Object) -> Object:
-        return self.call(Request("PUT", ref.object_path(), self._write_query(), body))
+        return self._write(ref, Request("PUT", ref.object_path(), self._write_query(), body))
 
     def patch(self, ref: Ref, body: object, content_type: str = MERGE_PATCH, **query: object) -> Object:
         repeatable = content_type != JSON_PATCH
         query = {**self._write_query(), **query}
-        return self.call(Request("PATCH", ref.object_path(), query, body, content_type, repeatable=repeatable))
+        return self._write(ref, Request("PATCH", ref.object_path(), query, body, content_type, repeatable=repeatable))
 
     def delete(self, ref: Ref, uid: str | None, options: Mapping[str, Any] | None = None) -> Object | None:
         """Delete the object that was read with this UID. Return None if someone else was faster."""
@@ -223,6 +223,15 @@ class Api:
             if error.status == 404:
                 return None
             raise
+
+    def _write(self, ref: Ref, request: Request) -> Object:
+        """The server's warnings do not say which object they are about. That of a deprecated kind holds for all."""
+
+        def warn(text: str) -> None:
+            is_about_kind = text.startswith(f"{ref.resource.api_version} {ref.resource.kind} is deprecated")
+            self.warn(text if is_about_kind else f"{text} [{ref}]")
+
+        return replace(self, warn=warn).call(request)
 
     def _dry_run_query(self) -> dict[str, object]:
         return {"dryRun": "All" if self.dry_run else None}

@@ -92,6 +92,8 @@ class Transport:
             for chunk in response.stream():
                 *complete, pending = (pending + chunk).split(b"\n")
                 yield from filter(None, complete)
+            if pending:
+                yield pending
         except _network_errors() as error:
             raise self._network_failure(error) from error
         finally:

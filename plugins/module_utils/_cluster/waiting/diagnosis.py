@@ -1,42 +1,101 @@
-"""Why an object is not ready, as its pods and events tell."""
+"""Why an object is not ready, as its pods, their logs and its events tell."""
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import time
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from ..._objects.selector import requirements_of
 from ..._runtime.data import Object, dig
 from ..._runtime.errors import CoreException
 from ..client.api import Api
+from ..client.errors import RequestError
 from ..client.ref import EVENTS, PODS, Ref
-from .readiness import condition, container_statuses
+from ..client.request import Request
+from ..workload_pods import keeps_old_pods, not_terminating, of_current_revision, owned_pods
+from .readiness import condition
 
 _MAX_FINDINGS = 3
 _TIME_LIMIT_SECONDS = 3
+_LONGEST_LOG_LINE = 500
 
 
-def explain(api: Api, ref: Ref, live: Object, why: str) -> str:
-    """Follow a verdict's cause with what the pods and events add to it."""
-    findings = diagnose(api, ref.of(live), live) if live else []
-    return ". ".join(sentence.rstrip(". ") for sentence in (why, *findings) if sentence)
+@dataclass(frozen=True)
+class _Log:
+    pod: Ref
+    container: str
+    # Whether it is that of the run before the present one.
+    previous: bool
+
+    @property
+    def command(self) -> str:
+        command = f"kubectl logs -n {self.pod.namespace} {self.pod.name} -c {self.container}"
+        return f"{command} --previous" if self.previous else command
+
+    def tail(self, api: Api, count: int) -> str:
+        query = {"container": self.container, "previous": self.previous or None, "tailLines": count}
+        try:
+            log = _impatient(api).send(Request("GET", self.pod.sub("log").object_path(), query, accept="*/*"))
+        except RequestError as error:
+            return f"It could not be read: {error}"
+        lines = log.decode(errors="replace").splitlines()
+        return "\n".join(f"  {line[:_LONGEST_LOG_LINE]}" for line in lines) or "It is empty."
 
 
-def diagnose(api: Api, ref: Ref, live: Object) -> list[str]:
-    """Return a few sentences. The wait has failed already, so whatever cannot be read is left out."""
-    api = replace(api, deadline=time.monotonic() + _TIME_LIMIT_SECONDS, warn=lambda warning: None)
-    findings: list[str] = []
+@dataclass
+class Diagnosis:
+    sentences: list[str] = field(default_factory=list)
+    # The logs that may hold the cause. Those of crashes come first.
+    logs: list[_Log] = field(default_factory=list)
+
+    def after(self, why: str) -> str:
+        return ". ".join(sentence.rstrip(". ") for sentence in (why, *self.sentences) if sentence)
+
+
+def explain(api: Api, ref: Ref, live: Object, why: str, log_lines: int = 0) -> str:
+    """Follow a verdict's cause with what the pods and events add to it, and with the log that may tell more."""
+    diagnosis = diagnose(api, ref, live)
+    if not diagnosis.logs:
+        return diagnosis.after(why)
+    log = diagnosis.logs[0]
+    text = f"{diagnosis.after(why)}.\nLog: {log.command}"
+    return f"{text}\n{log.tail(api, log_lines)}" if log_lines else text
+
+
+def diagnose(api: Api, ref: Ref, live: Object) -> Diagnosis:
+    """It only adds to a message, so whatever cannot be read is left out."""
+    diagnosis = Diagnosis()
+    if not live:
+        return diagnosis
+    api, ref = _impatient(api), ref.of(live)
+    # Pods that are refused, for example by a quota, do not exist.
+    if refusal := condition(live, "ReplicaFailure").get("message"):
+        diagnosis.sentences.append(str(refusal))
     pods: list[Object] = []
     with contextlib.suppress(CoreException):
-        pods = [pod for pod in _pods(api, ref, live) if condition(pod, "Ready").get("status") != "True"]
-        findings += [f"Pod {pod['metadata']['name']}: {reason}" for pod in pods for reason in _reasons(pod)][
-            :_MAX_FINDINGS
-        ]
+        pods = _pods(api, ref, live)
+        new = of_current_revision(api, ref, live, pods) if pods else []
+        if len(new) < len(pods) and not keeps_old_pods(live):
+            wanted = dig(live, "status", "desiredNumberScheduled") or dig(live, "spec", "replicas")
+            diagnosis.sentences.append(f"{sum(map(_is_ready, new))} of {wanted} new pods ready")
+            # Old pods are to blame only if no new one is, as when they hold up a StatefulSet.
+            pods = pods if all(map(_is_ready, new)) else new
+    unready = [pod for pod in pods if not _is_ready(pod)]
+    _add_pods(diagnosis, ref, unready)
     with contextlib.suppress(CoreException):
-        findings += _warnings(api, ref, live, pods)
-    return findings
+        _add_events(diagnosis, api, ref, [live, *unready])
+    return diagnosis
+
+
+def _impatient(api: Api) -> Api:
+    return replace(api, deadline=time.monotonic() + _TIME_LIMIT_SECONDS, warn=lambda warning: None)
+
+
+def _is_ready(pod: Object) -> bool:
+    return condition(pod, "Ready").get("status") == "True"
 
 
 def _pods(api: Api, ref: Ref, live: Object) -> list[Object]:
@@ -45,34 +104,77 @@ def _pods(api: Api, ref: Ref, live: Object) -> list[Object]:
     requirements = requirements_of(dig(live, "spec", "selector"))
     if not (ref.namespace and requirements and dig(live, "spec", "template")):
         return []
-    return api.items(api.select(PODS, ref.namespace, labels=requirements))
+    matching = api.items(api.select(PODS, ref.namespace, labels=requirements))
+    return not_terminating(owned_pods(api, ref, live, matching))
 
 
-def _reasons(pod: Object) -> Iterator[str]:
-    scheduled = condition(pod, "PodScheduled")
-    if scheduled.get("status") == "False":
-        yield f"{scheduled.get('reason')}: {scheduled.get('message')}"
-    for status in container_statuses(pod):
-        waiting = dig(status, "state", "waiting")
-        ended = dig(status, "state", "terminated") or dig(status, "lastState", "terminated")
-        parts = [waiting.get("reason"), waiting.get("message")] if waiting else []
-        if ended and ended.get("exitCode"):
-            parts.append(f"{ended.get('reason')} with exit code {ended['exitCode']}")
-        if parts and parts != ["PodInitializing", None]:
-            yield f"container {status.get('name')}: {': '.join(filter(None, parts))}"
+def _add_pods(diagnosis: Diagnosis, ref: Ref, pods: list[Object]) -> None:
+    """Name each reason once, with the newest pod that has it."""
+    pods_by_reason = collections.defaultdict(list)
+    crashes: list[_Log] = []
+    for pod in sorted(pods, key=lambda pod: pod["metadata"].get("creationTimestamp", ""), reverse=True):
+        name, scheduled = pod["metadata"]["name"], condition(pod, "PodScheduled")
+        if scheduled.get("status") == "False":
+            pods_by_reason[f"{scheduled.get('reason')}: {scheduled.get('message')}"].append(name)
+        for title, status, state in _troubled_containers(pod):
+            pods_by_reason[f"{title} {status['name']}: {state}"].append(name)
+            runs, crashed = bool(dig(status, "state", "running")), bool(_crash(status))
+            log = _Log(Ref(PODS, ref.namespace, name), status["name"], previous=runs and crashed)
+            if crashed or runs:
+                (crashes if crashed else diagnosis.logs).append(log)
+    diagnosis.logs[:0] = crashes
+    for reason, names in list(pods_by_reason.items())[:_MAX_FINDINGS]:
+        others = f" and {len(names) - 1} more" if len(names) > 1 else ""
+        diagnosis.sentences.append(f"Pod {names[0]}{others}: {reason}")
 
 
-def _warnings(api: Api, ref: Ref, live: Object, pods: list[Object]) -> list[str]:
-    uids = {dig(member, "metadata", "uid") for member in (live, *pods)}
+def _troubled_containers(pod: Object) -> Iterator[tuple[str, Object, str]]:
+    """Yield each container that holds up the pod: what to call it, its status, and its state in words."""
+    sidecars = [init["name"] for init in dig(pod, "spec", "initContainers") or () if init.get("restartPolicy")]
+    has_ended = dig(pod, "status", "phase") in ("Succeeded", "Failed")
+    for key, title in (("initContainerStatuses", "init container"), ("containerStatuses", "container")):
+        for status in dig(pod, "status", key) or ():
+            # A sidecar is killed when the others have ended, so its exit code says nothing.
+            if status.get("ready") or (has_ended and status["name"] in sidecars):
+                continue
+            must_end = title == "init container" and status["name"] not in sidecars
+            if state := _state(status, must_end):
+                yield title, status, state
 
-    def is_related(subject: Object) -> bool:
-        # A Deployment's pods are refused, for example by a quota, in the name of its ReplicaSet.
-        of_deployment = subject.get("kind") == "ReplicaSet" and subject["name"].rpartition("-")[0] == ref.name
-        return subject.get("uid") in uids or of_deployment
 
+def _state(status: Object, must_end: bool) -> str:
+    waiting = dig(status, "state", "waiting") or {}
+    parts: list[str | None] = []
+    if dig(status, "state", "running"):
+        parts.append("still running" if must_end else "running, but not ready")
+    elif waiting.get("reason") == "CrashLoopBackOff":
+        parts.append(waiting["reason"])  # Its message only repeats the names.
+    elif waiting.get("reason") != "PodInitializing":
+        parts += [waiting.get("reason"), waiting.get("message")]
+    if crash := _crash(status):
+        earlier = "after " if dig(status, "state", "running") else ""
+        parts.append(f"{earlier}{crash.get('reason')} with exit code {crash['exitCode']}")
+        # Otherwise the message is the program's own, and as private as its log.
+        if crash.get("reason") == "StartError":
+            parts.append(crash.get("message"))
+    return ": ".join(filter(None, parts))
+
+
+def _crash(status: Object) -> Object:
+    ended = dig(status, "state", "terminated") or dig(status, "lastState", "terminated") or {}
+    return ended if ended.get("exitCode") else {}
+
+
+def _add_events(diagnosis: Diagnosis, api: Api, ref: Ref, objects: list[Object]) -> None:
+    """Add the latest warning of each reason, unless the pods have said the same."""
+    uids = {dig(member, "metadata", "uid") for member in objects}
     events = api.items(Ref(EVENTS, ref.namespace or "default", field_selector="type=Warning"))
-    events = [event for event in events if is_related(event["involvedObject"])]
+    events = [event for event in events if event["involvedObject"].get("uid") in uids]
     events.sort(key=lambda event: event.get("lastTimestamp") or event.get("eventTime") or "", reverse=True)
-    return list(dict.fromkeys(f"Event {event.get('reason')}: {event.get('message')}" for event in events))[
-        :_MAX_FINDINGS
-    ]
+    said = " ".join(diagnosis.sentences)
+    news: dict[str, str] = {}
+    for event in events:
+        reason, message = event.get("reason"), event.get("message") or ""
+        if reason != "BackOff" and message.removeprefix("Error: ") not in said:
+            news.setdefault(str(reason), f"Event {reason}: {message}")
+    diagnosis.sentences += list(news.values())[:_MAX_FINDINGS]

@@ -20,7 +20,7 @@ from ..client.request import JSON, METADATA_ONLY, METADATA_ONLY_LIST
 from ..client.subresources import require_subresource
 from ..target import Target, still_matches
 from .matches import Narrow, await_matches, timed_out
-from .wait import Progress, Wait, gone
+from .wait import Wait, gone
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,11 @@ class Query:
     subresource: str | None = None
 
     @classmethod
-    def of(cls, params: Params, progress: Progress | None = None) -> Query:
+    def of(cls, params: Params) -> Query:
         """Read the options, of which any may be missing."""
         query = cls(
             Target.of(params),
-            Wait.of(params, progress),
+            Wait.of(params),
             params.get("wait_state") == "absent",
             params.get("wait_count"),
             tuple(params.get("hidden_fields") or ()),

@@ -11,8 +11,8 @@ from ..._runtime.errors import CoreException
 from ..client.api import Api
 from ..client.ref import Ref
 from .diagnosis import explain
-from .goal import Goal
 from .readiness import READY, Verdict, not_yet, ready_if
+from .survey import MOST_NAMED, Unready, describe_unready
 from .wait import Observed, Wait
 
 # Returns those of the objects read that the task means.
@@ -28,13 +28,13 @@ def timed_out(kind: str, seconds: float) -> str:
 
 def await_matches(api: Api, ref: Ref, narrow: Narrow, wait: Wait, count: int | None) -> list[Object]:
     """Return all matches once they are ready, or once `count` of them are."""
-    matches = _Matches(api, ref, wait.goal, count)
+    matches = _Matches(api, ref, wait, count)
     observed = wait.observe(api, ref, lambda objects: matches.judge(narrow(objects)))
     if observed.verdict.ready:
         return matches.objects
     if observed.trouble and not matches.first_seen_at:
         raise observed.trouble
-    raise CoreException(matches.failure(observed), resources=matches.culprits(observed), api_found=True)
+    raise matches.failure(observed)
 
 
 class _Matches:
@@ -43,12 +43,12 @@ class _Matches:
     Without a count, all must be ready, and the timeout restarts at the first match and at each one that gets ready.
     """
 
-    def __init__(self, api: Api, ref: Ref, goal: Goal, count: int | None) -> None:
+    def __init__(self, api: Api, ref: Ref, wait: Wait, count: int | None) -> None:
         self.objects: list[Object] = []
         self.first_seen_at: float | None = None
         self._api = api
         self._ref = ref
-        self._goal = goal
+        self._wait = wait
         self._count = count
         self._most_ready = -1
         # By the identity of each object, so that an event costs one verdict and not one for every match.
@@ -65,7 +65,7 @@ class _Matches:
         if self._count and not self._ref.name:
             # Others may still make up for a match that has failed, so only wait_fail_fields ends the wait early.
             for verdict in unready:
-                if verdict.failed and self._goal.field_failure(verdict.waiting_for or {}):
+                if verdict.failed and self._wait.goal.field_failure(verdict.waiting_for or {}):
                     return verdict
             # No one member holds up the wait, so a silent watch is checked by a list.
             why = f"{ready} of the {self._count} required are ready, of {len(objects)} that match"
@@ -78,25 +78,28 @@ class _Matches:
         why = verdict.why if self._ref.name else f"{ready} of {len(objects)} ready"
         return replace(verdict, why=why, restarts_timeout=progressed and not self._count)
 
-    def culprits(self, observed: Observed) -> list[Object]:
-        """Return the one match that the message is about, if there is one."""
-        if observed.verdict.waiting_for:
-            return [observed.verdict.waiting_for]
-        return [live for live in self.objects if not self._verdicts[id(live)].ready][:1]
-
-    def failure(self, observed: Observed) -> str:
+    def failure(self, observed: Observed) -> CoreException:
+        """The error returns only the match that its first line is about."""
         restarted = self.first_seen_at and not self._count
         seconds = time.monotonic() - (self.first_seen_at or 0) if restarted else observed.seconds
         opening = timed_out(self._ref.resource.kind, seconds)
-        summary = f"{opening}: {self._ref}: {observed.why}"
-        culprits = self.culprits(observed)
-        if observed.trouble or not culprits:
-            return summary
-        live, subject = culprits[0], self._ref.of(culprits[0])
-        cause = explain(self._api, subject, live, self._verdicts[id(live)].why)
+        verdicts = ((live, self._verdicts[id(live)]) for live in self.objects)
+        unready = [Unready(self._ref.of(live), live, verdict.why) for live, verdict in verdicts if not verdict.ready]
+        unready.sort(key=lambda match: match.live is not observed.verdict.waiting_for)
+        if observed.trouble or not unready:
+            resources = [match.live for match in unready[:1]]
+            return CoreException(f"{opening}: {self._ref}: {observed.why}", resources=resources)
+        first, *others = unready
         if observed.verdict.failed:
-            return f"{subject} has failed: {cause}"
-        return f"{opening}: {subject}: {cause}" if observed.verdict.waiting_for else f"{summary}. {subject}: {cause}"
+            opening = f"{first.ref} has failed"
+        elif observed.verdict.waiting_for:
+            opening += f": {first.ref}"
+        else:
+            opening += f": {self._ref}: {observed.why}. {first.ref}"
+        cause = explain(self._api, first.ref, first.live, first.why, self._wait.log_lines)
+        error = CoreException(f"{opening}: {cause}", resources=[first.live])
+        error.add_lines(describe_unready(self._api, others, self._wait.log_lines, MOST_NAMED - 1))
+        return error
 
     def _note(self, objects: list[Object]) -> None:
         known = self._verdicts
@@ -109,4 +112,4 @@ class _Matches:
             self._renewed_at = time.monotonic()
 
     def _verdict_on(self, live: Object) -> Verdict:
-        return replace(self._goal.judge(self._api, self._ref.resource, live), waiting_for=live)
+        return replace(self._wait.goal.judge(self._api, self._ref.resource, live), waiting_for=live)

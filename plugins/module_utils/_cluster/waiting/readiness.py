@@ -148,11 +148,17 @@ def _count(live: Object, field: str) -> int:
     return dig(live, "status", field) or 0
 
 
-def _replicas(live: Object, wanted: int, ready: int, updated: int | None = None, settled: bool = True) -> Verdict:
+def _replicas(live: Object, wanted: int, ready: int, total: int, updated: int | None, settled: bool = True) -> Verdict:
     """`updated` is None where the revision does not matter, and `settled` is any further demand of the kind."""
-    all_updated = updated in (None, wanted)
-    why = f"{ready} of {wanted} ready" if all_updated else f"{ready} of {wanted} ready, {updated} updated"
-    return stale_status(live, 0) or ready_if(ready == wanted and all_updated and settled, why)
+    old = 0 if updated is None else total - updated
+    if old > 0:
+        # The count of ready pods would include the old ones.
+        why = f"rolling out, with {old} old {'pod' if old == 1 else 'pods'} left"
+    elif total > wanted:
+        why = f"scaling down from {total} to {wanted}"
+    else:
+        why = f"{ready} of {wanted} ready"
+    return stale_status(live, 0) or ready_if(ready == total == wanted and updated in (None, wanted) and settled, why)
 
 
 def _deployment(live: Object) -> Verdict:
@@ -166,11 +172,10 @@ def _deployment(live: Object) -> Verdict:
 
 def deployment_pods(live: Object) -> Verdict:
     """Judge the pods alone. A paused Deployment still scales, but updates none."""
-    wanted = dig(live, "spec", "replicas")
-    # A watch sees the instant at which the old replicas are all still there and no new one is.
+    wanted, total = dig(live, "spec", "replicas"), _count(live, "replicas")
     updated = None if dig(live, "spec", "paused") else _count(live, "updatedReplicas")
-    settled = _count(live, "replicas") == wanted and not _count(live, "unavailableReplicas")
-    return _replicas(live, wanted, _count(live, "availableReplicas"), updated, settled)
+    settled = not _count(live, "unavailableReplicas")
+    return _replicas(live, wanted, _count(live, "availableReplicas"), total, updated, settled)
 
 
 def _updates_on_delete(live: Object) -> bool:
@@ -180,23 +185,23 @@ def _updates_on_delete(live: Object) -> bool:
 def _daemon_set(live: Object) -> Verdict:
     """As for kubectl, a pod counts only once it has been ready for minReadySeconds."""
     updated = None if _updates_on_delete(live) else _count(live, "updatedNumberScheduled")
-    return _replicas(live, _count(live, "desiredNumberScheduled"), _count(live, "numberAvailable"), updated)
+    wanted, available = _count(live, "desiredNumberScheduled"), _count(live, "numberAvailable")
+    return _replicas(live, wanted, available, _count(live, "currentNumberScheduled"), updated)
 
 
 def _stateful_set(live: Object) -> Verdict:
     wanted, ready = dig(live, "spec", "replicas"), _count(live, "readyReplicas")
-    updated, none_extra = _count(live, "updatedReplicas"), _count(live, "replicas") == wanted
-    if _updates_on_delete(live):
-        return _replicas(live, wanted, ready, settled=none_extra)
-    if partition := dig(live, "spec", "updateStrategy", "rollingUpdate", "partition"):
-        return _replicas(live, wanted, ready, settled=none_extra and updated >= wanted - partition)
+    total, updated = _count(live, "replicas"), _count(live, "updatedReplicas")
+    partition = dig(live, "spec", "updateStrategy", "rollingUpdate", "partition")
+    if _updates_on_delete(live) or (partition and updated >= wanted - partition):
+        return _replicas(live, wanted, ready, total, None)
     rolled = dig(live, "status", "updateRevision") == dig(live, "status", "currentRevision")
-    return _replicas(live, wanted, ready, updated, settled=none_extra and rolled)
+    return _replicas(live, wanted, ready, total, updated, rolled)
 
 
 def _replica_set(live: Object) -> Verdict:
     wanted = dig(live, "spec", "replicas")
-    return _replicas(live, wanted, _count(live, "availableReplicas"), settled=_count(live, "replicas") == wanted)
+    return _replicas(live, wanted, _count(live, "availableReplicas"), _count(live, "replicas"), None)
 
 
 def _pod(live: Object) -> Verdict:

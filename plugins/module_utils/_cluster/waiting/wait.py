@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
-import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from ..._runtime.data import Object, dig, without_none
 from ..._runtime.errors import CoreException
-from ..._runtime.module import Params
+from ..._runtime.module import Options, Params
+from ..._runtime.progress import ongoing
 from ..client.api import Api
 from ..client.discovery import KindNotFound
 from ..client.errors import RequestError, explained
 from ..client.ref import Ref
-from .diagnosis import explain
+from . import diagnosis, survey
 from .goal import Goal
 from .observer import Observer
 from .readiness import READY, Rule, Verdict, not_yet, why_not_gone, without_inherited_deadline
 
-Progress = Callable[[str], None]
 # Judges the objects that a Ref addresses, of which a name has at most one.
 Judge = Callable[[list[Object]], Verdict]
 _Found = TypeVar("_Found")
+
+WAIT_LOG_OPTION: Options = {"wait_log_lines": {"type": "int", "default": 0}}
 
 _LONGEST_DISCOVERY_PAUSE_SECONDS = 0.5
 
@@ -62,15 +63,16 @@ class Wait:
     timeout: float = 120
     sleep: float = 5
     goal: Goal = field(default_factory=Goal)
-    progress: Progress | None = None
+    # How much of a container's log a failure shows.
+    log_lines: int = 0
     # The option wait. The methods ignore it, because a write may need a wait that the task has not asked for.
     enabled: bool = True
 
     @classmethod
-    def of(cls, params: Params, progress: Progress | None = None) -> Wait:
+    def of(cls, params: Params) -> Wait:
         """Read the options, of which any may be missing."""
         durations = without_none({"timeout": params.get("wait_timeout"), "sleep": params.get("wait_sleep")})
-        return cls(**durations, goal=Goal.of(params), progress=progress, enabled=bool(params.get("wait")))
+        return cls(**durations, goal=Goal.of(params), log_lines=log_lines_of(params), enabled=bool(params.get("wait")))
 
     def until_ready(
         self, api: Api, ref: Ref, timed_out: str = "", *, written: Object | None = None, rule: Rule | None = None
@@ -95,7 +97,11 @@ class Wait:
         opening = timed_out or f"Timed out waiting for {ref}"
         if observed.verdict.failed:
             opening = f"{ref} has failed"
-        cause = observed.why if observed.trouble else explain(api, ref, observed.live, observed.why)
+        cause = (
+            observed.why
+            if observed.trouble
+            else diagnosis.explain(api, ref, observed.live, observed.why, self.log_lines)
+        )
         raise WaitFailed(f"{opening}: {cause}", observed)
 
     def until_gone(self, api: Api, ref: Ref, timed_out: str = "", *, uid: str | None = None) -> Observed:
@@ -113,6 +119,11 @@ class Wait:
             raise WaitFailed(f"{opening}: {observed.why}", observed)
         return observed
 
+    def others_unready(self, api: Api, refs: Iterable[Ref]) -> list[str]:
+        """Once the wait for one object has failed, return a line for each of these that is not ready either."""
+        unready = survey.unready_among(api, refs, self.goal)
+        return survey.describe_unready(api, unready, self.log_lines, survey.MOST_NAMED - 1)
+
     def observe(self, api: Api, ref: Ref, judge: Judge, written: Object | None = None) -> Observed:
         """Return when the verdict is final or the time is over, whatever the verdict. A timeout of 0 reads once."""
         started = time.monotonic()
@@ -120,18 +131,19 @@ class Wait:
         verdict = not_yet("")
         objects: list[Object] = []
         trouble = None
-        shown = set()
-        with explained("Failed to retrieve requested object", ref), contextlib.closing(observer.observations()) as seen:
-            for observation in seen:
+
+        def describe() -> str:
+            culprit = verdict.waiting_for or (objects[0] if ref.name and objects else {})
+            return str(trouble) if trouble else diagnosis.diagnose(api, ref, culprit).after(verdict.why)
+
+        with explained("Failed to retrieve requested object", ref), ongoing(f"Waiting for {ref}", describe):
+            for observation in observer.observations():
                 if isinstance(observation, RequestError):
                     trouble = observation
                     continue
                 verdict, objects, trouble = judge(observation), observation, None
                 if verdict.ready or verdict.failed:
                     break
-                if self.progress and verdict.why not in shown:
-                    shown.add(verdict.why)
-                    self.progress(f"{ref}: {verdict.why}")
                 observer.waiting_for = verdict.waiting_for
                 if verdict.restarts_timeout:
                     observer.restart_timeout()
@@ -140,18 +152,26 @@ class Wait:
     def until_served(self, find: Callable[[], _Found]) -> _Found:
         """Call `find` until it no longer raises KindNotFound. When the time is over, its error stands."""
         started = time.monotonic()
-        while True:
-            waited = time.monotonic() - started
-            try:
-                return find()
-            except KindNotFound as error:
-                if error.ambiguous or waited >= self.timeout:
-                    raise
-            except RequestError as error:
-                # An aggregated API answers 503 until its server runs.
-                if not error.transient or waited >= self.timeout:
-                    raise
-            time.sleep(min(0.02 + waited / 10, _LONGEST_DISCOVERY_PAUSE_SECONDS))
+        cause = ""
+        with ongoing("Waiting for the API", lambda: cause):
+            while True:
+                waited = time.monotonic() - started
+                try:
+                    return find()
+                except (KindNotFound, RequestError) as error:
+                    # An aggregated API answers 503 until its server runs.
+                    may_pass = not error.ambiguous if isinstance(error, KindNotFound) else error.transient
+                    if not may_pass or waited >= self.timeout:
+                        raise
+                    cause = str(error)
+                time.sleep(min(0.02 + waited / 10, _LONGEST_DISCOVERY_PAUSE_SECONDS))
+
+
+def log_lines_of(params: Params) -> int:
+    count: int = params.get("wait_log_lines") or 0
+    if count < 0:
+        raise CoreException(f"wait_log_lines must be 0 or more, not {count}")
+    return count
 
 
 def gone(ref: Ref, left: list[Object]) -> Verdict:

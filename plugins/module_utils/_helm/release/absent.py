@@ -82,5 +82,5 @@ def _wait_until_gone(module: Module, helm: ConnectedHelm, release: Release, time
     deadline = time.monotonic() + seconds_in(timeout, "timeout")
     for document in _deleted_objects(release):
         with contextlib.suppress(KindNotFound):
-            wait = Wait(max(deadline - time.monotonic(), 0), progress=module.progress)
+            wait = Wait(max(deadline - time.monotonic(), 0))
             wait.until_gone(api, address(api, document, release.namespace))

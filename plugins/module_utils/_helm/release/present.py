@@ -312,7 +312,7 @@ class _Task:
             problems = listed(findings.problems, "; ")
             raise CoreException(f"Could not correct the drift of the release {release.name}: {problems}")
         if self._options.waits:
-            objects.wait_for(filter(None, restored), self._module.progress)
+            objects.wait_for(filter(None, restored))
 
     def _note(self, drift: Drift) -> None:
         def identity(entry: Object) -> list[object]:

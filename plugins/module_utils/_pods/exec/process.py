@@ -6,7 +6,7 @@ import json
 import math
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import IO
 
 from ..._cluster.client.api import Api
@@ -50,12 +50,24 @@ class Finished:
     stderr: str
 
 
+@dataclass
+class Traffic:
+    """The bytes that have gone to and from a container's programs."""
+
+    size: int = 0
+
+    def counted(self, messages: Iterable[bytes]) -> Iterator[bytes]:
+        for message in messages:
+            self.size += len(message)
+            yield message
+
+
 class Process:
     """Use it in a `with` statement. Leaving that closes the connection, which does not stop the program."""
 
-    def __init__(self, websocket: WebSocket, outgoing: Iterable[bytes]) -> None:
+    def __init__(self, websocket: WebSocket, outgoing: Iterable[bytes], traffic: Traffic) -> None:
         self._websocket = websocket
-        self._messages = websocket.converse(outgoing)
+        self._messages = traffic.counted(websocket.converse(traffic.counted(outgoing)))
         self._stderr = bytearray()
         self._rc: int | None = None
 
@@ -106,6 +118,7 @@ class Container:
     repeatable: bool = False
     # How long the server may leave a ping unanswered.
     silence_limit: float = SILENCE_LIMIT
+    traffic: Traffic = field(default_factory=Traffic)
 
     def run(self, argv: Sequence[str], stdin: Input | None = None) -> Finished:
         with self.start(argv, stdin) as process:
@@ -137,7 +150,7 @@ class Container:
         query = {"container": self.name, "command": list(argv), **streams}
         request = Request("GET", self.pod.sub("exec").object_path(), query, repeatable=self.repeatable)
         websocket = WebSocket.open(self.api, request, protocol, self.deadline, self.silence_limit)
-        return Process(websocket, outgoing or ())
+        return Process(websocket, outgoing or (), self.traffic)
 
 
 def shielded(argv: Sequence[str]) -> list[str]:

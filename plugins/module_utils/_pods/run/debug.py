@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+
 from ..._cluster.client.api import Api
 from ..._cluster.client.errors import RequestError, explained
 from ..._cluster.client.ref import Ref
@@ -12,6 +14,7 @@ from ..._runtime.data import Object, dig
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Result
 from ..containers import NO_EXIT_CODE
+from .follow import following
 from .limits import GivenUp, Limits
 from .outcome import NO_OUTPUT, Output, exit_message, termination
 
@@ -34,11 +37,12 @@ def add_container(api: Api, ref: Ref, pod: Object, container: Object) -> None:
         api.patch(ref.sub("ephemeralcontainers"), patch, STRATEGIC_PATCH)
 
 
-def finish(api: Api, ref: Ref, pod: Object, name: str, limits: Limits) -> Result:
+def finish(api: Api, ref: Ref, pod: Object, name: str, limits: Limits, follow: bool) -> Result:
     run = _DebugRun(api, ref, pod["metadata"]["uid"], name)
     subject = f"The ephemeral container {name} in {ref}"
     try:
-        run.await_end(limits)
+        with following(api, lambda: [(pod, run.status)] if run.status else []) if follow else contextlib.nullcontext():
+            run.await_end(limits)
     except GivenUp as error:
         return {"changed": True, **Output.read(api, ref, name, run.status).result(f"{subject} {error}", NO_EXIT_CODE)}
     except RequestError as error:

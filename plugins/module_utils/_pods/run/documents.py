@@ -51,6 +51,7 @@ class Run:
     from_cronjob: str | None
     container: str | None
     keep: bool
+    follow: bool
     target_pod: str | None
     timeout: float | None
     start_timeout: float

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import contextlib
 from dataclasses import dataclass
 
 from ..._cluster.client.api import Api
@@ -12,14 +12,15 @@ from ..._cluster.client.ref import PODS, Ref
 from ..._cluster.waiting.diagnosis import diagnose
 from ..._cluster.waiting.readiness import Verdict, condition, container_statuses, failed, ready_if
 from ..._cluster.waiting.wait import Wait
+from ..._cluster.workload_pods import owned_pods
 from ..._objects.selector import requirements_of
 from ..._runtime.data import Object, dig
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Result
-from ..choice import owned_pods
 from ..containers import NO_EXIT_CODE, choose_container
 from ..logs import NoLog
 from .documents import RUN_ANNOTATION
+from .follow import following
 from .limits import GivenUp, Limits
 from .outcome import NO_OUTPUT, Output, exit_message, termination
 
@@ -62,12 +63,12 @@ class JobRun:
     # The Job as it was last seen.
     job: Object
     container: str | None
-    progress: Callable[[str], None]
 
-    def finish(self, limits: Limits, keep: bool) -> Result:
+    def finish(self, limits: Limits, keep: bool, follow: bool) -> Result:
         known = {"changed": True, "job": self.ref.name, **NO_OUTPUT}
         try:
-            given_up = self._await_or_give_up(limits)
+            with following(self.api, self._logging_containers) if follow else contextlib.nullcontext():
+                given_up = self._await_or_give_up(limits)
             output = self._output()
         except RequestError as error:
             # Not knowing how it fares is no reason to stop a migration half way.
@@ -86,7 +87,7 @@ class JobRun:
         try:
             self._await_end(limits)
         except GivenUp as error:
-            findings = diagnose(self.api, self.ref, self.job)
+            findings = diagnose(self.api, self.ref, self.job).sentences
             news = [finding for finding in findings if finding.rpartition(": ")[2] not in str(error)]
             return ". ".join(sentence.rstrip(". ") for sentence in (f"{self.ref} {error}", *news))
         return None
@@ -107,7 +108,6 @@ class JobRun:
 
     def _await_end(self, limits: Limits) -> None:
         starting = True
-        self.progress(f"{self.ref}: waiting for it to end")
         while True:
             wait = Wait(limits.next_look(starting), _POLL_SECONDS)
             observed = wait.observe(self.api, self.ref, self._judge, self._unseen)
@@ -144,7 +144,7 @@ class JobRun:
         starting = bool(pending) or not pods
         runs = any(dig(status, "state", "running") for pod in pods for status in container_statuses(pod))
         waiting = starting and not runs
-        findings = diagnose(self.api, self.ref, self.job) if waiting else []
+        findings = diagnose(self.api, self.ref, self.job).sentences if waiting else []
         refusals = [finding for finding in findings if _is_refusal(finding, has_pod=bool(pods))]
         limits.check_start([status for pod in pending for status in container_statuses(pod)], waiting, refusals)
         return starting
@@ -153,6 +153,15 @@ class JobRun:
         selectors = requirements_of(self.job["spec"]["selector"])
         matching = self.api.items(self.api.select(PODS, self.ref.namespace, labels=selectors))
         return owned_pods(self.api, self.ref, self.job, matching)
+
+    def _logging_containers(self) -> list[tuple[Object, Object]]:
+        """Return the init containers and the chosen container of each attempt. A sidecar's log would never end."""
+        found = []
+        for pod in sorted(self._pods(), key=lambda pod: pod["metadata"]["creationTimestamp"]):
+            inits = [init["name"] for init in pod["spec"].get("initContainers") or [] if not init.get("restartPolicy")]
+            names = {*inits, choose_container(pod, self.container)}
+            found += [(pod, status) for status in container_statuses(pod) if status["name"] in names]
+        return found
 
     def _output(self) -> Output:
         """Return that of the container that has decided the outcome."""

@@ -30,7 +30,7 @@ _PRINTED_VERBATIM = re.compile(r"[\w+/=.,:;@%!#$*^~?|()-]+", re.ASCII)
 def guarded(result: Object, declared: Collection[str], treatment: str | None) -> Object:
     """Return the result as it may leave the module. `declared` are secrets that it may hold outside a Secret."""
     if result.get("failed"):
-        result = scrub_messages(result, _findable(declared))
+        result = scrub_messages(result, findable(declared))
     if treatment == SHOW:
         return result
     values = {*secret_values(result), *_plain_and_encoded(declared)} - {""}
@@ -70,10 +70,10 @@ def secret_values(data: object) -> Iterator[str]:
 def _masked(result: Object, declared: Collection[str]) -> Object:
     # A diff is masked by whoever makes it. There, a value such as "postgres" is more often a name than a secret.
     data = {key: value for key, value in without_secret_values(result).items() if key != "diff"}
-    return {**result, **scrub(data, _findable(declared))}
+    return {**result, **scrub(data, findable(declared))}
 
 
-def _findable(declared: Iterable[str]) -> set[str]:
+def findable(declared: Iterable[str]) -> set[str]:
     """Return the forms in which a secret stands in text. A manifest indents the lines of a long value."""
     forms = set()
     for value in _plain_and_encoded(declared):

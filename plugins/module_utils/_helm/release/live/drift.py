@@ -20,7 +20,7 @@ from ...._cluster.client.conflicts import read_past_cache
 from ...._cluster.client.discovery import KindNotFound, Resource
 from ...._cluster.client.errors import ApiError, explained
 from ...._cluster.client.ref import Ref
-from ...._cluster.waiting.wait import Progress, Wait
+from ...._cluster.waiting.wait import Wait
 from ...._objects.fieldpath import FieldPath
 from ...._objects.groups import group_of
 from ...._objects.ordering import stage_of
@@ -115,12 +115,12 @@ class ReleaseObjects:
         await_established(self._api, target.ref)
         return change
 
-    def wait_for(self, restored: Iterable[Change], progress: Progress) -> None:
+    def wait_for(self, restored: Iterable[Change]) -> None:
         deadline = time.monotonic() + seconds_in(self._options.timeout or DEFAULT_TIMEOUT, "timeout")
         for change in restored:
             if change.ref.resource.kind != "Job" or self._options.wait_for_jobs:
                 timed_out = f"{change.ref} was restored, but did not become ready in time"
-                wait = Wait(max(deadline - time.monotonic(), 0), progress=progress)
+                wait = Wait(max(deadline - time.monotonic(), 0))
                 wait.until_ready(self._api, change.ref, timed_out, written=change.after)
 
     def _target(self, document: Object) -> ChartObject:
