@@ -10,78 +10,58 @@ options:
   kubeconfig:
     description:
       - The kubeconfig to use. It can be a path, several paths separated by C(:), or the content as a dictionary.
-      - If it is not set, the environment variable E(K8S_AUTH_KUBECONFIG) is used.
-      - Without either, the files in E(KUBECONFIG) are read, or else C(~/.kube/config). Inside a pod, the pod's service
-        account is used if these set no current context.
+      - The default is the files in E(KUBECONFIG), or else C(~/.kube/config). Inside a pod, the pod's service account
+        is used if these set no current context.
     type: raw
   context:
-    description:
-      - The kubeconfig context to use. The default is the current context.
-      - If it is not set, the environment variable E(K8S_AUTH_CONTEXT) is used.
+    description: The kubeconfig context to use. The default is the current context.
     type: str
   host:
     description:
       - The URL of the API server. It overrides the server and the C(tls-server-name) in the kubeconfig.
       - No kubeconfig is read if it is given together with O(api_key), with O(username) and O(password), or with
         O(client_cert) and O(client_key).
-      - If it is not set, the environment variable E(K8S_AUTH_HOST) is used.
     type: str
   api_key:
-    description:
-      - A bearer token. It replaces the kubeconfig's user, with its client certificate and impersonation.
-      - If it is not set, the environment variable E(K8S_AUTH_API_KEY) is used.
+    description: A bearer token. It replaces the kubeconfig's user, with its client certificate and impersonation.
     type: str
   username:
-    description:
-      - The user name for HTTP Basic authentication, which is used only if there is no other credential.
-      - If it is not set, the environment variable E(K8S_AUTH_USERNAME) is used.
+    description: The user name for HTTP Basic authentication, which is used only if there is no other credential.
     type: str
   password:
-    description:
-      - The password for HTTP Basic authentication.
-      - If it is not set, the environment variable E(K8S_AUTH_PASSWORD) is used.
+    description: The password for HTTP Basic authentication.
     type: str
   validate_certs:
     description:
       - Whether to verify the TLS certificate of the API server. By default it is verified, unless the kubeconfig sets
         C(insecure-skip-tls-verify) and O(ca_cert) is not given.
-      - If it is not set, the environment variable E(K8S_AUTH_VALIDATE_CERTS), or else E(K8S_AUTH_VERIFY_SSL), is used.
     type: bool
     aliases: [verify_ssl]
   ca_cert:
-    description:
-      - The path of a file with the CA certificates that verify the API server.
-      - If it is not set, the environment variable E(K8S_AUTH_CA_CERT), or else E(K8S_AUTH_SSL_CA_CERT), is used.
+    description: The path of a file with the CA certificates, roots or intermediates, that verify the API server.
     type: path
     aliases: [ssl_ca_cert]
   client_cert:
-    description:
-      - The path of a client certificate to authenticate with.
-      - If it is not set, the environment variable E(K8S_AUTH_CLIENT_CERT), or else E(K8S_AUTH_CERT_FILE), is used.
+    description: The path of a client certificate to authenticate with.
     type: path
     aliases: [cert_file]
   client_key:
-    description:
-      - The path of the private key for O(client_cert).
-      - If it is not set, the environment variable E(K8S_AUTH_CLIENT_KEY), or else E(K8S_AUTH_KEY_FILE), is used.
+    description: The path of the private key for O(client_cert).
     type: path
     aliases: [key_file]
   proxy:
     description:
-      - The URL of a proxy through which to reach the API server.
-      - If it is not set, the environment variable E(K8S_AUTH_PROXY) is used, and then the C(proxy-url) of the
-        kubeconfig.
-      - After these, E(HTTPS_PROXY), E(HTTP_PROXY) and E(NO_PROXY) apply as for kubectl.
+      - The URL of a proxy through which to reach the API server. The default is the C(proxy-url) of the kubeconfig.
+        Without that, E(HTTPS_PROXY), E(HTTP_PROXY) and E(NO_PROXY) apply as for kubectl.
     type: str
   no_proxy:
     description:
-      - A comma-separated list of hosts, domains and networks to reach without the proxy.
-      - If it is not set, the environment variable E(K8S_AUTH_NO_PROXY) is used.
+      - A comma-separated list of hosts, domains and networks to reach directly. V(example.com) matches that name and
+        its subdomains, and V(.example.com) only the subdomains. An entry with a port matches only that port.
     type: str
   proxy_headers:
     description:
-      - HTTP headers to send to the proxy.
-      - If this option is not set, each suboption is read from an environment variable of its name, such as
+      - HTTP headers to send to the proxy. Without this option, each suboption is read from a variable such as
         E(K8S_AUTH_PROXY_HEADERS_USER_AGENT).
     type: dict
     suboptions:
@@ -95,20 +75,17 @@ options:
         description: The value of the C(User-Agent) header.
         type: str
   persist_config:
-    description:
-      - Whether to save a token in the kubeconfig file after a legacy C(auth-provider) has refreshed it.
-      - If it is not set, the environment variable E(K8S_AUTH_PERSIST_CONFIG) is used.
+    description: Whether to save a token in the kubeconfig file after a legacy C(auth-provider) has refreshed it.
     type: bool
   impersonate_user:
-    description:
-      - The user to impersonate, as with C(kubectl --as).
-      - If it is not set, the environment variable E(K8S_AUTH_IMPERSONATE_USER) is used, and then the C(as) field of the
-        kubeconfig's user.
+    description: The user to impersonate, as with C(kubectl --as). It replaces the kubeconfig's C(as).
     type: str
   impersonate_groups:
-    description:
-      - The groups to impersonate, as with C(kubectl --as-group).
-      - If it is not set, the comma-separated list in the environment variable E(K8S_AUTH_IMPERSONATE_GROUPS) is used.
+    description: The groups to impersonate, as with C(kubectl --as-group). They replace the kubeconfig's C(as-groups).
     type: list
     elements: str
+notes:
+  - A connection option that is not set is read from the environment variable C(K8S_AUTH_) followed by its name or alias
+    in capitals, such as E(K8S_AUTH_API_KEY). A list is separated by commas, and a boolean is false only if it is V(0),
+    V(false) or V(no).
 """

@@ -9,22 +9,21 @@ class ModuleDocFragment:
 options:
   request_timeout:
     description:
-      - The read timeout, which is how many seconds the server may stay silent during a request.
-      - For a command or a copy, it applies only until the stream is open.
-      - If it is not set, the environment variable E(K8S_AUTH_REQUEST_TIMEOUT) applies, and otherwise 70.
+      - For how many seconds the server may stay silent during a request. For a command or a copy, it applies only until
+        the stream is open. The default is 70, so that the server's own error after 60 seconds arrives first.
     type: float
     version_added: 6.7.0
   retry_timeout:
     description:
       - For how many seconds to try again while the cluster is still starting, counted from the task's first failure.
       - This covers a refused connection, a webhook that cannot be reached, and a kind that is not served yet.
-      - A webhook's denial is never retried, and neither is a write that may have been carried out.
-      - If it is not set, the environment variable E(K8S_AUTH_RETRY_TIMEOUT) applies, and otherwise 0.
+      - A webhook's denial is never retried, and neither is a write that may have been carried out. The default is 0.
     type: float
     version_added: 6.8.0
   use_context_namespace:
     description:
       - Whether a missing namespace means that of the kubeconfig's context, or V(default) if it has none, as in kubectl.
+        No environment variable sets this option.
     type: bool
     default: false
     version_added: 6.7.0

@@ -86,7 +86,7 @@ from ansible.utils.display import Display
 
 from ..module_utils._cluster.auth.connection import Connection
 from ..module_utils._cluster.auth.context import Context, choose_context
-from ..module_utils._cluster.auth.kubeconfig.files import join_paths, split_paths
+from ..module_utils._cluster.auth.kubeconfig import join_paths, split_paths
 from ..module_utils._cluster.auth.options import CONNECTION_OPTIONS, ConnectionOptions
 from ..module_utils._cluster.client.api import Api
 from ..module_utils._cluster.client.errors import explained

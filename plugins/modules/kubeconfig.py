@@ -14,7 +14,7 @@ description:
     written in place.
   - A new file gets the mode C(0600). An existing file keeps its mode, its owner and any keys that this module does not
     know, and a symbolic link to it stays a link. Comments are lost.
-  - The module does not validate the settings of an entry. Keys that are not listed here are written as they are given.
+  - The settings of an entry have the keys of a kubeconfig file, and are written as they are given.
 author: kubernetes.core contributors (!UNKNOWN)
 requirements:
   - python >= 3.9
@@ -63,99 +63,22 @@ options:
           keep: Leave the existing entry unchanged.
           remove: Remove the entry.
       cluster:
-        description: The settings of the cluster.
+        description: The settings of the cluster, such as C(server), C(certificate-authority-data) and C(proxy-url).
         type: dict
-        suboptions:
-          server:
-            description: The URL of the API server.
-            type: str
-          certificate-authority:
-            description: The path of a file with the CA certificates that verify the API server.
-            type: str
-          certificate-authority-data:
-            description: The CA certificates that verify the API server, in PEM format and encoded in base64.
-            type: str
-          insecure-skip-tls-verify:
-            description: Whether clients skip the verification of the API server's certificate.
-            type: bool
-          tls-server-name:
-            description: The host name that the API server's certificate must be valid for.
-            type: str
-          proxy-url:
-            description: The URL of a proxy through which clients reach the API server.
-            type: str
   users:
-    description: The users to add, change or remove. New entries are appended to the list.
+    description:
+      - The users to add, change or remove. Each has a C(name) and a C(behavior) as in O(clusters), and its credentials
+        under C(user), such as C(token), C(client-key-data) or C(exec). They are masked in logs and results.
     type: list
     elements: dict
     default: []
-    suboptions:
-      name:
-        description: The name of the entry to add, change or remove. Every item needs one.
-        type: str
-      behavior:
-        description: What to do if the file already has a user of this name. See O(clusters[].behavior).
-        type: str
-        default: merge
-        choices: [merge, replace, keep, remove]
-      user:
-        description: The credentials of the user. They are masked in logs and results.
-        type: dict
-        suboptions:
-          token:
-            description: A bearer token.
-            type: str
-          username:
-            description: The user name for HTTP Basic authentication.
-            type: str
-          password:
-            description: The password for HTTP Basic authentication.
-            type: str
-          client-certificate:
-            description: The path of the client certificate.
-            type: str
-          client-certificate-data:
-            description: The client certificate, in PEM format and encoded in base64.
-            type: str
-          client-key:
-            description: The path of the client certificate's private key.
-            type: str
-          client-key-data:
-            description: The private key of the client certificate, in PEM format and encoded in base64.
-            type: str
-          exec:
-            description: The settings of a credential plugin, such as C(aws eks get-token).
-            type: dict
-          auth-provider:
-            description: The settings of a legacy authentication provider, such as C(oidc).
-            type: dict
   contexts:
-    description: The contexts to add, change or remove. New entries are appended to the list.
+    description:
+      - The contexts to add, change or remove. Each has a C(name) and a C(behavior) as in O(clusters), and the names of
+        its C(cluster), C(user) and C(namespace) under C(context).
     type: list
     elements: dict
     default: []
-    suboptions:
-      name:
-        description: The name of the entry to add, change or remove. Every item needs one.
-        type: str
-      behavior:
-        description: What to do if the file already has a context of this name. See O(clusters[].behavior).
-        type: str
-        default: merge
-        choices: [merge, replace, keep, remove]
-      context:
-        description: The cluster, user and namespace of the context.
-        type: dict
-        suboptions:
-          cluster:
-            description: The name of a cluster.
-            type: str
-          user:
-            description: The name of a user.
-            type: str
-          namespace:
-            description: The default namespace of the context.
-            type: str
   current_context:
     description:
       - The name to store as C(current-context).
@@ -219,15 +142,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.kubeconfig.edit import (
-    SECTIONS,
-    Edits,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.kubeconfig.files import (
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.kubeconfig import (
     read_kubeconfig,
     write_kubeconfig,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, same
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, deep_merge, dig, same
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.files import locked
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.libraries import require
@@ -241,6 +160,24 @@ from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module im
     Result,
     Spec,
     execute,
+)
+
+# Each list of a kubeconfig, and the key under which its entries hold their settings.
+SECTIONS = {"clusters": "cluster", "users": "user", "contexts": "context"}
+_BEHAVIORS = ("merge", "replace", "keep", "remove")
+
+# kubectl refuses an entry that sets both keys of one of these pairs.
+_EXCLUSIVE_KEYS = (
+    ("certificate-authority", "certificate-authority-data"),
+    ("certificate-authority", "insecure-skip-tls-verify"),
+    ("certificate-authority-data", "insecure-skip-tls-verify"),
+    ("client-certificate", "client-certificate-data"),
+    ("client-key", "client-key-data"),
+    ("token", "username"),
+    ("token", "password"),
+    ("tokenFile", "username"),
+    ("tokenFile", "password"),
+    ("exec", "auth-provider"),
 )
 
 
@@ -268,37 +205,75 @@ SPEC = Spec(
 )
 
 
-@dataclass(frozen=True)
-class KubeconfigOptions:
+@dataclass(frozen=True, repr=False)
+class Edits:
     path: str
     dest: str
-    edits: Edits
+    # The items of each section, each with a name and a behavior.
+    sections: Mapping[str, list[Object]]
+    current_context: str | None
+    preferences: Object | None
 
     @classmethod
-    def of(cls, params: Params) -> KubeconfigOptions:
+    def of(cls, params: Params) -> Edits:
         if not params["path"]:
             raise CoreException("path is empty")
-        if params["dest"] == "":
+        if params.get("dest") == "":
             raise CoreException("dest is empty. Give it a value, or leave it out to edit the file that path names.")
-        dest = params["dest"] or params["path"]
-        return cls(os.path.expanduser(params["path"]), os.path.expanduser(dest), Edits.of(params))
+        return cls(
+            path=os.path.expanduser(params["path"]),
+            dest=os.path.expanduser(params.get("dest") or params["path"]),
+            sections={section: [_checked(item, section) for item in params.get(section) or []] for section in SECTIONS},
+            current_context=params.get("current_context"),
+            preferences=params.get("preferences"),
+        )
+
+    def applied_to(self, config: Object) -> Object:
+        preferences = self.preferences or config.get("preferences") or {}
+        result = {"apiVersion": "v1", "kind": "Config", "preferences": preferences}
+        for section, kind in SECTIONS.items():
+            result[section] = _edited_entries(config.get(section) or [], self.sections[section], kind)
+        result["current-context"] = self.current_context or config.get("current-context") or ""
+        unknown = {key: value for key, value in config.items() if key not in result}
+        return {**result, **unknown}
+
+    def entries_of(self, config: Object, *, named: bool) -> Iterator[tuple[str, Any]]:
+        """Yield the kind and the entry of those that an edit names, or of those that none does."""
+        for section, kind in SECTIONS.items():
+            names = {_name(item) for item in self.sections[section]}
+            if isinstance(config.get(section), list):
+                yield from ((kind, entry) for entry in config[section] if (_name(entry) in names) == named)
+
+
+def _checked(item: Object, section: str) -> Object:
+    kind = SECTIONS[section]
+    if item.get("name") in (None, ""):
+        raise CoreException(f"An item of {section} has no name. Give it the name of the {kind} to edit.")
+    behavior = item.get("behavior") or "merge"
+    if behavior not in _BEHAVIORS:
+        choices = ", ".join(_BEHAVIORS)
+        raise CoreException(f"The behavior of the {kind} {item['name']} must be one of {choices}, not {behavior}")
+    return {**item, "behavior": behavior}
 
 
 def run(module: Module) -> Result:
     require("pyyaml")
-    options = KubeconfigOptions.of(module.params)
-    lock = contextlib.nullcontext() if module.check_mode else locked(options.dest)
+    edits = Edits.of(module.params)
+    lock = contextlib.nullcontext() if module.check_mode else locked(edits.dest)
     try:
         with lock:
-            config, changed = _update(options, module.check_mode)
+            config, changed = _update(edits, module.check_mode)
     except OSError as error:
         raise CoreException(f"Failed to write kubeconfig: {error}") from error
-    for conflict in options.edits.conflicting_keys(config):
-        module.warn(f"{conflict}, which kubectl refuses. Give only one of them.")
+    for kind, entry in edits.entries_of(config, named=True):
+        for first, second in _EXCLUSIVE_KEYS:
+            if dig(entry, kind, first) and dig(entry, kind, second):
+                both = f"The {kind} {_name(entry)} sets both {first} and {second}"
+                module.warn(f"{both}, which kubectl refuses. Give only one of them.")
     return {
         "changed": changed,
         "kubeconfig": _masked(config),
-        "dest": options.dest,
+        "dest": edits.dest,
         "msg": "Kubeconfig file has been updated." if changed else "Kubeconfig file is already up to date.",
     }
 
@@ -316,28 +291,24 @@ def _masked(config: Object) -> Object:
     return {**masked_fields(config), **masked_sections}
 
 
-def _update(options: KubeconfigOptions, check_mode: bool) -> tuple[Object, bool]:
-    path, dest = options.path, options.dest
+def _update(edits: Edits, check_mode: bool) -> tuple[Object, bool]:
+    path, dest = edits.path, edits.dest
     existing = _load(path, "Failed to load existing kubeconfig")
     for section in SECTIONS:
         if not isinstance(existing.get(section) or [], list):
             raise CoreException(f"Failed to load existing kubeconfig: {section} in {path} is not a list")
-    config = options.edits.applied_to(existing)
+    config = edits.applied_to(existing)
     previous = existing if dest == path else _load(dest, "Failed to read destination file")
-    if not os.path.exists(path):
-        _refuse_to_erase(path, dest, list(options.edits.unmentioned_entries(previous)))
+    unnamed = [f"{kind} {_name(entry)}" for kind, entry in edits.entries_of(previous, named=False)]
+    if unnamed and not os.path.exists(path):
+        raise CoreException(
+            f"Failed to load existing kubeconfig: {path} does not exist, so writing {dest} would erase its "
+            f"{', '.join(unnamed)}. Correct path, or set it to /dev/null to start from an empty kubeconfig."
+        )
     changed = not same(config, previous)
     if changed and not check_mode:
         write_kubeconfig(dest, config)
     return config, changed
-
-
-def _refuse_to_erase(path: str, dest: str, entries: list[str]) -> None:
-    if entries:
-        raise CoreException(
-            f"Failed to load existing kubeconfig: {path} does not exist, so writing {dest} would erase its "
-            f"{', '.join(entries)}. Correct path, or set it to /dev/null to start from an empty kubeconfig."
-        )
 
 
 def _load(path: str, prefix: str) -> Object:
@@ -345,6 +316,49 @@ def _load(path: str, prefix: str) -> Object:
         return read_kubeconfig(path)
     except CoreException as error:
         raise CoreException(f"{prefix}: {error}") from error
+
+
+def _name(entry: object) -> str:
+    """A name of digits is a number or text, depending on who wrote it."""
+    return str(dig(entry, "name"))
+
+
+def _edited_entries(existing: list[Any], edits: list[Object], kind: str) -> list[Any]:
+    entries = list(existing)
+    for edit in edits:
+        given = dict(edit)
+        behavior = given.pop("behavior")
+        places = [index for index, entry in enumerate(entries) if _name(entry) == _name(given)]
+        if behavior == "remove":
+            entries = [entry for index, entry in enumerate(entries) if index not in places]
+        elif not places:
+            entries.append(given)
+        elif behavior != "keep":
+            for index in places:
+                entries[index] = given if behavior == "replace" else _merged(entries[index], given, kind)
+    return entries
+
+
+def _merged(entry: Object, given: Object, kind: str) -> Object:
+    new_keys = {key: value for key, value in given.items() if key != kind and key not in entry}
+    merged = {**entry, **new_keys}
+    old, new = entry.get(kind), given.get(kind)
+    if isinstance(old, dict) and isinstance(new, dict):
+        merged[kind] = deep_merge(_without_ruled_out(old, new), new)
+    elif new is not None:
+        merged[kind] = new
+    return merged
+
+
+def _without_ruled_out(old: Object, new: Object) -> Object:
+    """Drop the old settings that a new one excludes, as `kubectl config set-cluster` and `set-credentials` do."""
+    ruled_out = set()
+    for first, second in _EXCLUSIVE_KEYS:
+        if new.get(first) and old.get(second):
+            ruled_out.add(second)
+        if new.get(second) and old.get(first):
+            ruled_out.add(first)
+    return {key: value for key, value in old.items() if key in new or key not in ruled_out}
 
 
 def main() -> None:

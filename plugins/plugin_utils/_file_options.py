@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ..module_utils._cluster.auth.kubeconfig.files import join_paths, split_paths
+from ..module_utils._cluster.auth.kubeconfig import join_paths, split_paths
 from ..module_utils._objects.input.sources import is_url, manifest_files
 from ..module_utils._runtime.errors import CoreException
 from ._controller_files import ControllerFiles

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from ..._objects.input.limits import read_file
 from ..._runtime.data import Object
 from ..._runtime.errors import CoreException
-from .kubeconfig.files import Entry, Kubeconfig, join_paths
+from .kubeconfig import Entry, Kubeconfig, join_paths
 from .options import ConnectionOptions
 
 _SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
@@ -67,21 +67,21 @@ def _stored_context(options: ConnectionOptions) -> Context:
         raise CoreException("context is empty. Give it a value, or leave it out to take the current context.")
     kubeconfig = _kubeconfig(options)
     name = options.context or kubeconfig.current_context
-    if name and not kubeconfig.is_empty:
+    if name and kubeconfig.contents:
         return _named_context(kubeconfig, name, needs_cluster=not options.host)
     if not name and not options.kubeconfig and (own := _context_of_pod(options.environment)):
         return own
     if options.host and (not name or options.is_complete):
         return Context()
-    if not kubeconfig.is_empty:
+    if kubeconfig.contents:
         raise CoreException("Invalid kube-config file. It sets no current-context, and no context was given.")
     message = f"Invalid kube-config file. No configuration found in {join_paths(options.kubeconfig_paths)}."
     raise CoreException(message) if options.kubeconfig else NoCluster(message)
 
 
 def _kubeconfig(options: ConnectionOptions) -> Kubeconfig:
-    if options.kubeconfig and isinstance(options.kubeconfig, Mapping):
-        return Kubeconfig.from_mapping(options.kubeconfig)
+    if isinstance(options.kubeconfig, Mapping):
+        return Kubeconfig({None: options.kubeconfig})
     paths = options.kubeconfig_paths
     if options.kubeconfig and not any(map(os.path.exists, paths)):
         raise CoreException(f"Invalid kube-config file. No such file or directory: {join_paths(paths)}")

@@ -20,7 +20,7 @@ from ..._runtime.data import Object, dig, without_none
 from ..._runtime.errors import CoreException
 from ..._runtime.masking.credentials import kubeconfig_secrets, scrub
 from .context import Context
-from .kubeconfig.files import Entry
+from .kubeconfig import Entry, as_text
 
 # Long enough for a login in the browser.
 _TIMEOUT = 300
@@ -102,13 +102,13 @@ def _failure(message: str, stderr: _Stderr) -> CoreException:
 
 
 def command_line(plugin: Object) -> list[str]:
-    return [_as_text(word) for word in (plugin["command"], *(plugin.get("args") or []))]
+    return [as_text(word) for word in (plugin["command"], *(plugin.get("args") or []))]
 
 
 def own_variables(plugin: Object) -> dict[str, str]:
     """Return the environment variables that the kubeconfig sets for the plugin."""
-    named = [variable for variable in plugin.get("env") or [] if _as_text(dig(variable, "name"))]
-    return {_as_text(variable["name"]): _as_text(variable.get("value")) for variable in named}
+    named = [variable for variable in plugin.get("env") or [] if as_text(dig(variable, "name"))]
+    return {as_text(variable["name"]): as_text(variable.get("value")) for variable in named}
 
 
 def _start(plugin: Object, context: Context) -> subprocess.Popen[bytes]:
@@ -127,11 +127,6 @@ def _start(plugin: Object, context: Context) -> subprocess.Popen[bytes]:
         hint = plugin.get("installHint") or ""
         message = f"the credential plugin {argv[0]} failed: Error executing command: {error} {hint}"
         raise CoreException(message.strip()) from error
-
-
-def _as_text(value: object) -> str:
-    """As in client-go, null is the empty string."""
-    return "" if value is None else str(value)
 
 
 def _read_output(

@@ -18,7 +18,7 @@ from ..._runtime.files import locked
 from ..._runtime.libraries import require
 from ..._runtime.store import RunStore
 from .context import Context
-from .kubeconfig.files import Entry, read_kubeconfig, write_kubeconfig
+from .kubeconfig import Entry, read_kubeconfig, write_kubeconfig
 from .login import Login
 from .tls import Pem
 

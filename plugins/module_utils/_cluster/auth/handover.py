@@ -10,7 +10,7 @@ from ..._runtime.data import Object, safe_as_yaml, without_none
 from ..._runtime.errors import CoreException
 from ..._runtime.files import write_private
 from .context import Context
-from .kubeconfig.files import join_paths
+from .kubeconfig import join_paths
 from .options import ConnectionOptions
 from .proxy import choose_proxy, variable
 

@@ -13,7 +13,7 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ..._objects.arg_specs import AUTH_ARG_SPEC
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Options, Params
-from .kubeconfig.files import default_paths, split_paths
+from .kubeconfig import split_paths
 
 # What every member of the k8s action group accepts.
 CONNECTION_OPTIONS: Options = {
@@ -86,11 +86,12 @@ class ConnectionOptions:
     @property
     def kubeconfig_paths(self) -> list[str]:
         """The files to read. There are none if the kubeconfig is given as a mapping."""
-        if not self.kubeconfig:
-            return default_paths(self.environment)
         if isinstance(self.kubeconfig, Mapping):
             return []
-        return split_paths(os.path.expandvars(self.kubeconfig))
+        if self.kubeconfig:
+            return split_paths(os.path.expandvars(self.kubeconfig))
+        home = self.environment.get("HOME") or "~"
+        return split_paths(self.environment.get("KUBECONFIG") or os.path.join(home, ".kube", "config"))
 
 
 def _from_environment(environment: Mapping[str, str], name: str, spellings: tuple[str, ...]) -> Any:

@@ -13,7 +13,7 @@ from typing import Any
 
 from ..._runtime.errors import CoreException
 from ..._runtime.files import write_private
-from .kubeconfig.files import Entry
+from .kubeconfig import Entry
 
 # Returns a private directory, or None for the system's temporary one.
 Scratch = Callable[[], "str | None"]

@@ -2,8 +2,8 @@ import copy
 
 import pytest
 
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.kubeconfig.edit import Edits
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from ansible_collections.kubernetes.core.plugins.modules.kubeconfig import Edits
 
 OLD = {"name": "a", "user": {"token": "t", "exec": {"command": "c", "args": ["1", "2"]}}, "note": "mine"}
 GIVEN = {"name": "a", "user": {"exec": {"args": ["3"]}}}
@@ -12,7 +12,7 @@ OTHER = {"name": "b", "user": {}}
 
 
 def edited(config, params):
-    return Edits.of(params).applied_to(config)
+    return Edits.of({"path": "config", **params}).applied_to(config)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_behaviors(behavior, existing, new):
 )
 def test_an_edit_that_would_be_ignored_is_refused(item, text):
     with pytest.raises(CoreException, match=text):
-        Edits.of({"users": [item]})
+        edited({}, {"users": [item]})
 
 
 def test_nameless_entries_are_kept():

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ...._objects.input import yaml_io
-from ...._objects.input.limits import read_file
-from ...._runtime.data import Object, dig, without_none
-from ...._runtime.errors import CoreException
-from ...._runtime.files import replace_content
+from ..._objects.input import yaml_io
+from ..._objects.input.limits import read_file
+from ..._runtime.data import Object, dig, without_none
+from ..._runtime.errors import CoreException
+from ..._runtime.files import replace_content
 
 _PATH_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 
@@ -46,66 +46,42 @@ class Entry:
         return values
 
 
-@dataclass(frozen=True)
-class Source:
-    """The content of one file, or a mapping that was given in place of a file."""
-
-    file: str | None
-    content: Object = field(repr=False)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Kubeconfig:
     """A list of kubeconfig files, parsed. Where several define a name, the first counts."""
 
-    sources: tuple[Source, ...]
+    # By path. None stands for a mapping that was given in place of a file.
+    contents: Mapping[str | None, Mapping[str, Any]]
 
     @classmethod
     def load(cls, paths: Iterable[str]) -> Kubeconfig:
         """As kubectl does, pass over the files that are missing or empty."""
-        sources = [Source(path, read_kubeconfig(path)) for path in paths]
-        return cls(tuple(source for source in sources if source.content))
-
-    @classmethod
-    def from_mapping(cls, content: Mapping[str, Any]) -> Kubeconfig:
-        return cls((Source(None, dict(content)),))
-
-    @property
-    def is_empty(self) -> bool:
-        return not self.sources
+        return cls({path: content for path in paths if (content := read_kubeconfig(path))})
 
     @property
     def current_context(self) -> str | None:
-        names = (source.content.get("current-context") for source in self.sources)
+        names = (content.get("current-context") for content in self.contents.values())
         return next((str(name) for name in names if name), None)
 
     def find(self, kind: str, name: object) -> Entry | None:
         """`kind` is cluster, user or context."""
-        named = [(file, item.get(kind) or {}) for file, item in self._items(kind) if _is_named(item, name)]
-        if not named:
-            return None
-        file, values = named[0]
-        if not isinstance(values, dict):
-            raise CoreException(f"Invalid kube-config file. The {kind} {name} must be a mapping.")
-        if any(other_file == file and other != values for other_file, other in named):
-            raise CoreException(f"Invalid kube-config file. It has two different {kind}s named {name}.")
-        return Entry(_as_name(name), values, file)
-
-    def _items(self, kind: str) -> Iterator[tuple[str | None, Object]]:
-        for source in self.sources:
-            items = source.content.get(f"{kind}s") or []
+        for file, content in self.contents.items():
+            items = content.get(f"{kind}s") or []
             if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
                 raise CoreException(f"Invalid kube-config file. {kind}s must be a list of mappings.")
-            for item in items:
-                yield source.file, item
+            named = [item.get(kind) or {} for item in items if as_text(item.get("name")) == as_text(name)]
+            if not named:
+                continue
+            if not isinstance(named[0], dict):
+                raise CoreException(f"Invalid kube-config file. The {kind} {name} must be a mapping.")
+            if any(other != named[0] for other in named):
+                raise CoreException(f"Invalid kube-config file. It has two different {kind}s named {name}.")
+            return Entry(as_text(name), named[0], file)
+        return None
 
 
-def _is_named(item: Object, name: object) -> bool:
-    return _as_name(item.get("name")) == _as_name(name)
-
-
-def _as_name(value: object) -> str:
-    """A name of digits is a number or text, depending on who wrote it."""
+def as_text(value: object) -> str:
+    """As in client-go, null is the empty string. Digits are a number or text, depending on who wrote them."""
     return "" if value is None else str(value)
 
 
@@ -116,14 +92,6 @@ def split_paths(joined: str) -> list[str]:
 
 def join_paths(paths: Iterable[str]) -> str:
     return os.pathsep.join(paths)
-
-
-def default_paths(environment: Mapping[str, str]) -> list[str]:
-    """Return the files that a program with this environment reads when it is given none."""
-    if environment.get("KUBECONFIG"):
-        return split_paths(environment["KUBECONFIG"])
-    home = environment.get("HOME") or os.path.expanduser("~")
-    return [os.path.join(home, ".kube", "config")]
 
 
 def read_kubeconfig(path: str) -> Object:
