@@ -36,6 +36,11 @@ minor_changes:
   - helm - ``sensitive_values`` are deployed like other values, and shown in no result, diff, error or argument list.
   - helm - ``dependency_build`` fetches the subcharts that ``Chart.lock`` names.
   - helm, helm_rollback - a changed result says why in ``reason``.
+  - helm - ``patches`` edits the rendered objects with strategic merge or JSON patches, on Helm 3 and 4.
+  - helm - ``test`` runs the chart's tests after an install or an upgrade.
+  - >-
+    helm - an unchanged release from a repository needs no download and no render of the chart, and consecutive tasks
+    share the repository's index.
 bugfixes:
   - >-
     helm - edits are deployed after ``atomic`` or a rollback has undone a deploy, in a subchart of a release that another

@@ -16,8 +16,7 @@ options:
   update_repo_cache:
     description:
       - Whether to run C(helm repo update) first. It runs in check mode too, and never counts as a change.
-      - The task fails if helm has no repository configured, or if the chart's own repository does not answer. Any other
-        repository that does not answer gives a warning.
+      - The task fails if the chart's own repository does not answer. Any other gives a warning.
     type: bool
     default: false
   plain_http:

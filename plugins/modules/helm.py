@@ -137,6 +137,28 @@ options:
     type: list
     elements: path
     version_added: 6.8.0
+  patches:
+    description:
+      - Edits to the rendered objects, applied in their order. Changing them causes an upgrade.
+      - The task fails if a patch matches no object. Hooks and the C(crds) directory cannot be patched.
+      - It cannot be combined with O(post_renderer), and needs helm 3.9.0 or later.
+    type: list
+    elements: dict
+    version_added: 6.9.0
+    suboptions:
+      target:
+        description:
+          - The C(kind) of the objects to patch, and optionally their C(name) and C(namespace). Without C(name), every
+            object of that kind is patched.
+        type: dict
+        required: true
+      patch:
+        description:
+          - A dictionary is a strategic merge patch, in which a null removes a key. It replaces the lists of a custom
+            kind, and cannot have directives such as C($patch).
+          - A list is a JSON patch.
+        type: raw
+        required: true
   create_namespace:
     description: Whether to create O(release_namespace) if it does not exist.
     type: bool
@@ -203,6 +225,13 @@ options:
     description: Whether to wait as O(wait) does, and to undo the install or upgrade if it fails.
     type: bool
     default: false
+  test:
+    description:
+      - Whether to wait as O(wait) does, and then to run the chart's tests. The task fails if one of them fails.
+      - The release stays deployed, even with O(atomic). Later tasks run the tests again until they have passed.
+    type: bool
+    default: false
+    version_added: 6.9.0
   cleanup_on_fail:
     description: Whether helm deletes the objects that a failed upgrade created. It cannot be combined with O(replace).
     type: bool
@@ -338,15 +367,15 @@ EXAMPLES = r"""
       - value: image.tag=1.10
         value_type: string
 
-- name: Deploy through kustomize, and upgrade when a patch is edited
+- name: Set a field for which the chart has no value, and run the chart's tests
   kubernetes.core.helm:
     name: web
     namespace: shop
     chart_ref: charts/web
-    post_renderer: ./kustomize.sh
-    post_renderer_inputs:
-      - kustomization.yaml
-      - patches
+    patches:
+      - target: {kind: Deployment, name: web}
+        patch: {spec: {revisionHistoryLimit: 3}}
+    test: true
 
 - name: Undo manual edits, recover from a killed run, and keep the CRDs up to date
   kubernetes.core.helm:

@@ -248,7 +248,7 @@ def _command(options: PullOptions, source: Source, directory: str) -> list[Word]
         *spaced("--username", source.username),
     ]
     if source.password:
-        flags.append(MaskedArgument("", f"--password {MASK}"))
+        flags.append(MaskedArgument(None, f"--password {MASK}"))
     flags += [
         *spaced("--destination", directory),
         *spaced("--ca-file", source.ca_cert),

@@ -165,7 +165,7 @@ def run(module: Module) -> Result:
     refuse_empty("host", options.host)
     helm = Helm(options.binary_path)
     helm.require_supported(MINIMUM_VERSIONS["registry"])
-    configuration = helm.setting("HELM_REGISTRY_CONFIG")
+    configuration = helm.settings["HELM_REGISTRY_CONFIG"]
     if options.state == "present":
         return _log_in(module, helm, options, configuration)
     return _log_out(module, helm, options.host, configuration)

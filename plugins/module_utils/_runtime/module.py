@@ -26,7 +26,7 @@ COLLECTION = "kubernetes.core"
 SHIPPED_FILES = "_KUBERNETES_CORE_SHIPPED_FILES"
 
 # Options that hold a Secret's values if they, or the task's `kind`, name that kind.
-_DOCUMENT_OPTIONS = ("resource_definition", "definition", "inline", "patch")
+_DOCUMENT_OPTIONS = ("resource_definition", "definition", "inline", "patch", "patches")
 _SECRET_KIND = re.compile(r"\bSecret(List)?\b|^(?i:secrets?)$")
 
 Warn = Callable[[str], None]

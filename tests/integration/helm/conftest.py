@@ -111,6 +111,7 @@ class RepositoryHandler(http.server.SimpleHTTPRequestHandler):
         if password and self.headers["Authorization"] != expected:
             self.send_error(401)
         else:
+            self.server.paths.append(self.path)
             super().do_GET()
 
     def log_message(self, *_):
@@ -122,6 +123,7 @@ def serving(directory):
     handler = functools.partial(RepositoryHandler, directory=directory)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         server.password, server.url, server.directory = None, f"http://127.0.0.1:{server.server_port}", directory
+        server.paths = []
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         yield server
         server.shutdown()
@@ -129,7 +131,7 @@ def serving(directory):
 
 @pytest.fixture
 def repository(published):
-    """A chart repository at `url`. Set `password` to have it ask for that of the user bob."""
+    """A chart repository at `url`. It notes the `paths` that it serves. With `password`, only bob may read."""
     with serving(published) as server:
         yield server
 

@@ -33,7 +33,8 @@ def run_module(name, arguments, check_mode=False, diff=False):
             warn=warnings.append,
             deprecate=lambda *_, **__: None,
         )
-        result = scrub_messages(outcome(module.run, stand_in), module.SPEC.secrets(stand_in.params))
+        secrets = module.SPEC.secrets(stand_in.params)
+        result = scrub_messages(outcome(module.run, stand_in, None, secrets), secrets)
     assert "exception" not in result, result["exception"]
     result.pop(HOLDS_SECRETS, None)
     return {**result, "warnings": list(dict.fromkeys(warnings))} if warnings else result

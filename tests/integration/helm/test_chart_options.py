@@ -33,7 +33,7 @@ def serving_with_tls(directory, cluster):
     handler = functools.partial(RepositoryHandler, directory=directory)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         server.socket = context.wrap_socket(server.socket, server_side=True)
-        server.password = PASSWORD
+        server.password, server.paths = PASSWORD, []
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         yield f"https://127.0.0.1:{server.server_port}"
         server.shutdown()

@@ -3,6 +3,7 @@
 A second, identical task makes no revision, and check mode predicts both.
 """
 
+import hashlib
 import itertools
 import json
 import shutil
@@ -81,6 +82,8 @@ class World:
         self.fresh_words = (f"word{number}" for number in itertools.count(1))
         self.versions = (f"1.0.{number}" for number in itertools.count(1))
         self.log = []
+        # Published archives keep their bytes.
+        self.archives = {}
         # The local copy and the published chart start out equal, and keep one version.
         chart = dict.fromkeys([*OWN_INPUTS, *SUBCHART_INPUTS], "word0")
         self.state = {
@@ -253,12 +256,16 @@ class World:
         """Every file gets another timestamp."""
         state, name = self.state, self.history.name
         local = self.history.chart_files(state["local"], state["version"])
-        published = archive(name, self.history.chart_files(state["published"], state["version"]))
+        published = self.archives.setdefault(
+            repr([state["published"], state["version"]]),
+            archive(name, self.history.chart_files(state["published"], state["version"])),
+        )
         entry = {
             "apiVersion": "v2",
             "name": name,
             "version": state["version"],
             "urls": [f"{name}-{state['version']}.tgz"],
+            "digest": hashlib.sha256(published).hexdigest(),
         }
         shutil.rmtree(self.home, ignore_errors=True)
         files = {

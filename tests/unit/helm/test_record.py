@@ -41,7 +41,9 @@ def test_what_helm_writes_anew_does_not_count(same):
         ("v1.3.abc.none", None, record.Record("abc", "none")),
         ("v1.3.none.abc", None, record.Record(record.PUBLISHED, "abc")),
         ("v1.1.abc.none", 1, record.Record("abc", "none")),
-        ("v2.3.abc.none.old", None, record.Record("abc", "none", has_old_defaults=True)),
+        ("v1.3.47a04aa49799d0994f2abef4.none", None, record.Record("47a04aa49799d09", "none")),
+        ("v2.3.abc.none.def", None, record.Record("abc", "none", "def")),
+        ("v2.3.abc.none.none.old", None, record.Record("abc", "none", has_old_defaults=True)),
         ("v1.2.abc.none", None, None),
         ("v3.3.abc.none", None, None),
         ("", None, None),
@@ -54,5 +56,5 @@ def test_only_a_known_format_that_describes_the_revision_is_read(value, rolled_b
 
 
 def test_the_longest_label_is_one_that_kubernetes_takes():
-    label = record.Record("a" * 24, "b" * 24, has_old_defaults=True).label(999_999)
+    label = record.Record(*[record.short("a" * 64)] * 3, has_old_defaults=True).label(99_999_999)
     assert len(label.partition("=")[2]) == 63

@@ -13,7 +13,7 @@ from ..cli import repositories
 from ..cli.binary import Helm
 from ..cli.command import operands_first
 from .content import directory_files
-from .source import Chart
+from .located import Chart
 
 # `update` takes the newest versions that Chart.yaml allows, and `build` those in Chart.lock.
 Verb = Literal["update", "build"]
@@ -29,12 +29,12 @@ def with_dependencies(chart: Chart, verb: Verb) -> Chart:
         )
     if not sources:
         return chart
-    if not os.path.isdir(chart.reference):
+    if not os.path.isdir(chart.path):
         return _fetching_on_deploy(chart) if verb == "update" else chart
-    directory = _copy(chart, sources) if chart.module.check_mode else chart.reference
+    directory = _copy(chart, sources) if chart.module.check_mode else chart.path
     helm = _knowing_all(chart, sources) if verb == "build" else chart.helm
     helm.run("dependency", verb, *operands_first([], directory))
-    return replace(chart, reference=directory)
+    return replace(chart, copy=directory)
 
 
 def _fetching_on_deploy(chart: Chart) -> Chart:
@@ -61,7 +61,7 @@ def _copy(chart: Chart, sources: set[str]) -> str:
     """Copy the chart and its `file://` dependencies so that the relative paths between them still hold."""
     root = tempfile.mkdtemp(dir=chart.module.tmpdir)
     paths = [source.removeprefix("file://") for source in sources if source.startswith("file://")]
-    for directory in [chart.reference, *(os.path.join(chart.reference, path) for path in paths)]:
+    for directory in [chart.path, *(os.path.join(chart.path, path) for path in paths)]:
         try:
             files = directory_files(directory)
         except (OSError, ValueError) as error:
@@ -70,4 +70,4 @@ def _copy(chart: Chart, sources: set[str]) -> str:
             copy = Path(root + os.path.abspath(directory), name)
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(data)
-    return root + os.path.abspath(chart.reference)
+    return root + os.path.abspath(chart.path)

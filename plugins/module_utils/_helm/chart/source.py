@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import re
 import tempfile
 from dataclasses import dataclass, field, replace
 
-from ..._objects.input.yaml_io import load_all
 from ..._runtime.data import Object, without_none
 from ..._runtime.errors import CoreException
 from ..._runtime.masking.credentials import url_password
@@ -16,7 +14,6 @@ from ..._runtime.module import Module, Options, Params
 from ..cli import repositories
 from ..cli.binary import Helm
 from ..cli.command import joined, operands_last, switch
-from .content import ChartContent, read_chart
 
 SOURCE_OPTIONS: Options = {
     "chart_repo_url": {"type": "str"},
@@ -27,7 +24,6 @@ SOURCE_OPTIONS: Options = {
 
 _URL = re.compile("https?://")
 _IN_REPOSITORY = re.compile(r"(\w[^/:]*)/[^/]+")
-_PRIVATE_REPOSITORY = "task"
 
 
 @dataclass(frozen=True)
@@ -71,6 +67,8 @@ class Source:
     @property
     def is_local(self) -> bool:
         """A bare name beside a repository's URL is that repository's chart, even if a directory has the name too."""
+        if self.reference.startswith(("/", ".")):
+            return True
         return os.path.exists(self.reference) and ("/" in self.reference or not self.repo_url)
 
     @property
@@ -78,6 +76,10 @@ class Source:
         """The name under which helm must know the chart's repository."""
         found = _IN_REPOSITORY.fullmatch(self.reference)
         return found[1] if found and not self.repo_url and not self.is_local else None
+
+    @property
+    def name_in_repository(self) -> str:
+        return self.reference if self.repo_url else self.reference.partition("/")[2]
 
     @property
     def has_password(self) -> bool:
@@ -115,25 +117,25 @@ class Source:
                 helm = repositories.with_registry_login(module, helm, anonymous.reference, self.username, self.password)
             return helm, anonymous
 
-        helm = repositories.with_repositories(module, helm, [self._entry(module, helm)])
+        entry = self.repository_entry(module, helm)
         if not self.repo_url and _URL.match(self.reference):
-            repositories.list_archive(helm, _PRIVATE_REPOSITORY, "chart", self.reference)
-            return helm, replace(anonymous, reference=f"{_PRIVATE_REPOSITORY}/chart", version=None)
+            helm = repositories.with_listed_chart(module, helm, entry, {"1.0.0": self.reference})
+            return helm, replace(anonymous, reference=repositories.LISTED_CHART, version=None)
+        helm = repositories.with_repositories(module, helm, [{**entry, "name": repositories.PRIVATE_REPOSITORY}])
         repositories.fetch_indexes(helm)
-        name = self.reference if self.repo_url else self.reference.partition("/")[2]
-        return helm, replace(anonymous, reference=f"{_PRIVATE_REPOSITORY}/{name}")
+        return helm, replace(anonymous, reference=f"{repositories.PRIVATE_REPOSITORY}/{self.name_in_repository}")
 
-    def _entry(self, module: Module, helm: Helm) -> Object:
+    def repository_entry(self, module: Module, helm: Helm) -> Object:
+        """Describe the repository and the task's credentials as helm's list does. One that helm knows has a name."""
         entry: Object | None = {"url": self.repo_url or self.reference}
         if not self.is_at_url:
-            name = self.reference.partition("/")[0]
-            entry = self._planned_entry(module) or repositories.stored_entries(helm).get(name)
+            entry = self._planned_entry(module) or repositories.stored_entries(helm).get(self.repository or "")
         if entry is None:
-            raise CoreException(
-                f"chart_ref {self.reference} is neither a path nor a chart in one of helm's repositories"
-            )
+            message = f"chart_ref {self.reference} is not a path, and helm has no repository {self.repository}."
+            if module.check_mode:
+                message += " If an earlier helm_repository task adds it, set check_mode: false on that task."
+            raise CoreException(message)
         settings = {
-            "name": _PRIVATE_REPOSITORY,
             "username": self.username,
             "password": self.password,
             "caFile": self.ca_cert and os.path.abspath(self.ca_cert),
@@ -151,12 +153,17 @@ class Source:
         """Return a source that any helm command can be given, which may mean downloading the chart first."""
         if self.is_local:
             return replace(self, repo_url=None)
+        return Source(self.download(module, helm)) if self._needs_private_files(module) else self
+
+    def _needs_private_files(self, module: Module) -> bool:
         # Some versions of helm prefer a path that exists to the repository that the task names.
         is_shadowed = os.path.exists(self.reference)
-        if not (self.has_password or self.ca_cert or is_shadowed or self._planned_entry(module)):
-            return self
-        helm, source = self.in_private(module, helm)
-        return replace(source, reference=source.pull(module, helm), version=None)
+        is_in_registry = (self.repo_url or "").startswith("oci://")
+        return bool(self.has_password or self.ca_cert or is_shadowed or is_in_registry or self._planned_entry(module))
+
+    def download(self, module: Module, helm: Helm) -> str:
+        helm, source = self.in_private(module, helm) if self._needs_private_files(module) else (helm, self)
+        return source.pull(module, helm)
 
     def pull(self, module: Module, helm: Helm) -> str:
         """Return the path of the chart's archive, which is deleted when the task ends."""
@@ -164,43 +171,3 @@ class Source:
         flags = [*self.location_flags, *joined("--ca-file", self.ca_cert), *self.download_flags]
         helm.run("pull", *operands_last([*flags, f"--destination={directory}"], self.reference))
         return os.path.join(directory, os.listdir(directory)[0])
-
-
-@dataclass(frozen=True)
-class Chart:
-    """The chart that a task deploys."""
-
-    module: Module
-    helm: Helm
-    source: Source
-    # What dry runs are given. In check mode, it may be a copy that has the dependencies.
-    reference: str
-    # Whether helm has to fetch the dependencies as it deploys.
-    fetches_dependencies: bool = False
-
-    @classmethod
-    def at(cls, module: Module, helm: Helm, source: Source) -> Chart:
-        if module.check_mode and source.repository and not repositories.planned_entry(source.repository):
-            _require_repository(helm, source)
-        helm.require(insecure_skip_tls_verify=source.is_insecure)
-        usable = source.for_helm(module, helm)
-        return cls(module, helm, usable, usable.reference)
-
-    @functools.cached_property
-    def content(self) -> ChartContent | None:
-        """Its files, unless they cannot be read. For a chart that is not local this costs a download."""
-        return read_chart(self.reference if self.source.is_local else self.source.pull(self.module, self.helm))
-
-    def show(self) -> Object:
-        """Return the content of Chart.yaml, or fail if there is no such chart."""
-        words = operands_last(self.source.download_flags, self.source.reference)
-        shown = load_all(self.helm.run(*self.source.location_flags, "show", "chart", *words).output, "Chart.yaml")
-        return shown[0] if shown and isinstance(shown[0], dict) else {}
-
-
-def _require_repository(helm: Helm, source: Source) -> None:
-    if source.repository not in repositories.stored_entries(helm):
-        raise CoreException(
-            f"chart_ref {source.reference} is not a path, and helm has no repository {source.repository}. "
-            "If an earlier helm_repository task adds it, set check_mode: false on that task."
-        )

@@ -68,6 +68,7 @@ class Helm:
     def with_environment(self, **variables: str) -> Helm:
         other = copy.copy(self)
         other.environment = {**self.environment, **variables}
+        other.__dict__.pop("settings", None)
         return other
 
     def planned(self, *words: Word) -> Call:
@@ -130,7 +131,7 @@ class Helm:
         if not is_at_least(self.version, minimum):
             raise CoreException(f"Helm version must be >= {minimum}, current version is {self.version}")
 
-    def setting(self, name: str) -> str:
-        """Return one of helm's own settings, such as where it keeps a file."""
-        found = re.search(rf'^{name}="(.*)"$', self.run("env").stdout, re.MULTILINE)
-        return found[1] if found else ""
+    @functools.cached_property
+    def settings(self) -> dict[str, str]:
+        """Helm's own, such as where it keeps its files."""
+        return dict(re.findall(r'^(\w+)="(.*)"$', self.run("env").stdout, re.MULTILINE))

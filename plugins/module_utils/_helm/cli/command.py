@@ -30,9 +30,9 @@ class PlainOptions:
 
 @dataclass(frozen=True)
 class MaskedArgument:
-    """A word that helm gets as `actual`, and that results show as `shown`."""
+    """A word that helm gets as `actual`, and that results show as `shown`. Helm does not get None."""
 
-    actual: str
+    actual: str | None
     shown: str
 
 
@@ -40,7 +40,8 @@ Word = Union[str, MaskedArgument]
 
 
 def actual(words: Iterable[Word]) -> list[str]:
-    return [word if isinstance(word, str) else word.actual for word in words]
+    texts = (word if isinstance(word, str) else word.actual for word in words)
+    return [text for text in texts if text is not None]
 
 
 def shown(words: Iterable[Word]) -> str:

@@ -112,14 +112,11 @@ class ConnectedHelm(Helm):
         return call
 
     def _attempt_with(self, credential: Credential, words: tuple[Word, ...], stdin: str) -> Call:
-        plain = self.environment
+        helm: Helm = self
         # A plugin's certificate cannot be passed on, so helm asks for it again.
         if credential.authorization and not credential.certificate:
-            self.environment = {**plain, "HELM_KUBETOKEN": credential.authorization.removeprefix("Bearer ")}
-        try:
-            return super().attempt(*words, stdin=stdin)
-        finally:
-            self.environment = plain
+            helm = self.with_environment(HELM_KUBETOKEN=credential.authorization.removeprefix("Bearer "))
+        return Helm.attempt(helm, *words, stdin=stdin)
 
 
 def _helm_variables(options: ConnectionOptions, namespace: str | None) -> dict[str, str]:

@@ -46,7 +46,7 @@ def read_plugin(directory: str) -> Plugin | None:
 
 
 def installed_plugins(helm: Helm) -> Iterator[Plugin]:
-    for home in filter(os.path.isdir, helm.setting("HELM_PLUGINS").split(os.pathsep)):
+    for home in filter(os.path.isdir, helm.settings["HELM_PLUGINS"].split(os.pathsep)):
         for entry in sorted(os.listdir(home)):
             if plugin := read_plugin(os.path.join(home, entry)):
                 yield plugin

@@ -10,6 +10,7 @@ import base64
 import os
 import re
 import tempfile
+from dataclasses import astuple
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -22,12 +23,16 @@ from ..._runtime.store import RunStore
 from ..chart.values import encode
 from .binary import Call, Helm
 from .command import mask_urls
+from .memory import Memory
+
+PRIVATE_REPOSITORY = "task"
+LISTED_CHART = f"{PRIVATE_REPOSITORY}/chart"
 
 _NOT_UPDATED = re.compile(r'Unable to get an update from the "([^"]*)" chart repository.*\n.*')
 
 
 def stored_entries(helm: Helm) -> dict[str, Object]:
-    path = helm.setting("HELM_REPOSITORY_CONFIG")
+    path = helm.settings["HELM_REPOSITORY_CONFIG"]
     stored = next(iter(load_file(path)), None) if os.path.isfile(path) else None
     return {str(entry.get("name")): entry for entry in dig(stored, "repositories") or ()}
 
@@ -36,7 +41,7 @@ def store_entry(module: Module, helm: Helm, entry: Object) -> Call:
     """Do what `helm repo add` does, where that would need a password among its arguments."""
     listed = write_private(module.tmpdir, _as_file([entry]), ".yaml")
     call = fetch_indexes(helm.with_environment(HELM_REPOSITORY_CONFIG=listed))
-    path = helm.setting("HELM_REPOSITORY_CONFIG")
+    path = helm.settings["HELM_REPOSITORY_CONFIG"]
     try:
         os.makedirs(os.path.dirname(path), exist_ok=True)
         with locked(path):
@@ -59,15 +64,26 @@ def planned_entry(name: str) -> Object | None:
 
 def update_cache(module: Module, helm: Helm, needed: str | None) -> None:
     """Run `helm repo update`. Only the repository that the task needs must answer."""
-    call = helm.attempt("repo", "update")
+    call = _update_once(Memory.of(module), helm)
     failures = {found[1]: mask_urls(" ".join(found[0].split())) for found in _NOT_UPDATED.finditer(call.stdout)}
     if needed in failures:
         raise CoreException(failures[needed], **call.fields)
     for failure in failures.values():
         module.warn(failure)
-    # In check mode, an earlier task may not have added its repository.
-    if not failures and not (module.check_mode and "no repositories found" in call.stderr):
+    # The chart may need no repository, and in check mode an earlier task has not added its own.
+    if not failures and "no repositories found" not in call.stderr:
         helm.checked(call)
+
+
+def _update_once(memory: Memory, helm: Helm) -> Call:
+    places = sorted(item for item in os.environ.items() if item[0].startswith(("HELM_", "XDG_", "HOME")))
+    key = ["helm repo update", memory.series, helm.path, places]
+    with memory.store.locked(key):
+        if known := memory.store.get(key):
+            return Call(*known)
+        call = helm.attempt("repo", "update")
+        memory.store.put(key, astuple(call))
+        return call
 
 
 def fetch_indexes(helm: Helm) -> Call:
@@ -86,11 +102,13 @@ def with_repositories(module: Module, helm: Helm, entries: list[Object]) -> Helm
     return helm.with_environment(HELM_REPOSITORY_CONFIG=listed, HELM_REPOSITORY_CACHE=directory)
 
 
-def list_archive(helm: Helm, repository: str, chart: str, url: str) -> None:
-    """Make up the index of a repository from `with_repositories`, so that helm finds an archive's URL by a name."""
-    listed = {"apiVersion": "v2", "name": chart, "version": "1.0.0", "urls": [url]}
-    index = {"apiVersion": "v1", "entries": {chart: [listed]}}
-    Path(helm.environment["HELM_REPOSITORY_CACHE"], f"{repository}-index.yaml").write_bytes(encode(index))
+def with_listed_chart(module: Module, helm: Helm, entry: Object, urls: dict[str, str]) -> Helm:
+    """Return a helm that finds LISTED_CHART at these URLs, by version, with the entry's credentials and no index."""
+    helm = with_repositories(module, helm, [{**entry, "name": PRIVATE_REPOSITORY}])
+    listed = [{"apiVersion": "v2", "name": "chart", "version": version, "urls": [url]} for version, url in urls.items()]
+    index = encode({"apiVersion": "v1", "entries": {"chart": listed}})
+    Path(helm.environment["HELM_REPOSITORY_CACHE"], f"{PRIVATE_REPOSITORY}-index.yaml").write_bytes(index)
+    return helm
 
 
 def with_registry_login(module: Module, helm: Helm, reference: str, username: str, password: str) -> Helm:

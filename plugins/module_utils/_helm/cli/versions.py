@@ -19,6 +19,7 @@ MINIMUM_VERSIONS = {
     "repo add --password-stdin": "3.8.0",
     "upgrade --dependency-update": "3.8.0",
     "post_renderer_args": "3.9.0",
+    "patches": "3.9.0",
     "--set-json": "3.10.0",
     "plain_http": "3.13.0",
     "--labels": "3.13.0",

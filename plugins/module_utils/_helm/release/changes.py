@@ -68,28 +68,30 @@ class _Comparison:
         return f"These values have changed: {listed(map('.'.join, paths))}." if paths else None
 
     def of_post_renderer(self) -> str | None:
-        if self._recorded and self._recorded.post_renderer != self._deployment.record.post_renderer:
+        if self._recorded is None or self._recorded.post_renderer == self._deployment.post_renderer_digest:
+            return None
+        if self._options.post_renderer:
             return "The post-renderer, its arguments or its inputs have changed."
-        return None
+        return "The patches have changed." if self._options.patches else "The patches or the post-renderer are gone."
 
     def of_chart(self) -> str | None:
         recorded = self._recorded
         if not (recorded and self._chart_is_recorded):
             return self._of_stored_chart()
+        if self._is_same_archive:
+            return self._of_stored_chart() if self._drops_old_defaults else None
         if recorded.chart != self._deployment.record.chart:
             return self._of_stored_chart() or "A subchart has changed."
         # Helm reads an unquoted `1234e56` as a number. Quoting it is an edit that the digest does not show.
         content = self._deployment.chart.content
         is_as_written = content and self._stored.metadata.get("appVersion", "").encode() in content.files["Chart.yaml"]
-        if not is_as_written or (recorded.has_old_defaults and not self._options.reuses_defaults):
-            return self._of_stored_chart()
-        return None
+        return None if is_as_written and not self._drops_old_defaults else self._of_stored_chart()
 
     def of_output(self) -> str | None:
         if self._recorded and self._subcharts_are_known and self._other_inputs_are_known:
             return None
         deployment, name = self._deployment, self._stored.name
-        has_known_inputs = self._subcharts_are_known and not self._options.post_renderer
+        has_known_inputs = self._subcharts_are_known and not (self._options.post_renderer or self._options.patches)
         planned = deployment.rendered
         if planned is None and has_known_inputs:
             return None
@@ -132,7 +134,7 @@ class _Comparison:
         deployment = self._deployment
         if (again := deployment.rendered_again(self._later_helm())) is not None:
             yield again
-        has_post_renderer = self._options.post_renderer is not None
+        has_post_renderer = bool(self._options.post_renderer or self._options.patches)
         if not self._subcharts_are_known or (has_post_renderer and not self._recorded):
             return
         if without_lookup := deployment.new_dry_run(with_lookup=False).release:
@@ -165,7 +167,16 @@ class _Comparison:
     def _chart_is_recorded(self) -> bool:
         if self._recorded is None or self._recorded.chart in (NONE, PUBLISHED):
             return False
-        return self._deployment.record.chart != NONE
+        return self._is_same_archive or self._deployment.record.chart != NONE
+
+    @functools.cached_property
+    def _is_same_archive(self) -> bool:
+        archive = self._recorded.archive if self._recorded else NONE
+        return archive != NONE and self._deployment.chart.is_archive(archive)
+
+    @property
+    def _drops_old_defaults(self) -> bool:
+        return bool(self._recorded and self._recorded.has_old_defaults) and not self._options.reuses_defaults
 
     @functools.cached_property
     def _subcharts_are_known(self) -> bool:

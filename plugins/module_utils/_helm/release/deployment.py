@@ -11,12 +11,13 @@ from ..._runtime.data import Object, deep_merge, dig, same
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Module
 from ..chart import values
-from ..chart.source import Chart
+from ..chart.located import Chart
 from ..cli.binary import Helm
-from ..cli.command import Word, joined, operands_last, spaced, switch
+from ..cli.command import MaskedArgument, Word, joined, operands_last, shown, spaced, switch
 from . import secrets
 from .options import ReleaseOptions
-from .record import NONE, Record, chart_digest, post_renderer_digest
+from .patcher import Patcher
+from .record import NONE, Record, chart_digest, patches_digest, post_renderer_digest, short
 from .stored import Release, from_dry_run, parse_json
 
 
@@ -26,6 +27,8 @@ class DryRun:
 
     release: Release | None = None
     error: str = ""
+    # Why the task's patches do not fit the chart, if that is the cause.
+    refusal: str = ""
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Deployment:
     helm: Helm
     options: ReleaseOptions
     chart: Chart
+    patcher: Patcher | None
     # The newest revision.
     stored: Release | None
     # The revision whose objects and values an upgrade starts from.
@@ -45,8 +49,10 @@ class Deployment:
         """Return the words of the real deploy, or fail if this helm cannot do what the task asks."""
         self._validate()
         flags = [*self._deploy_value_flags, *self._apply_flags(), *self._render_flags(), *self._record_flags()]
-        source = self.chart.source
-        return [*source.location_flags, *self._verb, *operands_last(flags, self.options.release_name, source.reference)]
+        *words, path = operands_last(flags, self.options.release_name, self.chart.path)
+        # Helm gets the downloaded archive, and the result shows where that came from.
+        location = [MaskedArgument(None, shown([flag])) for flag in self.chart.source.location_flags]
+        return [*location, *self._verb, *words, MaskedArgument(str(path), shown([self.chart.source.reference]))]
 
     @functools.cached_property
     def dry_run(self) -> DryRun:
@@ -61,14 +67,13 @@ class Deployment:
     def template(self, with_server: bool, as_upgrade: bool, helm: Helm | None = None) -> str | None:
         """Render revision 1 with `helm template`, which skips the checks of a dry run. Return None if that fails."""
         flags = [
-            *self.chart.source.location_flags,
             *self._render_flags(),
             *self.effective_value_flags,
             *switch("--dry-run=server" if self.helm.supports("--dry-run=server") else "--validate", with_server),
             *switch("--is-upgrade", as_upgrade),
             *switch("--skip-schema-validation", self.helm.supports("skip_schema_validation")),
         ]
-        words = operands_last(flags, self.options.release_name, self.chart.reference)
+        words = operands_last(flags, self.options.release_name, self.chart.path)
         call = (helm or self.helm).attempt("template", *words)
         return None if call.rc else call.output
 
@@ -93,12 +98,18 @@ class Deployment:
 
     @functools.cached_property
     def record(self) -> Record:
-        content, post_renderer = self.chart.content, self.options.post_renderer
         return Record(
-            chart=chart_digest(content) if content else NONE,
-            post_renderer=post_renderer_digest(self.helm, post_renderer, self.new_dry_run) if post_renderer else NONE,
+            chart=short(chart_digest(self.chart.content)) if self.chart.content else NONE,
+            post_renderer=self.post_renderer_digest,
+            archive=short(self.chart.archive_digest),
             has_old_defaults=self.options.reuses_defaults and self.base is not None and not self.installs,
         )
+
+    @functools.cached_property
+    def post_renderer_digest(self) -> str:
+        if self.options.post_renderer:
+            return short(post_renderer_digest(self.helm, self.options.post_renderer, self.new_dry_run))
+        return short(patches_digest(self.options.patches)) if self.options.patches else NONE
 
     @functools.cached_property
     def task_values(self) -> Object | None:
@@ -210,15 +221,16 @@ class Deployment:
         return ["install", "--replace"] if self.installs else ["upgrade", "-i"]
 
     def _run_dry(self, value_flags: list[str], helm: Helm, with_lookup: bool = True) -> DryRun:
-        flags = [*self.chart.source.location_flags, "--output=json", *self._render_flags(), *value_flags]
-        words = operands_last(flags, self.options.release_name, self.chart.reference)
+        flags = ["--output=json", *self._render_flags(), *value_flags]
+        words = operands_last(flags, self.options.release_name, self.chart.path)
         # Fetching the server's schemas would take over half of the time, and the real deploy checks them anyway.
         mode = ["--dry-run=server" if with_lookup else "--dry-run=client", "--disable-openapi-validation"]
         call = helm.attempt(*self._verb, *mode, *words)
         if call.rc and not self.helm.supports("--dry-run=server"):
             call = helm.attempt(*self._verb, "--dry-run", *words)
         if call.rc:
-            return DryRun(error=call.error)
+            refusal = self.patcher.refusal if self.patcher else ""
+            return DryRun(error=refusal or call.error, refusal=refusal)
         return DryRun(from_dry_run(self.helm.parsed(call, parse_json)))
 
     def _render_flags(self) -> list[str]:
@@ -227,6 +239,7 @@ class Deployment:
         return [
             *self.chart.source.download_flags,
             *(options.post_renderer.flags if options.post_renderer else ()),
+            *(self.patcher.flags if self.patcher else ()),
             *switch("--take-ownership", options.take_ownership),
             *switch("--skip-schema-validation", options.skip_schema_validation),
             *switch("--dependency-update", self.chart.fetches_dependencies),

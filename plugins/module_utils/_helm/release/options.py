@@ -15,6 +15,7 @@ from ..chart.source import Source
 from ..chart.values import Values
 from ..cli.command import expand, refuse_empty
 from ..cli.durations import seconds_in
+from .patches import Patch
 
 DEFAULT_TIMEOUT = "5m"
 
@@ -63,6 +64,7 @@ class ReleaseOptions:
     reset_then_reuse_values: bool
     skip_schema_validation: bool
     post_renderer: PostRenderer | None
+    patches: tuple[Patch, ...]
     upgrade: Literal["auto", "always", "never"]
     create_namespace: bool
     skip_crds: bool
@@ -78,6 +80,7 @@ class ReleaseOptions:
     wait_for_jobs: bool
     timeout: str | None
     atomic: bool
+    test: bool
     cleanup_on_fail: bool
     drift: Literal["ignore", "warn", "correct"]
     ignore_fields: tuple[FieldPath, ...]
@@ -94,19 +97,25 @@ class ReleaseOptions:
             raise CoreException("upgrade_crds applies the chart's CRDs, so it cannot be used with skip_crds")
         if params["dependency_update"] and params["dependency_build"]:
             raise CoreException("dependency_build keeps to Chart.lock, so it cannot be used with dependency_update")
+        if params["patches"] and params["post_renderer"]:
+            raise CoreException("Helm runs only one post-renderer, so patches cannot be used with post_renderer")
         if params["recover_pending_after"] is not None:
             seconds_in(params["recover_pending_after"], "recover_pending_after")
         reuse = {name: params[name] for name in ("replace", "reset_values", "reuse_values", "reset_then_reuse_values")}
+        # Tests against pods that are still starting would fail.
+        waits = params["wait"] or params["test"]
         decided = {
             "source": Source.of(params),
             "dependencies": next((verb for verb in ("update", "build") if params[f"dependency_{verb}"]), None),
             "values": Values.of(params),
             "post_renderer": PostRenderer.of(params),
+            "patches": tuple(map(Patch.of, params["patches"] or ())),
+            "wait": waits,
             "ignore_fields": ignored_paths(params["ignore_fields"]),
             "ignored": tuple(_ignored_reuse_options(**reuse)),
-            "wait_for_jobs": params["wait_for_jobs"] and params["wait"],
+            "wait_for_jobs": params["wait_for_jobs"] and waits,
         }
-        if params["wait"] and params["wait_timeout"]:
+        if waits and params["wait_timeout"]:
             decided["timeout"] = params["wait_timeout"]
         if params["replace"]:
             decided.update(reuse_values=None, reset_then_reuse_values=False)

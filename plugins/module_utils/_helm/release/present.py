@@ -13,8 +13,9 @@ from ..._runtime.data import Object
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Module, Result
 from ..chart.dependencies import with_dependencies
-from ..chart.source import Chart
+from ..chart.located import Chart
 from ..cli.binary import Call
+from ..cli.command import operands_first, spaced
 from ..cli.connection import ConnectedHelm
 from ..cli.repositories import update_cache
 from . import secrets
@@ -25,6 +26,7 @@ from .live.drift import Drift, ReleaseObjects
 from .live.failed_wait import explained_wait
 from .manifests import differences
 from .options import DEFAULT_TIMEOUT, ReleaseOptions
+from .patcher import Patcher, patching
 from .plan import Sides, diff_fields, planned_writes
 from .results import task_result
 from .stored import History, Release, read_history, read_release, uses_server_side_apply
@@ -36,12 +38,14 @@ def deploy(module: Module, helm: ConnectedHelm, options: ReleaseOptions) -> Resu
         take_ownership=options.take_ownership,
         skip_schema_validation=options.skip_schema_validation,
         post_renderer_args=options.post_renderer and options.post_renderer.arguments,
+        patches=options.patches,
     )
     if options.update_repo_cache:
         update_cache(module, helm, options.source.repository)
     task = _Task(module, helm, options)
     try:
-        return task.run()
+        with patching(helm, options.patches, options.release_namespace) as patcher:
+            return task.run(patcher)
     except CoreException as error:
         task.complete(error)
         raise
@@ -67,7 +71,7 @@ class _Task:
         self._old_texts = set(secrets.texts_in(secrets.sensitive_part(self._stored, options.values.sensitive)))
         self._new_texts = set(secrets.texts_in(options.values.sensitive))
 
-    def run(self) -> Result:
+    def run(self, patcher: Patcher | None) -> Result:
         options, stored = self._options, self._stored
         if options.upgrade == "never" and stored and self._is_installed(stored):
             if stored.status != "deployed":
@@ -75,11 +79,12 @@ class _Task:
             return self._without_deploy()
         for warning in options.ignored:
             self._warn(warning)
-        chart = Chart.at(self._module, self._helm, options.source)
+        self._helm.require(insecure_skip_tls_verify=options.source.is_insecure)
+        chart = Chart(self._module, self._helm, options.source)
         if options.dependencies:
             chart = with_dependencies(chart, options.dependencies)
         self._recover()
-        deployment = self._deployment(chart)
+        deployment = self._deployment(chart, patcher)
         if options.upgrade_crds:
             self._upgrade_crds(deployment)
         reason = self._reason_to_deploy(deployment)
@@ -125,7 +130,7 @@ class _Task:
         self._fields["recovered_revision"] = stored.revision
         self._stored = replace(stored, status="failed")
 
-    def _deployment(self, chart: Chart) -> Deployment:
+    def _deployment(self, chart: Chart, patcher: Patcher | None) -> Deployment:
         options, stored = self._options, self._stored
         base = stored if stored and stored.status != "uninstalled" else None
         if base and base.status != "deployed" and (revision := self._history.last_deployed):
@@ -135,7 +140,8 @@ class _Task:
             options = replace(options, force_conflicts=True)
         # `install --replace` refuses a name that is in use.
         installs = options.replace and not (stored and stored.status == "deployed")
-        deployment = Deployment(self._module, self._helm, options, chart, stored, base, installs)
+        helm = patcher.helm if patcher else self._helm
+        deployment = Deployment(self._module, helm, options, chart, patcher, stored, base, installs)
         if not (stored and stored.status == "failed" and self._history.is_unfinished_install):
             return deployment
         install = replace(deployment, installs=True)
@@ -176,11 +182,14 @@ class _Task:
             self._correct_drift(self._stored)
         else:
             self._report_drift(self._stored)
+        self._test(self._stored)
         return self._result(self._helm.planned(*self._options.source.location_flags), self._stored)
 
     def _deploy(self, deployment: Deployment, reason: str) -> Result:
         stored = self._stored
         words = deployment.command()
+        if deployment.patcher and deployment.dry_run.refusal:
+            raise CoreException(deployment.dry_run.refusal)
         if self._module.check_mode and deployment.dry_run.error:
             # A chart that does not exist fails the task. Any other error may be mended by the tasks before this one.
             deployment.chart.show()
@@ -207,7 +216,28 @@ class _Task:
         if stored and self._options.drift == "correct":
             # Helm 3 patches a custom object only where the chart changed, so an upgrade can leave drift behind.
             self._correct_drift(release)
+        self._test(release)
         return self._result(call, release)
+
+    def _test(self, release: Release | None) -> None:
+        """Run the tests until they have passed on the deployed revision, so that a retry cannot hide a failure."""
+        if not (self._options.test and release and release.status == "deployed"):
+            return
+        if all(phase == "Succeeded" for phase in release.tests.values()):
+            return
+        if not self._reasons:
+            self._reasons.append("The release's tests have not passed yet.")
+        if self._module.check_mode:
+            return
+        try:
+            with explained_wait(self._module, self._helm, release.name):
+                self._helm.run("test", *operands_first(spaced("--timeout", self._options.timeout), release.name))
+        except CoreException as error:
+            tested = read_release(self._helm, release.name) or release
+            self._module.result_secrets |= secrets.secret_values(tested.rendered)
+            ended = [f"{test} is {phase}" for test, phase in tested.tests.items() if phase not in ("", "Succeeded")]
+            message = f"The release {release.name} is deployed, but its tests did not pass"
+            raise CoreException(f"{message}: {listed(ended) or 'none could run'}.\n{error}", **error.fields) from None
 
     def _run(self, deployment: Deployment) -> tuple[Call, Release | None]:
         name = self._options.release_name
@@ -215,7 +245,7 @@ class _Task:
         explained = explained_wait(self._module, self._helm, name, undone_after)
         try:
             with explained if self._options.waits else contextlib.nullcontext():
-                call = self._helm.run(*deployment.command())
+                call = deployment.helm.run(*deployment.command())
         except CoreException:
             # Helm's error may quote a Secret that no stored revision has.
             self._module.result_secrets |= secrets.secret_values(deployment.rendered or "")

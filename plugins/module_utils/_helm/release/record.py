@@ -22,17 +22,21 @@ from ..chart.content import ChartContent
 from ..cli.binary import Helm
 from ..cli.plugins import installed_plugins
 from .options import PostRenderer
+from .patches import Patch
 from .stored import Release, read_release
 
 LABEL = "kubernetes.core/inputs"
-# In place of a digest: the chart could not be read, or there was no post-renderer.
+# In place of a digest: the chart could not be read or was no archive, or there was no post-renderer.
 NONE = "none"
 # Format v1 has no digest for a chart that helm downloaded.
 PUBLISHED = "published"
 
-_VALUE = re.compile(r"(?P<format>v[12])\.(?P<revision>\d+)\.(?P<chart>\w+)\.(?P<post_renderer>\w+)(?P<old>\.old)?")
+_VALUE = re.compile(
+    r"(?P<format>v[12])\.(?P<revision>\d+)\.(?P<chart>\w+)\.(?P<post_renderer>\w+)(\.(?P<archive>\w+)(?P<old>\.old)?)?"
+)
 _IN_DESCRIPTION = re.compile(rf"\({re.escape(LABEL)}=(\S+)\)")
-# A label's value has at most 63 characters.
+# A label's value has at most 63 characters. Format v1 has longer digests, which begin the same.
+_SHORT = 15
 _DIGEST_LENGTH = 24
 # They hold the time at which `helm dependency update` wrote them.
 LOCK_FILES = ("Chart.lock", "requirements.lock")
@@ -43,12 +47,20 @@ _SKIPPED_DIRECTORIES = (".git", "__pycache__")
 @dataclass(frozen=True)
 class Record:
     chart: str
+    # Of the post-renderer, or of the task's patches.
     post_renderer: str
+    # The start of the SHA-256 by which a repository's index lists the chart's archive.
+    archive: str = NONE
     # Whether `reuse_values` kept the default values of an earlier chart.
     has_old_defaults: bool = False
 
     def label(self, revision: int) -> str:
-        return f"{LABEL}=v2.{revision}.{self.chart}.{self.post_renderer}{'.old' if self.has_old_defaults else ''}"
+        parts = ["v2", str(revision), self.chart, self.post_renderer, self.archive]
+        return f"{LABEL}={'.'.join(parts)}{'.old' if self.has_old_defaults else ''}"
+
+
+def short(digest: str | None) -> str:
+    return digest[:_SHORT] if digest else NONE
 
 
 def read_record(helm: Helm, release: Release) -> Record | None:
@@ -59,7 +71,8 @@ def read_record(helm: Helm, release: Release) -> Record | None:
         # Helm copies labels into later revisions, whoever makes those.
         if found and int(found["revision"]) in (release.revision, release.rolled_back_to):
             is_published = found["format"] == "v1" and found["chart"] == NONE
-            return Record(PUBLISHED if is_published else found["chart"], found["post_renderer"], bool(found["old"]))
+            chart = PUBLISHED if is_published else short(found["chart"])
+            return Record(chart, short(found["post_renderer"]), short(found["archive"]), bool(found["old"]))
     origin = release.rolled_back_to
     earlier = read_release(helm, release.name, origin) if origin and origin < release.revision else None
     return read_record(helm, earlier) if earlier else None
@@ -111,6 +124,10 @@ def post_renderer_digest(helm: Helm, post_renderer: PostRenderer, run_it: Callab
         return files_digest(files, post_renderer.arguments)
     except OSError as error:
         raise CoreException(f"Could not read the post-renderer or its inputs: {error}") from error
+
+
+def patches_digest(patches: Iterable[Patch]) -> str:
+    return _digest([[patch.target, patch.edit] for patch in patches])
 
 
 def _program_path(helm: Helm, name: str) -> str | None:

@@ -87,6 +87,9 @@ _RELEASE_TEMPLATE = """
 "schema":"{{printf "%x" .Chart.Schema}}",
 "manifest":{{template "v" .Manifest}},
 "hooks":[0{{range .Hooks}},[0,{{template "v" .Path}},{{template "v" .Manifest}}]{{end}}],
+"tests":[0{{range $hook := .Hooks}}{{range .Events}}{{if eq (print .) "test"}}
+,[0,{{template "v" (print $hook.Kind " " $hook.Name)}},{{template "v" (print $hook.LastRun.Phase)}}]
+{{end}}{{end}}{{end}}],
 "templates":{{template "files" .Chart.Templates}},
 "files":{{template "files" .Chart.Files}}
 }{{end}}
@@ -110,6 +113,8 @@ class Release:
     defaults: Object
     manifest: str
     hooks: str
+    # The phase in which each test's last run on this revision ended. It is empty if there was none.
+    tests: dict[str, str]
     # The chart's templates, schema and other files, by path. Helm stores nothing of its subcharts.
     files: dict[str, str]
 
@@ -172,6 +177,7 @@ def read_release(helm: Helm, name: str, revision: int | None = None) -> Release 
         defaults=stored["defaults"],
         manifest=stored["manifest"],
         hooks=_as_manifest(stored["hooks"]),
+        tests=dict(stored["tests"]),
         files=_with_schema(dict(stored["templates"] + stored["files"]), stored["schema"]),
     )
 
@@ -239,6 +245,7 @@ def from_dry_run(printed: Object) -> Release:
         description="",
         notes=printed["info"].get("notes", ""),
         labels={},
+        tests={},
         metadata=chart_metadata(chart["metadata"]),
         values=printed.get("config") or {},
         defaults=chart.get("values") or {},

@@ -16,6 +16,14 @@ def patched(patch: Object, live: Object) -> Object:
     return result
 
 
+def patched_document(patch: Object, document: Object) -> Object:
+    """Like `patched`, for a patch that names no kind. Raise MissingKey for a list item that cannot be identified."""
+    patch = {"apiVersion": document.get("apiVersion"), "kind": document["kind"], **patch}
+    strategy = merging_only(strategy_for(document))
+    result: Object = merged_value(patch, patch, without_rivals(patch, document), strategy, document["kind"])
+    return result
+
+
 def would_fold_items(patch: Object, live: Object) -> bool:
     """Tell whether the server would merge items of a list into one because they share a key, as 53/TCP and 53/UDP."""
     try:
@@ -36,13 +44,13 @@ def without_rivals(patch: Object, live: Object) -> Object:
 
 
 def _can_merge_here(patch: Object) -> bool:
-    return not (is_custom(str(patch.get("apiVersion"))) or _has_directives(patch))
+    return not (is_custom(str(patch.get("apiVersion"))) or has_directives(patch))
 
 
-def _has_directives(value: Any) -> bool:
+def has_directives(value: Any) -> bool:
     if isinstance(value, dict):
-        return any(str(key).startswith("$") or _has_directives(inner) for key, inner in value.items())
-    return isinstance(value, list) and any(map(_has_directives, value))
+        return any(str(key).startswith("$") or has_directives(inner) for key, inner in value.items())
+    return isinstance(value, list) and any(map(has_directives, value))
 
 
 def _shares_keys(patch: Any, live: Any, strategy: Strategy) -> bool:
