@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 from collections.abc import Iterator, Mapping
 from types import ModuleType
 from typing import Any, ClassVar
 
 from ansible import constants
+from ansible.module_utils import basic
 from ansible.module_utils.compat.version import LooseVersion
 from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.action import ActionBase
@@ -70,6 +72,16 @@ class ModuleAction(ActionBase):
         super().__init_subclass__()
         preload(cls.libraries)
         remove_on_signals()
+        # ansible-lint takes the action's file for the module, and checks a task's arguments by calling its `main`.
+        if file := sys.modules.get(cls.__module__):
+            vars(file).setdefault("main", cls._check_arguments_for_lint)
+
+    @classmethod
+    def _check_arguments_for_lint(cls) -> None:
+        """Never run the module. Only the linter knows whether the task names ours, or one that redirects here."""
+        named = str(sys._getframe(1).f_locals.get("module_name"))
+        if named.rpartition(".")[2] == cls.module.__name__.rpartition(".")[2]:
+            basic.AnsibleModule(cls.module.SPEC.options, supports_check_mode=True, **cls.module.SPEC.constraints)
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)

@@ -177,8 +177,8 @@ def test_the_result_is_that_of_the_worker(worker, other, name):
 
 
 def test_no_task_of_the_other_runs_was_in_the_worker(other):
-    # The module `kubeconfig` and `debug` give no reason, and the loop gives two.
-    assert len(re.findall("because .*(?:fast_path is off|Mitogen|not local)", other.output)) == len(NAMES) - 1
+    # `debug` gives no reason, and the loop gives two.
+    assert len(re.findall("because .*(?:fast_path is off|Mitogen|not local)", other.output)) == len(NAMES)
 
 
 def test_only_unusual_arguments_leave_the_worker(worker):

@@ -1,0 +1,8 @@
+from ..modules import kubeconfig
+from ..plugin_utils._action import ModuleAction
+
+
+class ActionModule(ModuleAction):
+    module = kubeconfig
+    libraries = ("pyyaml",)
+    file_options = {}
