@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -37,7 +38,7 @@ class SecretOutput:
         if task.diff and result.get("changed") and result.get("diff"):
             if not (Display().verbosity or task.until or task.failed_when):
                 return result  # Ansible prints the diff alone.
-            Display().display(CallbackBase()._get_diff(result["diff"]))
+            Display().display(CallbackBase()._get_diff(copy.deepcopy(result["diff"])))  # It edits the diff.
         if _HIDING_DROPS_WARNINGS:
             for warning in result.get("warnings", ()):
                 Display().warning(warning)

@@ -123,6 +123,7 @@ class TestVerboseOutput:
     def test_the_diff_is_shown_and_the_value_registered(self, results, stage, path):
         assert any(line.startswith("+") and f"{path}-write" in line for line in stage.play.output.splitlines())
         assert results[f"{path} write"]["result"]["data"] == {"key": encoded(value(path, "write"))}
+        assert results[f"{path} write"]["diff"]["after"]["data"] == {"key": "********"}
 
     @pytest.mark.parametrize("path", PATHS)
     def test_no_log_false_shows_the_value(self, results, stage, path):
