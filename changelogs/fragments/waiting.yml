@@ -20,10 +20,11 @@ breaking_changes:
     one object.
 minor_changes:
   - A task on the controller that waits for more than ten seconds prints the cause on standard error whenever it changes,
-    without ``-v``. Drains, copies and ``k8s_run`` do so too.
+    without ``-v``. Helm, drains, copies and ``k8s_run`` do so too.
   - The message of a failed wait names every object that is not ready, up to ten, counts the new pods of a rollout, names
     the container that holds up a pod, and gives the ``kubectl logs`` command for it.
   - The modules that wait for workloads have ``wait_log_lines``, which puts the last lines of that log in the message.
+  - helm, helm_rollback - a hook that fails is explained like a failed wait, with or without ``wait``.
   - k8s_run - add ``follow``, which prints the log as it is written.
   - A warning of the API server about a write ends with the name of its object.
   - k8s lookup - accept ``name``, ``label_selectors`` and ``field_selectors``, as ``k8s_info`` spells them. They were

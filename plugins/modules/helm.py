@@ -27,6 +27,7 @@ extends_documentation_fragment:
   - kubernetes.core.helm_common_options
   - kubernetes.core.helm_chart_options
   - kubernetes.core.k8s_diff_options
+  - kubernetes.core.wait_log_options
   - kubernetes.core.attributes
   - kubernetes.core.attributes.helm_group
   - kubernetes.core.remote_src_options

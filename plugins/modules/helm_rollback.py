@@ -18,6 +18,7 @@ requirements:
 extends_documentation_fragment:
   - kubernetes.core.helm_common_options
   - kubernetes.core.k8s_diff_options
+  - kubernetes.core.wait_log_options
   - kubernetes.core.attributes
   - kubernetes.core.attributes.helm_group
 attributes:
@@ -124,9 +125,9 @@ stderr:
   type: str
 """
 
-import contextlib
 from dataclasses import dataclass, replace
 
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import WAIT_LOG_OPTION, log_lines_of
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import Call, Helm
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command import (
     PlainOptions,
@@ -168,6 +169,7 @@ SPEC = Spec(
         **CONNECTION_OPTIONS,
         **RELEASE_OPTIONS,
         **DIFF_OPTIONS,
+        **WAIT_LOG_OPTION,
         "to_revision": {"type": "int"},
         "wait": {"type": "bool", "default": False},
         "wait_for_jobs": {"type": "bool", "default": False},
@@ -197,7 +199,7 @@ class RollbackOptions(PlainOptions):
 
 
 def run(module: Module) -> Result:
-    options = RollbackOptions.of(module.params)
+    options, log_lines = RollbackOptions.of(module.params), log_lines_of(module.params)
     refuse_empty("release_name", options.release_name)
     refuse_empty("release_namespace", options.release_namespace)
     if options.to_revision is not None and options.to_revision < 1:
@@ -218,7 +220,7 @@ def run(module: Module) -> Result:
     call, after = helm.planned(*words), current
     if not module.check_mode:
         try:
-            with explained_wait(module, helm, current.name) if options.wait else contextlib.nullcontext():
+            with explained_wait(module, helm, current.name, hooks_only=not options.wait, log_lines=log_lines):
                 call = helm.run(*words)
         except CoreException as error:
             module.result_secrets |= secret_values(current.rendered, target.rendered)

@@ -110,7 +110,7 @@ class Run:
             if not (document.observed and document.observed.verdict.ready)
         ]
         if self._options.state == "absent":
-            return survey.describe_remaining(self._api, refs, survey.MOST_NAMED - 1)
+            return survey.first_lines(survey.remaining_among(self._api, refs), survey.MOST_NAMED - 1)
         return self._options.write.wait.others_unready(self._api, refs)
 
     @functools.cached_property

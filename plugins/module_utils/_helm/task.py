@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from .._cluster.waiting.wait import WAIT_LOG_OPTION
 from .._objects.diff import DIFF_OPTIONS
 from .._runtime.masking.credentials import (
     connection_secrets,
@@ -43,6 +44,7 @@ SPEC = Spec(
         **SOURCE_OPTIONS,
         **VALUES_OPTIONS,
         **DIFF_OPTIONS,
+        **WAIT_LOG_OPTION,
         "remote_src": {"type": "bool"},
         "release_state": {"type": "str", "default": "present", "choices": ["present", "absent"], "aliases": ["state"]},
         "upgrade": {"type": "str", "default": "auto", "choices": ["auto", "always", "never"]},

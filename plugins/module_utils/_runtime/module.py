@@ -142,7 +142,9 @@ class MaskingModule(AnsibleModule):
             self.params = params
 
 
-def outcome(run: Callable[[Any], Result], module: Module, show: Show | None, credentials: Collection[str]) -> Result:
+def outcome(
+    run: Callable[[Any], Result], module: Module, show: Show | None = None, credentials: Collection[str] = ()
+) -> Result:
     """Run a module's function and return the result, with credentials not yet masked. A failure has `failed`."""
     try:
         with reporting(show, lambda text: scrub(text, {*credentials, *findable(tuple(module.result_secrets))})):

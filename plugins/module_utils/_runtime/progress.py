@@ -67,12 +67,14 @@ _reporters: list[_Reporter] = []
 @contextlib.contextmanager
 def reporting(show: Show | None, mask: Callable[[str], str]) -> Iterator[None]:
     """Report on the task that runs in the block. `show` is None where nobody can see it."""
-    _reporters[:] = [_Reporter(show, mask)] if show else []
+    if show is None:
+        yield
+        return
+    _reporters.append(_Reporter(show, mask))
     try:
         yield
     finally:
-        while _reporters:
-            _reporters.pop().ended.set()
+        _reporters.pop().ended.set()
 
 
 @contextlib.contextmanager

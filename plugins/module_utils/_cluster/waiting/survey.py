@@ -39,10 +39,15 @@ def describe_unready(api: Api, objects: Iterable[Unready], log_lines: int, most:
     return lines + _rest(len(found) - most)
 
 
-def describe_remaining(api: Api, refs: Iterable[Ref], most: int = MOST_NAMED) -> list[str]:
-    """Name those that are being deleted, and are still there."""
-    leaving = [(ref, live) for ref, live in _existing(api, refs) if live["metadata"].get("deletionTimestamp")]
-    return [f"{ref} still exists{why_not_gone([live])}" for ref, live in leaving[:most]] + _rest(len(leaving) - most)
+def remaining_among(api: Api, refs: Iterable[Ref]) -> Iterator[str]:
+    for ref, live in _existing(api, refs):
+        if live["metadata"].get("deletionTimestamp"):
+            yield f"{ref} still exists{why_not_gone([live])}"
+
+
+def first_lines(lines: Iterable[str], most: int = MOST_NAMED) -> list[str]:
+    found = list(lines)
+    return found[:most] + _rest(len(found) - most)
 
 
 def _rest(count: int) -> list[str]:

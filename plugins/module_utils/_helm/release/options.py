@@ -6,6 +6,7 @@ import os
 from dataclasses import dataclass, fields
 from typing import Literal
 
+from ..._cluster.waiting.wait import log_lines_of
 from ..._objects.fieldpath import FieldPath
 from ..._objects.merging.ignore_fields import ignored_paths
 from ..._runtime.errors import CoreException
@@ -78,6 +79,7 @@ class ReleaseOptions:
     history_max: int | None
     wait: bool
     wait_for_jobs: bool
+    wait_log_lines: int
     timeout: str | None
     atomic: bool
     test: bool
@@ -113,6 +115,7 @@ class ReleaseOptions:
             "wait": waits,
             "ignore_fields": ignored_paths(params["ignore_fields"]),
             "ignored": tuple(_ignored_reuse_options(**reuse)),
+            "wait_log_lines": log_lines_of(params),
             "wait_for_jobs": params["wait_for_jobs"] and waits,
         }
         if waits and params["wait_timeout"]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import os
 from collections.abc import Iterator
@@ -230,7 +229,8 @@ class _Task:
         if self._module.check_mode:
             return
         try:
-            with explained_wait(self._module, self._helm, release.name):
+            log_lines = self._options.wait_log_lines
+            with explained_wait(self._module, self._helm, release.name, hooks_only=True, log_lines=log_lines):
                 self._helm.run("test", *operands_first(spaced("--timeout", self._options.timeout), release.name))
         except CoreException as error:
             tested = read_release(self._helm, release.name) or release
@@ -242,9 +242,16 @@ class _Task:
     def _run(self, deployment: Deployment) -> tuple[Call, Release | None]:
         name = self._options.release_name
         undone_after = (self._options.timeout or DEFAULT_TIMEOUT) if deployment.is_atomic else None
-        explained = explained_wait(self._module, self._helm, name, undone_after)
+        explained = explained_wait(
+            self._module,
+            self._helm,
+            name,
+            undone_after,
+            hooks_only=not self._options.waits,
+            log_lines=self._options.wait_log_lines,
+        )
         try:
-            with explained if self._options.waits else contextlib.nullcontext():
+            with explained:
                 call = deployment.helm.run(*deployment.command())
         except CoreException:
             # Helm's error may quote a Secret that no stored revision has.

@@ -120,7 +120,7 @@ class ReleaseObjects:
         for change in restored:
             if change.ref.resource.kind != "Job" or self._options.wait_for_jobs:
                 timed_out = f"{change.ref} was restored, but did not become ready in time"
-                wait = Wait(max(deadline - time.monotonic(), 0))
+                wait = Wait(max(deadline - time.monotonic(), 0), log_lines=self._options.wait_log_lines)
                 wait.until_ready(self._api, change.ref, timed_out, written=change.after)
 
     def _target(self, document: Object) -> ChartObject:
