@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ansible.constants import DEFAULT_STDOUT_CALLBACK
 from ansible.module_utils.compat.version import LooseVersion
 from ansible.plugins.callback import CallbackBase
 from ansible.release import __version__ as core_version
@@ -35,9 +36,8 @@ class SecretOutput:
         task = self._task
         if not result.pop(HOLDS_SECRETS, False) or task.no_log:
             return result
-        if task.diff and result.get("changed") and result.get("diff"):
-            if not (Display().verbosity or task.until or task.failed_when):
-                return result  # Ansible prints the diff alone.
+        # Hiding the result hides its diff from the callback. One that prints JSON has no room for other text.
+        if task.diff and result.get("changed") and result.get("diff") and "json" not in DEFAULT_STDOUT_CALLBACK:
             Display().display(CallbackBase()._get_diff(copy.deepcopy(result["diff"])))  # It edits the diff.
         if _HIDING_DROPS_WARNINGS:
             for warning in result.get("warnings", ()):

@@ -88,18 +88,21 @@ class TestInstalledFromAnArchive(Installed):
         assert not [name for name in names if "__pycache__" in name]
 
 
-def test_ansible_runner(play, kube, ns, cluster, environment, tmp_path):
+@pytest.mark.parametrize("verbosity", ["--quiet", "-vvv"])
+def test_ansible_runner(play, kube, ns, cluster, environment, tmp_path, verbosity):
     config = yaml.safe_load(cluster.kubeconfig.read_text())
     hidden = task("k8s", definition=secret("s", a="marked-value"), namespace=ns, kubeconfig="{{ config }}")
-    tasks = [*main_job(ns, kubeconfig="{{ config }}"), hidden | {"no_log": True}]
+    tasks = [*main_job(ns, kubeconfig="{{ config }}"), hidden | {"register": "made"}]
     (tmp_path / "project").mkdir()
     shutil.move(play.write({"tasks": tasks, "vars": {"config": config}}), tmp_path / "project")
-    run(["ansible-runner", "run", tmp_path, "--playbook=playbook.yml", "-vvv", "--cmdline=--diff"], environment)
+    run(["ansible-runner", "run", tmp_path, "--playbook=playbook.yml", verbosity, "--cmdline=--diff"], environment)
     texts = [path.read_text() for path in tmp_path.glob("artifacts/*/job_events/*.json")]
     finished = sorted(
         (event for event in map(json.loads, texts) if event["event"] == "runner_on_ok"), key=lambda e: e["counter"]
     )
-    assert [event["event_data"]["res"].get("changed") for event in finished] == [True, False, None]
+    assert [event["event_data"]["res"].get("changed") for event in finished[:2]] == [True, False]
+    assert "censored" in finished[2]["event_data"]["res"]
+    assert "********" in next(tmp_path.glob("artifacts/*/stdout")).read_text()
     assert kube.get("secret", "s")
     for mark in (config["users"][0]["user"]["client-key-data"][:100], "marked-value", "bWFya2VkLXZhbHVl"):
         assert not [text for text in texts if mark in text]
