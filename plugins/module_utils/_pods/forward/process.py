@@ -43,7 +43,7 @@ def start_detached(serve: Callable[[Report], None], module: Module) -> Result:
                     serve(report)
                     return {}
 
-                if failure := outcome(run, module):
+                if failure := outcome(run, module, None, ()):
                     report(failure)
     finally:
         # The cleanup of the task's process is not ours to repeat.
