@@ -10,7 +10,11 @@ from devel import cluster as clusters
 
 from . import report
 from .bench import Bench
-from .workloads import WORKLOADS
+from .releases import releases
+from .workloads import WORKLOADS as _OTHERS
+
+# The last of the others leaves 300 CRDs behind, which would slow helm down.
+WORKLOADS = {"releases": releases, **_OTHERS}
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ action_groups:
     - helm_info
     - helm_plugin
     - helm_plugin_info
+    - helm_releases
     - helm_repository
     - helm_rollback
   k8s:

@@ -78,6 +78,7 @@ def tasks(ns, node):
         "kubeconfig": task("kubeconfig", path="made.kubeconfig", users=[{"name": "u", "user": {"token": "t0ken"}}]),
         "helm installs": task("helm", chart_ref="./chart", values={"a": 1}, **release) | DIFF,
         "helm fails": task("helm", chart_ref="./none", **release) | FAILS,
+        "helm_releases": task("helm_releases", releases=[{**release, "chart_ref": "./chart"}]) | DIFF,
         "helm_info": task("helm_info", **release),
         "helm_rollback": task("helm_rollback", to_revision=1, **release),
         "helm_template": task("helm_template", chart_ref="./chart"),

@@ -41,10 +41,10 @@ def release_status(box, name):
 
 
 class Jobs:
-    """A release that waits and a copy that stalls, on each path."""
+    """Releases that wait and a copy that stalls, on each path."""
 
-    def __init__(self, box, cluster, label):
-        self.box, self.cluster, self.label = box, cluster, label
+    def __init__(self, box, cluster, label, several=False):
+        self.box, self.cluster, self.label, self.several = box, cluster, label, several
         shell(box.kube, "/bin/rm -f /go")
         for path in PATHS:
             self.destination(path).mkdir()
@@ -61,6 +61,10 @@ class Jobs:
             "helm": task("helm", name="{{ target }}", chart_ref="./chart", wait=True, **common),
             "copy": task("k8s_cp", pod="p", state="from_pod", remote_path="/d", local_path="{{ target }}", **common),
         }
+        if self.several:
+            releases = [{"name": "{{ target }}-a"}, {"name": "{{ target }}-b"}]
+            defaults = {"chart_ref": "./chart", "wait": True, **common}
+            jobs["several"] = task("helm_releases", releases=releases, defaults=defaults)
         hosts = {
             f"{job}-{path}": {"job": job, "target": self.name(path), "kubernetes_core_fast_path": path == "worker"}
             for job in jobs
@@ -72,21 +76,27 @@ class Jobs:
         playbook = self.box.play.write({"hosts": "all", "strategy": "free", "tasks": steps})
         # Ansible ignores SIGINT if it inherits that, as it does where the tests run in the background.
         restore_sigint = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-        return self.box.play.start(playbook, "-i", "hosts.json", start_new_session=True, preexec_fn=restore_sigint)
+        return self.box.play.start(
+            playbook, "-i", "hosts.json", "--forks=6", start_new_session=True, preexec_fn=restore_sigint
+        )
 
     def await_stalled(self):
         for path in PATHS:
-            eventually(lambda path=path: self.box.kube.get("pod", self.name(path)))
             eventually(lambda path=path: list(self.destination(path).glob(".staged-*/**/first")))
-            assert self.release_status(path) == "pending-install"
+            for name in self.releases(path):
+                eventually(lambda name=name: self.box.kube.get("pod", name))
+            assert self.release_statuses(path) == {"pending-install"}
 
     def let_finish(self):
         shell(self.box.kube, ": >/go")
-        for path in PATHS:
-            self.box.kube("patch", "pod", self.name(path), "--subresource=status", "--type=merge", "-p", FINISHED)
+        for name in (name for path in PATHS for name in self.releases(path)):
+            self.box.kube("patch", "pod", name, "--subresource=status", "--type=merge", "-p", FINISHED)
 
-    def release_status(self, path):
-        return release_status(self.box, self.name(path))
+    def releases(self, path):
+        return [self.name(path) + suffix for suffix in (("", "-a", "-b") if self.several else ("",))]
+
+    def release_statuses(self, path):
+        return {release_status(self.box, name) for name in self.releases(path)}
 
     def copied(self, path):
         return sorted(str(file.relative_to(self.destination(path))) for file in self.destination(path).rglob("*"))
@@ -121,7 +131,7 @@ def timed_out(box, cluster):
 
 @pytest.fixture(scope="module", params=["ctrl-c", "sigterm"])
 def interrupted(request, box, cluster):
-    jobs = Jobs(box, cluster, request.param)
+    jobs = Jobs(box, cluster, request.param, several=True)
     with jobs.start() as playbook:
         try:
             jobs.await_stalled()
@@ -138,8 +148,8 @@ def test_a_timeout_fails_every_task(timed_out):
 
 @pytest.mark.parametrize("path", PATHS)
 def test_after_a_timeout_helm_finishes_the_release(timed_out, path):
-    eventually(lambda: timed_out.release_status(path) != "pending-install")
-    assert timed_out.release_status(path) == "deployed"
+    eventually(lambda: "pending-install" not in timed_out.release_statuses(path))
+    assert timed_out.release_statuses(path) == {"deployed"}
 
 
 @pytest.mark.parametrize("path", PATHS)
@@ -153,8 +163,8 @@ def test_after_a_timeout_key_files_go_with_the_module(timed_out):
 
 @pytest.mark.parametrize("path", PATHS)
 def test_after_a_signal_the_release_is_failed_and_not_pending(interrupted, path):
-    eventually(lambda: interrupted.release_status(path) != "pending-install", 20)
-    assert interrupted.release_status(path) == "failed"
+    eventually(lambda: "pending-install" not in interrupted.release_statuses(path), 20)
+    assert interrupted.release_statuses(path) == {"failed"}
 
 
 @pytest.mark.parametrize("path", PATHS)

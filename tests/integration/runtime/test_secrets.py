@@ -72,6 +72,7 @@ def other_tasks(ns, login):
     release = {"name": "r", "namespace": ns, **login}
     return {
         "helm": {**release, "chart_ref": "./chart"},
+        "helm_releases": {"releases": [{**release, "chart_ref": "./chart"}]},
         "helm_info": release,
         "helm_rollback": {**release, "to_revision": 1},
         "helm_plugin": {"plugin_name": "none", "state": "absent", **login},

@@ -9,6 +9,11 @@ from ..._runtime.module import COLLECTION, Module, Result
 from .secrets import declare_secrets, secret_values, shown_values
 from .stored import Release
 
+VALUES_DEPRECATION = (
+    "The 'status.values' return value is deprecated and will be removed in version 8.0.0. "
+    "Use 'status.release_values' instead."
+)
+
 
 def task_result(module: Module, reason: str, call: Result, release: Release | None, sensitive: Object) -> Result:
     """Return the result of the helm module, which is changed if there is a reason."""
@@ -28,10 +33,5 @@ def task_result(module: Module, reason: str, call: Result, release: Release | No
 
 def status_of(module: Module, release: Release) -> Object:
     """Return the `status` of a task's result, with the deprecated key `values`."""
-    module.deprecate(
-        "The 'status.values' return value is deprecated and will be removed in version 8.0.0. "
-        "Use 'status.release_values' instead.",
-        version="8.0.0",
-        collection_name=COLLECTION,
-    )
+    module.deprecate(VALUES_DEPRECATION, version="8.0.0", collection_name=COLLECTION)
     return {**release.summary, "values": release.values}
