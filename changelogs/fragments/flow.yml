@@ -23,6 +23,8 @@ minor_changes:
   - k8s - add ``restart_on_config_change``, which restarts a workload when a ConfigMap or Secret of the same task that
     its pods read has changed.
   - k8s - in check mode, the key ``unchecked`` says why the server could not judge a document.
+  - k8s - unchanged documents are handled in parallel with every way to write, including server-side apply. Many objects
+    of one kind are read with one list.
   - k8s_service - the namespace may come from the definition.
 bugfixes:
   - k8s - check mode and ``preflight`` no longer refuse or hide what an earlier document of the task allows, such as a

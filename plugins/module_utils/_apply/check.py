@@ -84,10 +84,10 @@ class Check:
         if created := self._created.get(ref.sub(None)):
             document.unchecked = "an earlier document would create it"
             return self._noted(self._from_manifest(ref, body, created))
-        # The server would drop a field that only the new schema has, and the diff would miss it.
-        trial = replace(api, field_validation="Strict") if ref.resource.group_kind in self._redefined else api
         try:
-            change = upsert(trial, ref, body, self._options.write, lambda api, ref: live or api.get(ref))
+            change = upsert(
+                self.trial_api(api, ref), ref, body, self._options.write, lambda api, ref: live or api.get(ref)
+            )
         except ApiError as error:
             if error.lacks_namespace:
                 self._check_without_namespace(api, ref, body, error)
@@ -103,6 +103,10 @@ class Check:
         if change and ref.resource.group_kind == "Service":
             self._claim_addresses(change, body)
         return self._noted(change) if change else None
+
+    def trial_api(self, api: Api, ref: Ref) -> Api:
+        """The server would drop a field that only the new schema has, and the diff would miss it."""
+        return replace(api, field_validation="Strict") if ref.resource.group_kind in self._redefined else api
 
     def _defined_versions(self, definition: Object) -> list[Resource] | None:
         group = str(definition.get("apiVersion")).rpartition("/")[0]

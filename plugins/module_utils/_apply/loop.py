@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import collections
-import contextlib
 import functools
 import itertools
 import threading
@@ -19,13 +18,14 @@ from .._runtime.errors import CoreException
 from .options import TaskOptions
 from .plan import Batch
 from .reconcile import Reconciler
+from .rehearsal import Listings, Rehearsal
 from .restarts import Restarts
 from .results import Document
 
-# Reading ahead starts after this many unchanged objects in a row, so that an installation sends no request in vain.
-_FEWEST_READ_AHEAD = 8
-_MOST_READ_AHEAD = 64
-_READING_CONNECTIONS = 4
+# A few documents are not worth further connections.
+_FEWEST_REHEARSED = 8
+_MOST_REHEARSED = 256
+_REHEARSING_CONNECTIONS = 4
 
 Step = Callable[[Document], None]
 
@@ -47,7 +47,7 @@ class Run:
         self._api = api
         self._options = options
         self.reconciler = Reconciler(api, options, writing_api, restarts)
-        self._unchanged_in_a_row = 0
+        self._last_was_untouched = False
 
     def execute(self, batches: Sequence[Batch], before_batch: Callable[[list[Object]], None] | None = None) -> None:
         for batch in batches:
@@ -69,28 +69,33 @@ class Run:
         if self._options.concurrency > 1:
             self._attempt_all(pending, self.reconciler.write)
             return
+        listings = Listings(pending)
+        rehearsals: dict[Document, Rehearsal] = {}
         while pending:
-            for document, live in self._read_ahead(pending):
-                self._attempt(pending.popleft(), functools.partial(self.reconciler.write, live=live))
-                self._unchanged_in_a_row = self._unchanged_in_a_row + 1 if document.is_untouched else 0
-                # A write may change other objects too, so they are read again.
-                if not document.is_untouched:
-                    break
+            # An installation changes every object, and so sends no request in vain.
+            if self._last_was_untouched and pending[0] not in rehearsals and len(pending) >= _FEWEST_REHEARSED:
+                rehearsals = self._rehearse(itertools.islice(pending, _MOST_REHEARSED), listings)
+            document = pending.popleft()
+            self._attempt(document, functools.partial(self.reconciler.write, rehearsal=rehearsals.get(document)))
+            self._last_was_untouched = document.is_untouched
+            # A write may change other objects too, so what was learnt about them no longer holds.
+            if not self._last_was_untouched:
+                rehearsals.clear()
+                listings.forget()
 
-    def _read_ahead(self, pending: collections.deque[Document]) -> list[tuple[Document, Object | None]]:
-        """Return the next documents, each with its object if that has been read."""
-        if self._unchanged_in_a_row < _FEWEST_READ_AHEAD or not self.reconciler.may_only_read:
-            return [(pending[0], None)]
-        count = min(self._unchanged_in_a_row, _MOST_READ_AHEAD)
-        found: dict[Document, Object | None] = dict.fromkeys(itertools.islice(pending, count))
+    def _rehearse(self, documents: Iterable[Document], listings: Listings) -> dict[Document, Rehearsal]:
+        """Go ahead in parallel, up to the first document that needs a real write. Until then, order cannot matter."""
+        rehearsals = {}
+        needs_write = threading.Event()
 
-        def read(document: Document) -> None:
-            found[document] = self.reconciler.read(document)
+        def rehearse(document: Document) -> None:
+            if not needs_write.is_set():
+                rehearsals[document] = self.reconciler.rehearse(document, listings)
+                if not rehearsals[document].unchanged:
+                    needs_write.set()
 
-        # A document that cannot be read fails in its own turn, after those before it have been written.
-        with contextlib.suppress(CoreException):
-            _for_each(found, read, _READING_CONNECTIONS)
-        return list(found.items())
+        _for_each(documents, rehearse, _REHEARSING_CONNECTIONS)
+        return rehearsals
 
     def _wait(self, document: Document) -> None:
         wait = self._options.wait_for(document.changes[-1].ref.resource) if document.changes else None

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import replace
 
 from .._cluster.client.api import Api
+from .._cluster.client.change import Change
 from .._cluster.client.discovery import KindNotFound, Resource
 from .._cluster.client.errors import ResourceTimeout
+from .._cluster.client.ref import Ref
 from .._cluster.waiting.wait import Wait, WaitFailed
 from .._objects.documents import origin_of
 from .._objects.groups import group_of
 from .._objects.hashes import with_hashed_name
 from .._objects.hidden_fields import hide_fields
 from .._objects.ordering import CRD, built_in_kind
-from .._runtime.data import Object, dig
+from .._runtime.data import Object, dig, same
 from .._runtime.errors import CoreException
 from . import deletion
 from .check import Check
 from .new_kinds import NewKinds
 from .options import TaskOptions
+from .rehearsal import Listings, Rehearsal, differs
 from .restarts import Restarts
 from .results import Document, entry_of
 from .upsert import upsert
@@ -34,23 +38,26 @@ class Reconciler:
         self.new_kinds = NewKinds(api, options.write.wait)
         self.check = Check(options)
 
-    @property
-    def may_only_read(self) -> bool:
-        """Only a client-side apply leaves an unchanged object at one read, of the object that its document names."""
-        options = self._options
-        is_client_side_apply = options.state == "present" and options.write.apply and not options.write.server_side
-        return is_client_side_apply and not (options.append_hash or options.target.labels)
+    def rehearse(self, document: Document, listings: Listings) -> Rehearsal:
+        """Read the object, and try its write in a dry run. What fails here fails again in the document's turn."""
+        options, definition, rehearsal = self._options, document.definition, Rehearsal()
+        if options.subresource or options.target.labels or not document.name:
+            return rehearsal
+        api = replace(self._api, warn=rehearsal.warnings.append)
+        with contextlib.suppress(CoreException):
+            resource = api.discovery.find_now(definition.get("kind"), definition.get("apiVersion"))
+            ref, body = self._addressed(api, resource, document)
+            live = rehearsal.live = listings.get(api, ref, document)
+            # Whether a workload restarts depends on the documents before it.
+            if not live or differs(body, live) or (self._restarts and self._restarts.tracks(ref)):
+                return rehearsal
+            trial = self.check.trial_api(replace(api, dry_run=True), ref)
+            change = upsert(trial, ref, body, options.write, lambda api, ref: live)
+            if change and same(change.before, change.after):
+                rehearsal.unchanged = replace(change, after=change.before)
+        return rehearsal
 
-    def read(self, document: Document) -> Object | None:
-        """Read the object before its turn, unless its kind is new to the task: an earlier document may define it."""
-        api, definition = self._api_for(document), document.definition
-        resource = api.discovery.already_found(definition.get("kind"), definition.get("apiVersion"))
-        if resource is None or not document.name:
-            return None
-        return api.get(api.ref(resource, document.namespace, document.name))
-
-    def write(self, document: Document, live: Object | None = None) -> None:
-        """`live` is the object, if it has been read already."""
+    def write(self, document: Document, rehearsal: Rehearsal | None = None) -> None:
         api, options, definition = self._api_for(document), self._options, document.definition
         deleting = options.state == "absent"
         if options.validate is not None:
@@ -75,7 +82,7 @@ class Reconciler:
             selection = options.target.for_document(self._body(resource, definition)).locate(api, resource)
             deletion.delete(api, selection, document, options)
         else:
-            self._create_or_update(api, document, resource, live)
+            self._create_or_update(api, document, resource, rehearsal or Rehearsal())
 
     def wait(self, document: Document, wait: Wait) -> None:
         api = replace(self._waiting_api, warn=document.warnings.append)
@@ -124,14 +131,22 @@ class Reconciler:
         body = {**definition, "kind": resource.kind, "apiVersion": resource.api_version, "metadata": metadata}
         return with_hashed_name(body) if self._options.append_hash else body
 
-    def _create_or_update(self, api: Api, document: Document, resource: Resource, live: Object | None) -> None:
-        options, body = self._options, self._body(resource, document.definition)
-        ref = api.ref(resource, document.namespace, body["metadata"].get("name")).sub(options.subresource)
+    def _addressed(self, api: Api, resource: Resource, document: Document) -> tuple[Ref, Object]:
+        body = self._body(resource, document.definition)
+        ref = api.ref(resource, document.namespace, body["metadata"].get("name")).sub(self._options.subresource)
         if ref.namespace and not document.namespace:
             body["metadata"]["namespace"] = ref.namespace
+        return ref, body
+
+    def _create_or_update(self, api: Api, document: Document, resource: Resource, rehearsal: Rehearsal) -> None:
+        options, live = self._options, rehearsal.live
+        ref, body = self._addressed(api, resource, document)
         if self._restarts:
             body = self._restarts.stamped(ref, body)
-        if api.dry_run:
+        document.warnings += rehearsal.warnings
+        if rehearsal.unchanged:
+            change: Change | None = rehearsal.unchanged
+        elif api.dry_run:
             change = self.check.write(api, document, ref, body, live)
         else:
             try:

@@ -96,6 +96,9 @@ class Restarts:
             patched = self._set_baseline(workload.ref, _text(workload.baseline))
             self.baselines[key] = Change(workload.ref, "update", workload.live, patched)
 
+    def tracks(self, ref: Ref) -> bool:
+        return _key(ref) in self._workloads
+
     def stamped(self, ref: Ref, body: Object) -> Object:
         """Return a document with the annotations, if it is a workload's."""
         workload = self._workloads.get(_key(ref))

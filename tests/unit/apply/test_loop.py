@@ -1,5 +1,6 @@
 """Which requests a task sends, in which order, and where it stops."""
 
+import random
 import threading
 
 import pytest
@@ -36,12 +37,31 @@ def test_an_installation_reads_each_object_once(installed):
     assert installed.log == [f"{method} c{number}" for number in range(COUNT) for method in ("GET", "POST")]
 
 
-def test_an_unchanged_document_costs_one_request(installed):
+def test_many_unchanged_documents_cost_one_list_of_bounded_length(installed):
     assert not installed.task(*documents(), apply=True)["changed"]
-    assert sorted(installed.log) == sorted(f"GET c{number}" for number in range(COUNT))
+    assert installed.log == ["GET c0", "GET configmaps"]
+    assert installed.requests[-1].query == {"limit": 2 * COUNT}
 
 
-@pytest.mark.parametrize(("params", "first", "width"), [({}, 8, 4), ({"concurrency": 8}, 0, 8)])
+def test_a_user_who_may_not_list_reads_each_object(installed):
+    installed.refusals["GET configmaps"] = refusal(403)
+    assert changed(installed.task(*documents(), apply=True)) == []
+    assert sorted(installed.log) == sorted(["GET configmaps", *(f"GET c{number}" for number in range(COUNT))])
+
+
+def test_secrets_are_never_listed():
+    server, secrets = MemoryServer(), [{**document, "kind": "Secret"} for document in documents()]
+    server.task(*secrets, apply=True)
+    server.task(*secrets, apply=True)
+    assert sorted(server.log) == sorted(f"GET c{number}" for number in range(COUNT))
+
+
+def test_the_list_is_not_sent_again_after_a_write(installed):
+    installed.task(*documents(c5=EDIT, c15=EDIT), apply=True)
+    assert installed.log.count("GET configmaps") == 1
+
+
+@pytest.mark.parametrize(("params", "first", "width"), [({}, 1, 4), ({"concurrency": 8}, 0, 8)])
 def test_requests_are_side_by_side(installed, params, first, width):
     barrier, send = threading.Barrier(width, timeout=10), installed.send
 
@@ -51,12 +71,55 @@ def test_requests_are_side_by_side(installed, params, first, width):
         return send(request, *rest)
 
     installed.send = send_together
-    assert changed(installed.task(*documents(), apply=True, **params)) == []
+    assert changed(installed.task(*documents()[:20], apply=True, **params)) == []
 
 
 def test_writes_keep_their_order(installed):
     installed.task(*documents(c20=EDIT, c21=EDIT, c35=EDIT), apply=True)
     assert installed.writes == ["PATCH c20", "PATCH c21", "PATCH c35"]
+
+
+def real_writes(server):
+    return [one.path[-1] for one in server.requests if one.method != "GET" and not one.query.get("dryRun")]
+
+
+def test_a_dry_run_that_changes_nothing_takes_the_place_of_the_write(installed):
+    installed.task(*documents())
+    assert sorted(installed.writes) == sorted(f"PATCH c{number}" for number in range(COUNT))
+    assert real_writes(installed) == ["c0"]
+
+
+def test_a_dry_run_that_changes_something_is_followed_by_the_write(installed):
+    assert changed(installed.task(*documents(c20={"new": "key"}))) == [20]
+    assert installed.get("c20")["data"]["new"] == "key"
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_rehearsing_ahead_has_the_outcome_of_one_task_for_each_document(seed):
+    chance = random.Random(seed)
+    params = chance.choice([{}, {"apply": True}, {"force": True}, {"state": "patched"}])
+    versions = [None] * chance.choice([3, 30]) + [EDIT, {"new": "key"}]
+    given = [config_map(f"c{chance.randrange(25)}", chance.choice(versions)) for _ in range(COUNT)]
+    unreadable = f"GET (configmaps|c{chance.randrange(50)})"
+    refused = chance.choice([unreadable, f"(PATCH|PUT|POST) c{chance.randrange(50)}"])
+    together, in_turn = MemoryServer(), MemoryServer()
+    for server in (together, in_turn):
+        server.task(*documents()[:23], apply=True)
+        server.refusals[refused] = refusal(403)
+
+    result, expected = together.task(*given, **params), []
+    for document in given:
+        expected.append(in_turn.task(document, **params))
+        if expected[-1].get("failed"):
+            break
+
+    def state(server):
+        return {key: (one["data"], one["metadata"]["resourceVersion"]) for key, one in server.objects.items()}
+
+    assert state(together) == state(in_turn)
+    assert result.get("failed") == expected[-1].get("failed")
+    if not result.get("failed"):
+        assert [entry["changed"] for entry in entries(result)] == [entry["changed"] for entry in expected]
 
 
 def test_objects_are_read_again_after_a_write(installed):
@@ -77,7 +140,7 @@ def test_a_deleted_object_is_created_again(installed):
 
 
 def test_an_unreadable_object_fails_after_the_earlier_writes(installed):
-    installed.refusals["GET c25"] = refusal(403)
+    installed.refusals["GET (c25|configmaps)"] = refusal(403)
     assert installed.task(*documents(c20=EDIT, c30=EDIT), apply=True)["failed"]
     assert installed.writes == ["PATCH c20"]
 

@@ -45,6 +45,8 @@ class Api:
     default_namespace: str | None = None
     deadline: float = math.inf
     field_validation: str | None = None
+    # Objects that a list has just returned. Reading one of them sends no request.
+    listed: Mapping[Ref, Object] | None = None
 
     @classmethod
     def of(cls, module: Module, *more_options: Params) -> Api:
@@ -115,6 +117,8 @@ class Api:
     def read(self, ref: Ref, accept: str = JSON) -> Object:
         if ref.lacks_namespace:  # The server would answer so, without the advice.
             raise ApiError(404, "Not Found", ref.namespace_advice)
+        if self.listed and ref in self.listed:
+            return self.listed[ref]
         return self.call(Request("GET", ref.object_path(), accept=accept))
 
     def get(self, ref: Ref, accept: str = JSON) -> Object | None:
@@ -140,6 +144,9 @@ class Api:
 
     def items(self, ref: Ref, accept: str = JSON) -> list[Object]:
         return self.snapshot(ref, accept)[0]
+
+    def first_items(self, ref: Ref, limit: int) -> list[Object]:
+        return _typed_items(self.call(Request("GET", ref.collection_path(), {"limit": limit})), ref.resource)
 
     def snapshot(self, ref: Ref, accept: str = JSON, page_size: int | None = _PAGE_SIZE) -> tuple[list[Object], str]:
         """Return the members of a collection, and the resource version from which to watch it."""
