@@ -21,6 +21,7 @@ import yaml
 from devel import programs, ssh
 
 from .bench import Bench, Row
+from .bundle import write_bundle
 from .latency import delayed
 
 Object = dict[str, Any]
@@ -151,6 +152,23 @@ def documents(bench: Bench) -> Iterator[Row]:
     yield Row("The 500 documents, 30 ms away, `concurrency: 8`", side_by_side, reference)
 
 
+def bundle(bench: Bench) -> Iterator[Row]:
+    count = write_bundle(bench.directory / "bundle")
+    apply = "kubectl apply --server-side --field-manager=bench"
+    install = f"{apply} -f bundle/setup; kubectl wait --for=condition=Established crd --all; {apply} -f bundle"
+    bench.measure(bench.shell(install))
+    time.sleep(15)  # The server is still publishing the new schemas.
+    wrong = f"result.result.results | length != {count}"
+    options = {"apply": True, "server_side_apply": {"field_manager": "bench"}}
+    ours = bench.ours([task("k8s", wrong, src="bundle", recursive=True, **options)])
+    kubectl = bench.shell(f"{apply} --recursive -f bundle")
+    bench.measure(kubectl)
+    fast, peer = bench.race(ours, kubectl)
+    title = f"An unchanged bundle of {count} objects and 5 MB, server-side"
+    yield Row(title, fast, None, peer, "`kubectl apply --server-side`")
+    bench.measure(bench.shell("kubectl delete -f bundle; kubectl delete -f bundle/setup"))
+
+
 def waits(bench: Bench) -> Iterator[Row]:
     pods = [pod(f"awaited-{number}") for number in range(3)]
     unready = "not result.result.status.containerStatuses[0].ready"
@@ -269,5 +287,5 @@ def crds(bench: Bench) -> Iterator[Row]:
 
 WORKLOADS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     workload.__name__: workload
-    for workload in (tasks, cloud, remote, ordinary, documents, waits, hosts, copies, helm, listing, crds)
+    for workload in (tasks, cloud, remote, ordinary, documents, bundle, waits, hosts, copies, helm, listing, crds)
 }
