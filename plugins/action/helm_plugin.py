@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from ..modules import helm_plugin
 from ..plugin_utils._action import ModuleAction
 

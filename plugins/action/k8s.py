@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from ..modules import k8s
 from ..plugin_utils._action import EMPTY_NAME_OR_DOCUMENTS, ModuleAction
 from ..plugin_utils._file_options import manifest_source

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from ..modules import k8s_rollback
 from ..plugin_utils._action import ModuleAction
 

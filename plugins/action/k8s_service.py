@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from ..modules import k8s_service
 from ..plugin_utils._action import ModuleAction
 from ..plugin_utils._file_options import KUBECONFIG, manifest_source

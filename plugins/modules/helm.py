@@ -17,8 +17,6 @@ description:
     and as the same user as helm.
   - Each install or upgrade records digests of the chart and of the post-renderer in the release's label
     C(kubernetes.core/inputs). With a helm older than 3.13.0, they are in the revision's description.
-author:
-  - kubernetes.core contributors (!UNKNOWN)
 requirements:
   - helm >= 3.0.0
   - PyYAML
@@ -28,15 +26,12 @@ extends_documentation_fragment:
   - kubernetes.core.helm_chart_options
   - kubernetes.core.k8s_diff_options
   - kubernetes.core.wait_log_options
-  - kubernetes.core.attributes
-  - kubernetes.core.attributes.helm_group
   - kubernetes.core.remote_src_options
+  - kubernetes.core.attributes.helm_group
 attributes:
   check_mode:
-    support: full
     details: The task runs helm's dry run. O(update_repo_cache) still updates helm's local cache.
   diff_mode:
-    support: full
     details: The values of Secrets, and O(sensitive_values), are masked.
 options:
   release_name:

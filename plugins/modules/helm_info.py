@@ -11,21 +11,12 @@ description:
   - If the result holds a value of one of the release's Secrets, or one of its C(sensitive_values), Ansible's output
     does not show it. The registered result is complete.
   - Without O(release_name), it lists the releases of one namespace or of the whole cluster.
-author:
-  - kubernetes.core contributors (!UNKNOWN)
 requirements:
   - helm >= 3.0.0
   - PyYAML
 extends_documentation_fragment:
   - kubernetes.core.helm_common_options
-  - kubernetes.core.attributes
   - kubernetes.core.attributes.helm_group
-attributes:
-  check_mode:
-    support: full
-    details: This module changes nothing, so it runs as usual.
-  diff_mode:
-    support: none
 options:
   release_name:
     description:

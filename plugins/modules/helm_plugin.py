@@ -7,14 +7,11 @@ DOCUMENTATION = r"""
 module: helm_plugin
 short_description: Install, update or remove a Helm plugin
 description: Installs, updates or uninstalls a helm plugin on the host that runs the task.
-author:
-  - kubernetes.core contributors (!UNKNOWN)
 requirements:
   - helm >= 3.0.0
   - PyYAML
 extends_documentation_fragment:
   - kubernetes.core.helm_common_options
-  - kubernetes.core.attributes
   - kubernetes.core.attributes.helm_group
 attributes:
   check_mode:
@@ -22,8 +19,6 @@ attributes:
     details:
       - A plugin that comes from an archive cannot be identified without installing it, so the task reports a change for
         it.
-  diff_mode:
-    support: none
 options:
   state:
     description:

@@ -7,21 +7,12 @@ DOCUMENTATION = r"""
 module: helm_plugin_info
 short_description: List Helm's plugins
 description: Returns the helm plugins that are installed on the host that runs the task.
-author:
-  - kubernetes.core contributors (!UNKNOWN)
 requirements:
   - helm >= 3.0.0
   - PyYAML
 extends_documentation_fragment:
   - kubernetes.core.helm_common_options
-  - kubernetes.core.attributes
   - kubernetes.core.attributes.helm_group
-attributes:
-  check_mode:
-    support: full
-    details: This module changes nothing, so it runs as usual.
-  diff_mode:
-    support: none
 options:
   plugin_name:
     description: The name of the one plugin to return. By default, all plugins are returned.

@@ -10,8 +10,6 @@ description:
   - Downloads a chart into a directory, as an archive or unpacked. A failed download leaves the directory as it was.
   - If the directory already has exactly the version in O(chart_version), nothing is downloaded. Otherwise, the task is
     changed if the download differs from what the directory has.
-author:
-  - kubernetes.core contributors (!UNKNOWN)
 requirements:
   - helm >= 3.0.0
   - PyYAML
@@ -23,8 +21,6 @@ attributes:
     details:
       - Nothing is downloaded, so the task reports a change unless the directory has exactly the version in
         O(chart_version).
-  diff_mode:
-    support: none
 options:
   binary_path:
     description: The path of the helm program. By default, helm is looked for on E(PATH).

@@ -10,18 +10,13 @@ description:
   - Runs C(helm registry login) or C(helm registry logout) on the host that runs the task.
   - The task is changed if the registry's entry in helm's configuration has changed. If a credential store keeps the
     password, the module cannot see that entry, and the task is always changed.
-author:
-  - kubernetes.core contributors (!UNKNOWN)
 requirements:
   - helm >= 3.8.0
 extends_documentation_fragment:
   - kubernetes.core.attributes
 attributes:
   check_mode:
-    support: full
     details: The registry is not contacted, so the password is not verified.
-  diff_mode:
-    support: none
 options:
   binary_path:
     description: The path of the helm program. By default, helm is looked for on E(PATH).

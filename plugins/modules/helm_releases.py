@@ -13,17 +13,10 @@ description:
   - If a release fails, those that need it are skipped, the others finish, and the task fails with a line for each.
   - A cycle, an unknown need, a repeated release or a mistyped option fails the task before anything runs.
   - With C(--diff), the task shows one plan for all releases.
-author: kubernetes.core contributors (!UNKNOWN)
 extends_documentation_fragment:
   - kubernetes.core.helm_common_options
   - kubernetes.core.k8s_diff_options
-  - kubernetes.core.attributes
   - kubernetes.core.attributes.helm_group
-attributes:
-  check_mode:
-    support: full
-  diff_mode:
-    support: full
 options:
   releases:
     description:

@@ -10,21 +10,15 @@ description:
   - Manages an entry in helm's list of chart repositories on the host that runs the task.
   - If the task gives credentials or TLS settings that differ from those of an existing entry, the entry is updated. If
     the entry has another URL, the task fails unless O(force_update=true).
-author:
-  - kubernetes.core contributors (!UNKNOWN)
 requirements:
   - helm >= 3.0.0
   - PyYAML
 extends_documentation_fragment:
   - kubernetes.core.helm_common_options
-  - kubernetes.core.attributes
   - kubernetes.core.attributes.helm_group
 attributes:
   check_mode:
-    support: full
     details: The repository is not contacted. On the controller, later M(kubernetes.core.helm) tasks can use its charts.
-  diff_mode:
-    support: none
 options:
   repo_name:
     description: The name of the repository, as it is used in a chart reference of the form C(repository/name).

@@ -10,8 +10,6 @@ version_added: 6.8.0
 description:
   - Runs C(helm rollback), which deploys the chart, values and manifest of an earlier revision as a new revision.
   - The task is ok, and runs no rollback, if the release is deployed and already has the content of that revision.
-author:
-  - kubernetes.core contributors (!UNKNOWN)
 requirements:
   - helm >= 3.0.0
   - PyYAML
@@ -19,13 +17,9 @@ extends_documentation_fragment:
   - kubernetes.core.helm_common_options
   - kubernetes.core.k8s_diff_options
   - kubernetes.core.wait_log_options
-  - kubernetes.core.attributes
   - kubernetes.core.attributes.helm_group
 attributes:
-  check_mode:
-    support: full
   diff_mode:
-    support: full
     details: The diff compares the manifests of the two revisions. The values of Secrets are masked.
 options:
   release_name:

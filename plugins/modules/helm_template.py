@@ -9,8 +9,6 @@ short_description: Render a chart without a cluster
 description:
   - Runs C(helm template), and returns the manifests or writes them to a directory. It does not contact a cluster.
   - The task always reports a change. If the manifests have a Secret, Ansible's output does not show its values.
-author:
-  - kubernetes.core contributors (!UNKNOWN)
 requirements:
   - helm >= 3.0.0
   - PyYAML
@@ -21,8 +19,6 @@ attributes:
   check_mode:
     support: partial
     details: The chart is not rendered, and the task reports a change.
-  diff_mode:
-    support: none
 options:
   binary_path:
     description: The path of the helm program. By default, helm is looked for on E(PATH).

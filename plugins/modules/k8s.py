@@ -27,14 +27,8 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_strict_wait_options
   - kubernetes.core.wait_log_options
   - kubernetes.core.k8s_delete_options
-  - kubernetes.core.attributes
-  - kubernetes.core.attributes.k8s_group
   - kubernetes.core.remote_src_options
-attributes:
-  check_mode:
-    support: full
-  diff_mode:
-    support: full
+  - kubernetes.core.attributes.k8s_group
 options:
   state:
     description:
@@ -241,8 +235,6 @@ seealso:
   - module: kubernetes.core.k8s_json_patch
   - plugin: kubernetes.core.kustomize
     plugin_type: lookup
-author:
-  - kubernetes.core contributors (!UNKNOWN)
 """
 
 EXAMPLES = r"""

@@ -18,13 +18,7 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_diff_options
-  - kubernetes.core.attributes
   - kubernetes.core.attributes.k8s_group
-attributes:
-  check_mode:
-    support: full
-  diff_mode:
-    support: full
 options:
   state:
     description: The decision. Kubernetes does not allow a decision to be changed afterwards.
@@ -66,8 +60,6 @@ seealso:
   - module: kubernetes.core.k8s
   - module: kubernetes.core.k8s_info
   - module: kubernetes.core.kubeconfig
-author:
-  - kubernetes.core contributors (!UNKNOWN)
 """
 
 EXAMPLES = r"""

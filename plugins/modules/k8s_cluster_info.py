@@ -14,15 +14,7 @@ description:
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
-  - kubernetes.core.attributes
   - kubernetes.core.attributes.k8s_group
-attributes:
-  check_mode:
-    support: full
-    details: This module never changes anything.
-  diff_mode:
-    support: N/A
-    details: This module never changes anything.
 options:
   invalidate_cache:
     description:
@@ -34,8 +26,6 @@ seealso:
   - module: kubernetes.core.k8s_info
   - plugin: kubernetes.core.k8s
     plugin_type: lookup
-author:
-  - kubernetes.core contributors (!UNKNOWN)
 """
 
 EXAMPLES = r"""

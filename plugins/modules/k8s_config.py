@@ -19,14 +19,8 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_diff_options
-  - kubernetes.core.attributes
-  - kubernetes.core.attributes.k8s_group
   - kubernetes.core.remote_src_options
-attributes:
-  check_mode:
-    support: full
-  diff_mode:
-    support: full
+  - kubernetes.core.attributes.k8s_group
 options:
   state:
     description:
@@ -139,8 +133,6 @@ seealso:
   - module: kubernetes.core.k8s
   - plugin: kubernetes.core.k8s_secret_data
     plugin_type: filter
-author:
-  - kubernetes.core contributors (!UNKNOWN)
 """
 
 EXAMPLES = r"""

@@ -25,21 +25,16 @@ notes:
     module makes one request for each file, and follows every link.
   - The RBAC role needs the verbs C(get) and C(create) on C(pods/exec), and C(get) on C(pods). To choose a pod, it needs
     the same permissions as M(kubernetes.core.k8s_exec).
-author: kubernetes.core contributors (!UNKNOWN)
 extends_documentation_fragment:
-  - kubernetes.core.attributes
-  - kubernetes.core.attributes.k8s_group
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_pod_options
+  - kubernetes.core.attributes.k8s_group
 attributes:
   check_mode:
-    support: full
     details:
       - The module compares the source with the destination, and writes nothing.
       - If there is no pod to choose yet for O(name) or O(label_selectors), the task only warns.
-  diff_mode:
-    support: none
 options:
   container:
     description:

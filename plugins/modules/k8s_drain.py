@@ -15,14 +15,10 @@ description:
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
-  - kubernetes.core.attributes
   - kubernetes.core.attributes.k8s_group
 attributes:
   check_mode:
-    support: full
     details: The task counts the pods that it would remove. It does not test their PodDisruptionBudgets.
-  diff_mode:
-    support: none
 options:
   name:
     description: The name of the node.
@@ -93,8 +89,6 @@ options:
 seealso:
   - module: kubernetes.core.k8s_taint
   - module: kubernetes.core.k8s_info
-author:
-  - kubernetes.core contributors (!UNKNOWN)
 """
 
 EXAMPLES = r"""

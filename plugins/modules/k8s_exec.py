@@ -17,13 +17,11 @@ notes:
     C(controllerrevisions).
   - While a command prints nothing, the module sends websocket pings, so that a load balancer keeps the connection open.
     The task fails if the server answers no ping for 60 seconds, unless the command has more than 64 KiB of input.
-author: kubernetes.core contributors (!UNKNOWN)
 extends_documentation_fragment:
-  - kubernetes.core.attributes
-  - kubernetes.core.attributes.k8s_group
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_pod_options
+  - kubernetes.core.attributes.k8s_group
 attributes:
   check_mode:
     support: partial
@@ -31,8 +29,6 @@ attributes:
       - The command is not run, and the task reports a change.
       - If there is no pod to choose yet, the task only warns.
       - Set C(check_mode=false) on a task whose command only reads.
-  diff_mode:
-    support: none
 options:
   all_pods:
     description:

@@ -19,15 +19,10 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_wait_options
   - kubernetes.core.k8s_strict_wait_options
   - kubernetes.core.wait_log_options
-  - kubernetes.core.attributes
   - kubernetes.core.attributes.k8s_group
 attributes:
   check_mode:
-    support: full
     details: The module changes nothing, so it runs, and waits, in check mode too.
-  diff_mode:
-    support: N/A
-    details: The module changes nothing.
 options:
   kind:
     description: The kind of the objects. Its plural, singular or short name works too.
@@ -77,8 +72,6 @@ seealso:
   - module: kubernetes.core.k8s_rollout_info
   - plugin: kubernetes.core.k8s
     plugin_type: lookup
-author:
-  - kubernetes.core contributors (!UNKNOWN)
 """
 
 EXAMPLES = r"""

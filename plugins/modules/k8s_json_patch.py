@@ -19,14 +19,10 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_diff_options
-  - kubernetes.core.attributes
   - kubernetes.core.attributes.k8s_group
 attributes:
   check_mode:
-    support: full
     details: The API server validates the patch in a dry run. The task does not wait.
-  diff_mode:
-    support: full
 options:
   kind:
     description: The kind of the object, or its plural or short name.
@@ -58,8 +54,6 @@ options:
 seealso:
   - module: kubernetes.core.k8s
   - module: kubernetes.core.k8s_metadata
-author:
-  - kubernetes.core contributors (!UNKNOWN)
 """
 
 EXAMPLES = r"""

@@ -14,19 +14,10 @@ notes:
   - The RBAC role needs the verb C(get) on C(pods/log). To find pods, it also needs C(list) on C(pods) and C(get) on the
     named object. During a Deployment's rollout, it needs C(list) on C(replicasets).
   - O(all_containers) and the default container's annotation need C(get) on C(pods).
-author: kubernetes.core contributors (!UNKNOWN)
 extends_documentation_fragment:
-  - kubernetes.core.attributes
-  - kubernetes.core.attributes.k8s_group
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
-attributes:
-  check_mode:
-    support: full
-    details: The module changes nothing, so it reads the log in check mode too.
-  diff_mode:
-    support: N/A
-    details: The module changes nothing.
+  - kubernetes.core.attributes.k8s_group
 options:
   api_version:
     description: The API version of O(kind).

@@ -19,13 +19,7 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_diff_options
-  - kubernetes.core.attributes
   - kubernetes.core.attributes.k8s_group
-attributes:
-  check_mode:
-    support: full
-  diff_mode:
-    support: full
 options:
   api_version:
     description: The API version of O(kind), such as V(apps/v1).
@@ -76,8 +70,6 @@ seealso:
   - module: kubernetes.core.k8s
   - module: kubernetes.core.k8s_json_patch
   - module: kubernetes.core.k8s_taint
-author:
-  - kubernetes.core contributors (!UNKNOWN)
 """
 
 EXAMPLES = r"""

@@ -20,18 +20,13 @@ notes:
     own IP address.
   - The pod is not told when a client has finished sending. The connection then ends after two seconds of silence.
   - The RBAC role needs what M(kubernetes.core.k8s_uri) needs.
-author: kubernetes.core contributors (!UNKNOWN)
 extends_documentation_fragment:
-  - kubernetes.core.attributes
-  - kubernetes.core.attributes.k8s_group
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.attributes.k8s_group
 attributes:
   check_mode:
-    support: full
     details: No port is opened. If later tasks need it in check mode, set the task's C(check_mode) to V(false).
-  diff_mode:
-    support: none
 options:
   state:
     description:

@@ -20,13 +20,7 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.wait_log_options
   - kubernetes.core.k8s_diff_options
-  - kubernetes.core.attributes
   - kubernetes.core.attributes.k8s_group
-attributes:
-  check_mode:
-    support: full
-  diff_mode:
-    support: full
 options:
   label_selectors:
     description: Label selectors that a workload must all match, such as V(app=web).
@@ -67,8 +61,6 @@ seealso:
   - module: kubernetes.core.k8s_rollout
   - module: kubernetes.core.k8s_rollout_info
   - module: kubernetes.core.helm_rollback
-author:
-  - kubernetes.core contributors (!UNKNOWN)
 """
 
 EXAMPLES = r"""

@@ -20,13 +20,7 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_diff_options
-  - kubernetes.core.attributes
   - kubernetes.core.attributes.k8s_group
-attributes:
-  check_mode:
-    support: full
-  diff_mode:
-    support: full
 options:
   name:
     description: The name of the workload.
@@ -54,8 +48,6 @@ seealso:
   - module: kubernetes.core.k8s_rollout_info
   - module: kubernetes.core.k8s_rollback
   - module: kubernetes.core.k8s_scale
-author:
-  - kubernetes.core contributors (!UNKNOWN)
 """
 
 EXAMPLES = r"""

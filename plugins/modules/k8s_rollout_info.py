@@ -16,15 +16,10 @@ extends_documentation_fragment:
   - kubernetes.core.wait_log_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
-  - kubernetes.core.attributes
   - kubernetes.core.attributes.k8s_group
 attributes:
   check_mode:
-    support: full
     details: The module changes nothing, so it runs, and waits, in check mode too.
-  diff_mode:
-    support: N/A
-    details: The module changes nothing.
 options:
   name:
     description: The name of the workload.
@@ -33,8 +28,6 @@ options:
 seealso:
   - module: kubernetes.core.k8s_rollout
   - module: kubernetes.core.k8s_rollback
-author:
-  - kubernetes.core contributors (!UNKNOWN)
 """
 
 EXAMPLES = r"""

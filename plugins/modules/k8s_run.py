@@ -26,20 +26,16 @@ notes:
     C(events), and C(get) on C(pods/log). O(from_cronjob) also needs C(get) on C(cronjobs).
   - For O(target_pod), the role needs C(patch) on C(pods/ephemeralcontainers), C(get) and C(watch) on C(pods), and
     C(get) on C(pods/log).
-author: kubernetes.core contributors (!UNKNOWN)
 extends_documentation_fragment:
-  - kubernetes.core.attributes
-  - kubernetes.core.attributes.k8s_group
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.attributes.k8s_group
 attributes:
   check_mode:
     support: partial
     details:
       - The API server validates the Job or the ephemeral container in a dry run, and nothing is started.
       - The task reports a change, with the exit code 0 and an empty log.
-  diff_mode:
-    support: none
 options:
   namespace:
     description:

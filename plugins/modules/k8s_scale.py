@@ -23,13 +23,7 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_diff_options
-  - kubernetes.core.attributes
   - kubernetes.core.attributes.k8s_group
-attributes:
-  check_mode:
-    support: full
-  diff_mode:
-    support: full
 options:
   label_selectors:
     description: Label selectors, such as V(app=web). Only the objects that match all of them are scaled.
@@ -51,8 +45,6 @@ seealso:
   - module: kubernetes.core.k8s
   - module: kubernetes.core.k8s_rollout
   - module: kubernetes.core.k8s_rollout_info
-author:
-  - kubernetes.core contributors (!UNKNOWN)
 """
 
 EXAMPLES = r"""

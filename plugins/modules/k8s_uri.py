@@ -22,12 +22,10 @@ notes:
   - The RBAC role needs the verbs C(get) and C(create) on C(pods/portforward), C(list) on C(pods), and C(get) on the
     named object. During a workload's rollout, it needs C(list) on C(replicasets) or C(controllerrevisions).
   - The response's body is read only for RV(content) or RV(json), and is then held in memory.
-author: kubernetes.core contributors (!UNKNOWN)
 extends_documentation_fragment:
-  - kubernetes.core.attributes
-  - kubernetes.core.attributes.k8s_group
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.attributes.k8s_group
 attributes:
   check_mode:
     support: partial
@@ -35,8 +33,6 @@ attributes:
       - C(GET), C(HEAD) and C(OPTIONS) are sent in check mode too. If there is no ready pod yet, the task only warns,
         and RV(status) is V(-1).
       - Any other method is not sent. The task reports a change, and returns no RV(status).
-  diff_mode:
-    support: none
 options:
   namespace:
     description: The namespace of the object. It is required unless O(use_context_namespace) is set.

@@ -15,17 +15,11 @@ description:
   - A new file gets the mode C(0600). An existing file keeps its mode, its owner and any keys that this module does not
     know, and a symbolic link to it stays a link. Comments are lost.
   - The settings of an entry have the keys of a kubeconfig file, and are written as they are given.
-author: kubernetes.core contributors (!UNKNOWN)
 requirements:
   - python >= 3.9
   - PyYAML >= 5.1
 extends_documentation_fragment:
   - kubernetes.core.attributes
-attributes:
-  check_mode:
-    support: full
-  diff_mode:
-    support: none
 options:
   path:
     description: The kubeconfig file to read. A missing or empty file counts as a kubeconfig without entries.

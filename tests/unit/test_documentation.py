@@ -85,10 +85,9 @@ def test_module_documents_its_spec(name):
 def test_module_declares_its_attributes_and_what_else_to_see(name):
     documentation = yaml.safe_load(plugin(f"modules.{name}").DOCUMENTATION)
     groups = yaml.safe_load((CHECKOUT / "meta/runtime.yml").read_text())["action_groups"]
-    memberships = {f"kubernetes.core.attributes.{group}_group" for group in groups if name in groups[group]}
-    declared = {entry for entry in documentation["extends_documentation_fragment"] if ".attributes" in entry}
-    assert declared == {"kubernetes.core.attributes", *memberships}
-    assert all(documentation["attributes"][mode]["support"] for mode in ("check_mode", "diff_mode"))
+    suffix = "".join(f".{group}_group" for group in groups if name in groups[group])
+    # The first fragment that sets an attribute wins, so the defaults come last.
+    assert documentation["extends_documentation_fragment"][-1] == f"kubernetes.core.attributes{suffix}"
     assert documentation["seealso"]
 
 
