@@ -13,7 +13,7 @@ options:
         description:
           - What happens to the dependents of the object, such as the pods of a Job.
           - V(Foreground) deletes them before the object, V(Background) deletes them afterwards, and V(Orphan) keeps
-            them. The default depends on the kind.
+            them. The default is V(Background).
         type: str
         choices: [Foreground, Background, Orphan]
       gracePeriodSeconds:

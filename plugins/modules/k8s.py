@@ -10,12 +10,7 @@ short_description: Create, update and delete Kubernetes objects
 description:
   - Creates, updates or deletes objects of any kind so that they match their definitions, and can wait until they are
     ready.
-  - By default, the documents are handled one at a time, in their order. With a directory, O(prune), O(in_stages) or a
-    O(concurrency) above 1, they are written in stages. Objects that others depend on, such as Namespaces and
-    CustomResourceDefinitions, are then written first and deleted last, and waiting starts when everything is written.
-  - Where documents are written in stages, the annotation C(kubernetes.core/wave) or C(argocd.argoproj.io/sync-wave)
-    divides them into waves. The lowest number goes first, and with O(wait) a wave is ready before the next is written.
-  - In check mode, the server validates each write in a dry run.
+  - The documents are handled in their order, unless O(in_stages) is set or implied.
 extends_documentation_fragment:
   - kubernetes.core.k8s_name_options
   - kubernetes.core.k8s_all_namespaces_options
@@ -31,36 +26,25 @@ extends_documentation_fragment:
   - kubernetes.core.attributes.k8s_group
 options:
   state:
-    description:
-      - V(present) creates the object or updates it, and V(absent) deletes it.
-      - V(patched) updates the object if it exists, and otherwise warns.
+    description: V(present) creates or updates the object, and V(absent) deletes it. V(patched) warns if it is missing.
     type: str
     default: present
     choices: [absent, present, patched]
   force:
-    description:
-      - Whether to replace an existing object with the definition instead of patching it. O(apply) takes precedence.
+    description: Whether to replace an existing object instead of patching it. O(apply) takes precedence.
     type: bool
     default: false
   merge_type:
-    description:
-      - The patch types to try, in order.
-      - By default, the task sends a strategic merge patch. It falls back to a JSON merge patch if the kind does not
-        support that. It also does so if the server finds the patch invalid, unless the fallback would drop a container,
-        a volume or a volume mount.
+    description: The patch types to try, in order. The default is a strategic merge if the kind supports it.
     type: list
     elements: str
     choices: [merge, strategic-merge]
   apply:
-    description:
-      - Whether to update the object as C(kubectl apply) does. Unlike a patch, this also removes the fields that an
-        earlier apply has set and that the definition no longer has.
+    description: Whether to update as C(kubectl apply) does, which also removes the fields that the definition has lost.
     type: bool
     default: false
   server_side_apply:
-    description:
-      - Makes O(apply) use server-side apply, in which the server merges the definition and tracks which field manager
-        owns each field. Without O(apply), this option is ignored with a warning.
+    description: Makes O(apply) use server-side apply. Without O(apply), this option is ignored with a warning.
     type: dict
     suboptions:
       field_manager:
@@ -89,31 +73,23 @@ options:
     type: str
   append_hash:
     description:
-      - Whether to append a hash of C(data) to the name of a ConfigMap or Secret.
-      - The filter P(kubernetes.core.k8s_config_resource_name#filter) computes the same name.
+      - Whether to append a hash of its content to the name of a ConfigMap or Secret, as the filter
+        P(kubernetes.core.k8s_config_resource_name#filter) does.
     type: bool
     default: false
   label_selectors:
     description:
-      - Label selectors that a document must all match, or it is skipped. They are compared with the labels in the
-        definition, or for O(state=absent) with the labels of the live object.
-      - With O(state=absent) and no name, every matching object in O(namespace) is deleted. Set O(all_namespaces) to
-        delete in every namespace.
-      - A blank or malformed selector is refused.
+      - Label selectors that a document must all match, or it is skipped.
+      - With O(state=absent), the labels of the live object count, and without a name every matching object is deleted.
     type: list
     elements: str
   delete_all:
-    description:
-      - Whether O(state=absent) deletes every object of O(kind) in O(namespace), or with O(all_namespaces) in the whole
-        cluster. This option is ignored if the task has a name or a definition.
-      - The task fails if the name, the definition or O(label_selectors) is given but empty.
+    description: Whether O(state=absent) deletes every object of O(kind), if the task has no name and no definition.
     type: bool
     default: false
     aliases: [all]
   continue_on_error:
-    description:
-      - Whether to continue after a document has failed. The entry of that document then has the key C(error), and the
-        task succeeds.
+    description: Whether to go on after a document has failed. Its entry then has RV(error), and the task succeeds.
     type: bool
     default: false
   hidden_fields:
@@ -124,9 +100,7 @@ options:
     type: list
     elements: str
   validate:
-    description:
-      - Validates each document against its schema before it is written. This requires the Python library
-        kubernetes-validate.
+    description: Checks each document against its schema first. This requires the Python library kubernetes-validate.
     type: dict
     suboptions:
       fail_on_error:
@@ -147,10 +121,8 @@ options:
   recreate:
     description:
       - Whether to delete the object and create it again when the server refuses an update only because of immutable
-        fields. The definition must describe the whole object.
-      - The new object is first checked in a dry run. O(wait_timeout) limits the wait for the deletion to finish.
-      - This option never deletes a Namespace, a CustomResourceDefinition, a PersistentVolume, a PersistentVolumeClaim,
-        or a StatefulSet whose retention policy would delete its PersistentVolumeClaims.
+        fields. The definition must describe the whole object. An object that holds data is never deleted.
+      - O(wait_timeout) limits the wait for the deletion to finish.
     type: bool
     default: false
     version_added: 6.7.0
@@ -158,7 +130,7 @@ options:
     description:
       - The subresource of an existing object to write. V(scale) takes C(spec.replicas) from the definition.
       - V(token) requests a token for a ServiceAccount, and uses the definition's C(spec) for the TokenRequest. The
-        token is returned in C(result.status.token), so set C(no_log). In check mode, no token is requested.
+        token is returned in C(result.status.token), and check mode requests none.
     type: str
     choices: [status, scale, token]
     version_added: 6.7.0
@@ -186,33 +158,26 @@ options:
     default: 1
     version_added: 6.7.0
   create_only:
-    description:
-      - Whether to leave an existing object unchanged. An object that is a member of a O(prune) set stays a member.
+    description: Whether to leave an existing object unchanged. A member of a O(prune) set stays a member.
     type: bool
     default: false
     version_added: 6.8.0
   ignore_fields:
     description:
-      - Fields of an existing object that are left to other writers, such as C(spec.replicas) or
-        C(webhooks[*].clientConfig.caBundle). The task neither changes nor removes them. A new object gets the values
-        from the definition.
-      - The paths are written as in O(wait_fields).
+      - Fields of an existing object that the task neither changes nor removes, such as C(spec.replicas). The paths are
+        written as in O(wait_fields). A new object gets the values from the definition.
     type: list
     elements: str
     version_added: 6.8.0
   preflight:
-    description:
-      - Whether to check every document in a dry run before any document is written. If the server refuses any, the task
-        writes nothing and lists the refusals in RV(refusals).
+    description: Whether to check all documents in a dry run first, and write nothing if there are any RV(refusals).
     type: bool
     default: false
     version_added: 6.8.0
   restart_on_config_change:
     description:
-      - Whether a Deployment, StatefulSet or DaemonSet restarts when the data of a ConfigMap or Secret changes that is
-        in the same task and that its pods read as variables or files.
-      - Turning this on restarts nothing. The ConfigMap or Secret is written before the workload, even if it is listed
-        later.
+      - Whether a Deployment, StatefulSet or DaemonSet restarts when a ConfigMap or Secret of the same task changes that
+        its pods read. Turning this on restarts nothing.
     type: bool
     default: false
     version_added: 6.9.0
@@ -220,6 +185,8 @@ options:
     description:
       - Whether to write the documents in the order of their dependencies, and to wait only when all are written. A
         directory, O(prune) and a O(concurrency) above 1 imply this.
+      - The annotation C(kubernetes.core/wave) or C(argocd.argoproj.io/sync-wave) then divides them into waves. The
+        lowest number goes first, and with O(wait) a wave is ready before the next is written.
     type: bool
     default: false
     version_added: 6.8.0
@@ -238,18 +205,12 @@ seealso:
 """
 
 EXAMPLES = r"""
-- name: Create a namespace
-  kubernetes.core.k8s:
-    kind: Namespace
-    name: shop
-
 - name: Apply a template and wait until its workloads are ready
   kubernetes.core.k8s:
     template: web.yml.j2
     namespace: shop
     apply: true
     wait: true
-    wait_strict: true
 
 - name: Apply a directory, and delete the objects that are no longer in it
   kubernetes.core.k8s:
@@ -305,8 +266,7 @@ duration:
 error:
   description:
     - If the server has refused a request, this is the HTTP status, such as V(422).
-    - With O(continue_on_error), it is a mapping with the C(msg) of the failure and, for a refusal, its C(reason) and
-      C(error).
+    - With O(continue_on_error), it is a mapping with the keys of the failure, such as C(msg).
   returned: when a document has failed
   type: raw
 unchecked:

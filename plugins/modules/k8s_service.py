@@ -24,8 +24,7 @@ options:
     type: str
     required: true
   namespace:
-    description:
-      - The namespace of the Service. It is required unless the definition or O(use_context_namespace) supplies it.
+    description: The namespace of the Service, unless the definition or O(use_context_namespace) supplies it.
     type: str
   type:
     description: The type of the Service, which decides how it is exposed.
@@ -39,9 +38,7 @@ options:
     description: The labels that select the pods of the Service. They are merged into the selector of the definition.
     type: dict
   apply:
-    description:
-      - Whether to update the Service as C(kubectl apply) does, which also removes the fields that an earlier apply set
-        and this one does not.
+    description: Whether to update as C(kubectl apply) does, which also removes the fields that the task has lost.
     type: bool
     default: false
   merge_type:
@@ -70,8 +67,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 result:
-  description:
-    - The Service as the API server returned it. With O(state=absent), it is the server's answer to the deletion.
+  description: The Service as the server returned it, or the server's answer to its deletion.
   returned: success
   type: dict
 """
@@ -87,13 +83,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._objects.documents
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.ordering import built_in_kind
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, deep_merge
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import (
-    COLLECTION,
-    Module,
-    Result,
-    Spec,
-    execute,
-)
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import COMMON_ARG_SPEC, RESOURCE_ARG_SPEC
 
 SPEC = Spec(
@@ -119,7 +109,7 @@ def run(module: Module) -> Result:
         module.deprecate(
             "The 'merge_type=json' option is deprecated. Use kubernetes.core.k8s_json_patch instead.",
             version="7.0.0",
-            collection_name=COLLECTION,
+            collection_name="kubernetes.core",
         )
     options = TaskOptions.of(params, module)
     definition = _only_service(options.source.load())

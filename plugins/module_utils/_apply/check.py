@@ -13,9 +13,10 @@ from .._cluster.client.change import Change
 from .._cluster.client.discovery import KindNotFound, Resource
 from .._cluster.client.errors import ApiError, explained
 from .._cluster.client.ref import Ref
+from .._objects.groups import group_of
 from .._objects.merging.ignore_fields import with_fields_of
 from .._objects.ordering import CRD, built_in_kind
-from .._runtime.data import Object, deep_merge, dig
+from .._runtime.data import Object, deep_merge, dig, dig_list
 from .._runtime.errors import CoreException
 from . import writes
 from .new_kinds import resources_of
@@ -55,11 +56,8 @@ class Check:
         self._addresses: dict[str, Ref] = {}
         self._freed_addresses: set[str] = set()
 
-    def find(self, api: Api, definition: Object) -> Resource:
-        """With retry_timeout, wait for a kind as the real run does, unless it may come from the task itself."""
-        may_bring_kind = self._starts_program or self._defined_versions(definition) is not None
-        find = api.discovery.find_now if may_bring_kind else api.discovery.find
-        return find(definition.get("kind"), definition.get("apiVersion"))
+    def may_bring_kind(self, definition: Object) -> bool:
+        return self._starts_program or self._defined_versions(definition) is not None
 
     def write_unserved(self, api: Api, document: Document, error: KindNotFound) -> Change | None:
         """Predict the write of an object whose kind the server does not serve."""
@@ -85,9 +83,7 @@ class Check:
             document.unchecked = "an earlier document would create it"
             return self._noted(self._from_manifest(ref, body, created))
         try:
-            change = upsert(
-                self.trial_api(api, ref), ref, body, self._options.write, lambda api, ref: live or api.get(ref)
-            )
+            change = upsert(self.trial_api(api, ref), ref, body, self._options.write, live)
         except ApiError as error:
             if error.lacks_namespace:
                 self._check_without_namespace(api, ref, body, error)
@@ -109,8 +105,7 @@ class Check:
         return replace(api, field_validation="Strict") if ref.resource.group_kind in self._redefined else api
 
     def _defined_versions(self, definition: Object) -> list[Resource] | None:
-        group = str(definition.get("apiVersion")).rpartition("/")[0]
-        return self._defined.get((group, str(definition.get("kind"))))
+        return self._defined.get((group_of(str(definition.get("apiVersion"))), str(definition.get("kind"))))
 
     def _from_manifest(self, ref: Ref, body: Object, live: Object | None) -> Change:
         options = self._options.write
@@ -199,9 +194,9 @@ def _is_named_in(message: str, ref: Ref) -> bool:
 
 def _addresses_of(service: Object) -> set[str]:
     """Return what a Service asks for that no other can have."""
-    ports = [dig(port, "nodePort") for port in dig(service, "spec", "ports") or ()]
+    ports = [dig(port, "nodePort") for port in dig_list(service, "spec", "ports")]
     ports.append(dig(service, "spec", "healthCheckNodePort"))
-    addresses = [dig(service, "spec", "clusterIP"), *(dig(service, "spec", "clusterIPs") or ())]
+    addresses = [dig(service, "spec", "clusterIP"), *dig_list(service, "spec", "clusterIPs")]
     return {
         *(f"nodePort {port}" for port in ports if port),
         *(f"clusterIP {address}" for address in addresses if address and address != "None"),

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from .._objects.groups import group_of, is_custom
 from .._objects.ordering import built_in_kind, removal_stages, waves
-from .._runtime.data import Object, dig
+from .._runtime.data import Object, dig, dig_list
 from .options import TaskOptions
 
 _SERVING_KINDS = ("Service", "Deployment", "DaemonSet", "StatefulSet")
@@ -120,14 +119,10 @@ def _served_by_later_documents(definitions: Sequence[Object]) -> Iterator[int]:
 
 
 def _groups_with_status_access(role: Object) -> Iterator[str]:
-    def listed(owner: object, key: str) -> list[Any]:
-        # The server has not validated the document yet.
-        return items if isinstance(items := dig(owner, key), list) else []
-
-    for rule in listed(role, "rules"):
-        writes = any(verb in ("*", "update", "patch") for verb in listed(rule, "verbs"))
-        if writes and any(str(resource).endswith("/status") for resource in listed(rule, "resources")):
-            yield from map(str, listed(rule, "apiGroups"))
+    for rule in dig_list(role, "rules"):
+        writes = any(verb in ("*", "update", "patch") for verb in dig_list(rule, "verbs"))
+        if writes and any(str(resource).endswith("/status") for resource in dig_list(rule, "resources")):
+            yield from map(str, dig_list(rule, "apiGroups"))
 
 
 def _awaited_last(indexes: set[int], batches: list[Batch]) -> list[Batch]:

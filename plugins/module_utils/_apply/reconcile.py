@@ -52,13 +52,13 @@ class Reconciler:
             if not live or differs(body, live) or (self._restarts and self._restarts.tracks(ref)):
                 return rehearsal
             trial = self.check.trial_api(replace(api, dry_run=True), ref)
-            change = upsert(trial, ref, body, options.write, lambda api, ref: live)
+            change = upsert(trial, ref, body, options.write, live)
             if change and same(change.before, change.after):
                 rehearsal.unchanged = replace(change, after=change.before)
         return rehearsal
 
     def write(self, document: Document, rehearsal: Rehearsal | None = None) -> None:
-        api, options, definition = self._api_for(document), self._options, document.definition
+        api, options, definition = replace(self._api, warn=document.warnings.append), self._options, document.definition
         deleting = options.state == "absent"
         if options.validate is not None:
             document.warnings += schema_warnings(api, options.validate, definition)
@@ -101,17 +101,13 @@ class Reconciler:
             document.observed = error.observed
             raise ResourceTimeout(str(error), entry_of(document, self._options)) from error
 
-    def _api_for(self, document: Document) -> Api:
-        return replace(self._api, warn=document.warnings.append)
-
     def _resource(self, api: Api, definition: Object) -> Resource:
         if self._options.subresource == "token" and definition.get("kind") == "TokenRequest":
             return api.discovery.find("ServiceAccount", "v1")
-        if self._options.state == "absent":
-            return api.discovery.find_now(definition.get("kind"), definition.get("apiVersion"))
-        if api.dry_run:
-            return self.check.find(api, definition)
-        return api.discovery.find(definition.get("kind"), definition.get("apiVersion"))
+        # With retry_timeout, `find` waits for the kind. That is of no use if only this task's real run would bring it.
+        is_now = self._options.state == "absent" or self.check.may_bring_kind(definition)
+        find = api.discovery.find_now if is_now else api.discovery.find
+        return find(definition.get("kind"), definition.get("apiVersion"))
 
     def _without_kind(self, api: Api, document: Document, error: KindNotFound) -> None:
         definition = document.definition
@@ -150,7 +146,7 @@ class Reconciler:
             change = self.check.write(api, document, ref, body, live)
         else:
             try:
-                change = upsert(api, ref, body, options.write, lambda api, ref: live or api.get(ref))
+                change = upsert(api, ref, body, options.write, live)
             except WaitFailed as error:  # The object is being deleted, and has not gone.
                 shown = hide_fields(error.observed.live, options.hidden_fields)
                 error.fields.update(result=shown, method=options.write.update_method, duration=error.observed.seconds)

@@ -21,7 +21,7 @@ from .._cluster.client.ref import CONFIG_MAPS, SECRETS, Ref
 from .._objects.fieldpath import FieldPath
 from .._objects.groups import is_custom
 from .._objects.merging.ignore_fields import with_fields_of
-from .._runtime.data import Object, deep_merge, dig
+from .._runtime.data import Object, deep_merge, dig, dig_list
 from .._runtime.errors import CoreException
 
 DIGESTS = "kubernetes.core/config-digests"
@@ -57,7 +57,7 @@ class _Workload:
 
 
 class Restarts:
-    def __init__(self, api: Api, definitions: Sequence[Object], ignore_fields: Sequence[FieldPath] = ()) -> None:
+    def __init__(self, api: Api, definitions: Sequence[Object], ignore_fields: Sequence[FieldPath]) -> None:
         """Read the task's workloads."""
         annotations = _annotations("digests", "stamp")
         if with_fields_of({}, annotations, ignore_fields) != annotations:
@@ -78,7 +78,7 @@ class Restarts:
                 configuration.setdefault(_key(ref), []).append(index)
         for index, ref in refs.items():
             if ref.resource.group_kind in _WORKLOADS:
-                workload = self._workloads.get(_key(ref)) or self._read_workload(ref)
+                workload = self._read_workload(ref)
                 names = {*workload.tracked, *_read_by(workload.live), *_read_by(definitions[index])}
                 workload.tracked = sorted(name for name in names if (ref.namespace, name) in configuration)
                 self.needs[index] = [one for name in workload.tracked for one in configuration[ref.namespace, name]]
@@ -134,8 +134,7 @@ class Restarts:
 
     def _read_workload(self, ref: Ref) -> _Workload:
         live = self._get(ref)
-        self._workloads[_key(ref)] = _Workload(ref, live, [], _stored(live, BASELINE))
-        return self._workloads[_key(ref)]
+        return self._workloads.setdefault(_key(ref), _Workload(ref, live, [], _stored(live, BASELINE)))
 
     def _get(self, ref: Ref) -> Object:
         with explained("Failed to retrieve requested object", ref):
@@ -162,16 +161,12 @@ def _key(ref: Ref) -> Key:
 
 def _read_by(workload: Object) -> set[str]:
     """Return the ConfigMaps and Secrets from which the pods get variables or files."""
-
-    def items(holders: list[Object], *path: str) -> list[Object]:
-        lists = [dig(holder, *path) for holder in holders]
-        return [item for found in lists if isinstance(found, list) for item in found]
-
-    pod = [dig(workload, "spec", "template", "spec")]
-    containers, volumes = items(pod, "containers") + items(pod, "initContainers"), items(pod, "volumes")
-    projections = items(volumes, "projected", "sources")
-    variables = [dig(variable, "valueFrom") for variable in items(containers, "env")]
-    sources = [*volumes, *projections, *variables, *items(containers, "envFrom")]
+    pod = dig(workload, "spec", "template", "spec")
+    volumes = dig_list(pod, "volumes")
+    sources = [*volumes, *(source for volume in volumes for source in dig_list(volume, "projected", "sources"))]
+    for container in (*dig_list(pod, "containers"), *dig_list(pod, "initContainers")):
+        sources += dig_list(container, "envFrom")
+        sources += [dig(variable, "valueFrom") for variable in dig_list(container, "env")]
     names = [("Secret", dig(volume, "secret", "secretName")) for volume in volumes]
     names += [(kind, dig(source, key, "name")) for source in sources for key, kind in _REFERENCES.items()]
     return {f"{kind}/{name}" for kind, name in names if name}

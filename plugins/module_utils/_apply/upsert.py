@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterator
-from typing import Optional
 
 from .._cluster.client.api import Api
 from .._cluster.client.change import Change
@@ -19,13 +18,11 @@ from . import writes
 from .recreate import immutable_causes, is_about_immutable_fields, recreate
 from .write_options import WriteOptions
 
-Read = Callable[[Api, Ref], Optional[Object]]
-
 _READ_FAILED = "Failed to retrieve requested object"
 
 
-def upsert(api: Api, ref: Ref, document: Object, options: WriteOptions, read: Read = Api.get) -> Change | None:
-    """Return None for a missing object that `state: patched` leaves missing."""
+def upsert(api: Api, ref: Ref, document: Object, options: WriteOptions, live: Object | None = None) -> Change | None:
+    """`live` is the object, if it has been read already. Return None if `state: patched` finds none."""
     if ref.subresource:
         return _write_subresource(api, ref, document, options)
     if options.apply and not ref.name:
@@ -33,7 +30,7 @@ def upsert(api: Api, ref: Ref, document: Object, options: WriteOptions, read: Re
         raise CoreException(f"Failed to apply object: name is required to apply {kind}")
     try:
         with explained(_READ_FAILED, ref):
-            live = read(api, ref) if ref.name else None
+            live = (live or api.get(ref)) if ref.name else None
     except ApiError as error:
         if error.status == 403 and ref.resource.kind in ("Project", "ProjectRequest") and not options.must_exist:
             return _request_project(api, ref, document)

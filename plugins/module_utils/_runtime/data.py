@@ -19,6 +19,12 @@ def dig(data: object, *keys: str) -> Any:
     return data
 
 
+def dig_list(data: object, *keys: str) -> list[Any]:
+    """For a document that the server has not validated yet, where anything but a list counts as an empty one."""
+    found = dig(data, *keys)
+    return found if isinstance(found, list) else []
+
+
 def same(left: object, right: object) -> bool:
     """Compare as JSON does: unlike in Python, `true` is not `1`."""
     return left == right and _booleans_agree(left, right)

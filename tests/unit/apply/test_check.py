@@ -69,6 +69,13 @@ def test_a_kind_that_the_task_defines_needs_no_warning(spelling):
     assert (entries(result)[1]["unchecked"], server.warnings) == ("its kind does not exist yet", [])
 
 
+def test_a_malformed_document_that_the_server_cannot_judge_is_shown_as_it_is():
+    server = MemoryServer()
+    server.refusals["POST s"] = NO_NAMESPACE
+    result = server.task({**bare("Service", "s"), "spec": {"ports": 80}}, check=True)
+    assert result["result"]["spec"] == {"ports": 80}
+
+
 def test_a_second_document_goes_by_the_first():
     edit = {**bare("ConfigMap", "c"), "data": {"b": "2"}}
     results = entries(MemoryServer().task(config_map("c"), edit, edit, check=True))
@@ -82,8 +89,8 @@ def test_a_second_document_goes_by_the_first():
 @pytest.mark.parametrize(
     ("earlier", "params", "refused"),
     [
-        (deployment("operator"), {"wait": True}, False),
-        (deployment("operator"), {}, True),
+        (deployment("operator", replicas=1), {"wait": True}, False),
+        (deployment("operator", replicas=1), {}, True),
         (config_map("c"), {"wait": True}, True),
     ],
 )
