@@ -5,4 +5,3 @@ from ..plugin_utils._action import ModuleAction
 class ActionModule(ModuleAction):
     module = helm_pull
     libraries = ("pyyaml",)
-    file_options = {}

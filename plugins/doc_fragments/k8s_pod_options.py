@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""How k8s_exec and k8s_cp are told which pod to use."""
+"""How a module is told which pod to use. `PORT` is for those that connect to one of its ports."""
 
 
 class ModuleDocFragment:
@@ -37,4 +37,35 @@ options:
     type: list
     elements: str
     version_added: 6.8.0
+"""
+
+    PORT = r"""
+options:
+  namespace:
+    description: The namespace of the object. It is required unless O(use_context_namespace) is set.
+    type: str
+  kind:
+    description:
+      - The kind of the object that O(name) names, which is V(Service) by default.
+      - It can be V(Pod), or any kind that has a C(spec.selector), such as V(Deployment).
+    type: str
+  api_version:
+    description: The API version of O(kind). With the default, other API groups are searched if the core group lacks it.
+    type: str
+    default: v1
+    aliases: [api, version]
+  name:
+    description:
+      - The name of the object. This option or O(label_selectors) says which pod to reach.
+      - The module chooses a ready pod as M(kubernetes.core.k8s_exec) does. With O(kind=Pod), it need not be ready.
+    type: str
+  label_selectors:
+    description: Label selectors, all of which the pod must match. An empty list or an empty selector is refused.
+    type: list
+    elements: str
+  port:
+    description:
+      - The number or the name of a TCP port. For a Service it is the Service's port, and otherwise it is the pod's.
+      - It can be left out if the Service or the pod declares exactly one TCP port.
+    type: str
 """

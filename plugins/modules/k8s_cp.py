@@ -16,15 +16,12 @@ notes:
     C(/bin/sh) and C(head).
   - To find that it has the files already, the container needs C(/bin/sh), C(stat), C(sha256sum) and C(readlink).
     Without them, every copy to it is sent, and reports a change.
-  - If the container's user may not read a part of a directory, the rest is copied, and the task then fails.
   - A copy from a pod transfers directories and regular files, without their modes and owners. Local files are replaced
     only after everything has arrived.
   - In a directory that is copied from a pod, a symbolic link becomes a copy of its target if the target is in that
     directory too. Other links are left out with a warning. A mounted ConfigMap or Secret becomes one file for each key.
   - Copying a directory from a pod needs C(/bin/sh) in the container. If the container lacks C(tar) or C(find), the
     module makes one request for each file, and follows every link.
-  - The RBAC role needs the verbs C(get) and C(create) on C(pods/exec), and C(get) on C(pods). To choose a pod, it needs
-    the same permissions as M(kubernetes.core.k8s_exec).
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
@@ -86,14 +83,6 @@ EXAMPLES = r"""
     local_path: site/
     remote_path: /var/www
 
-- name: Write a file in one of several containers
-  kubernetes.core.k8s_cp:
-    namespace: shop
-    pod: web-0
-    container: proxy
-    content: "maintenance on\n"
-    remote_path: /run/proxy/mode
-
 - name: Fetch a file from a pod of a StatefulSet
   kubernetes.core.k8s_cp:
     namespace: shop
@@ -131,9 +120,7 @@ container:
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import (
-    explained,
-)
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import explained
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import PODS, Ref
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.choice import (
     TARGET_OPTIONS,
@@ -219,7 +206,10 @@ def _transfer(params: Params) -> Upload | Download:
     for name in ("remote_path", "local_path"):
         if params[name] == "":
             raise CoreException(f"{name} is empty")
-    return Upload.of(params) if params["state"] == "to_pod" else Download.of(params)
+    to_pod = params["state"] == "to_pod"
+    if params["local_path"] is None and (params["content"] is None or not to_pod):
+        raise CoreException("local_path or content must have a value")
+    return Upload.of(params) if to_pod else Download(params["remote_path"], params["local_path"])
 
 
 def main() -> None:

@@ -12,9 +12,6 @@ description:
   - You can name the pod, or let the module choose one from a workload, a Service or a label selector.
   - A command is never started twice, and a command that fails is never tried on another pod.
 notes:
-  - The RBAC role needs the verbs C(get) and C(create) on C(pods/exec). To choose a pod, it also needs C(list) on
-    C(pods) and C(get) on the named object. During a rollout, it needs C(list) on C(replicasets) or
-    C(controllerrevisions).
   - While a command prints nothing, the module sends websocket pings, so that a load balancer keeps the connection open.
     The task fails if the server answers no ping for 60 seconds, unless the command has more than 64 KiB of input.
 extends_documentation_fragment:
@@ -119,30 +116,12 @@ EXAMPLES = r"""
     argv: [pg_dump, --username, shop, --format, custom]
     stdout_file: backups/shop.dump
 
-- name: Restore the dump, and wait five minutes at most
-  kubernetes.core.k8s_exec:
-    namespace: shop
-    kind: StatefulSet
-    name: db
-    argv: [pg_restore, --username, shop, --dbname, shop, --clean]
-    stdin_file: backups/shop.dump
-    timeout: 300
-
 - name: Reload the configuration in every pod with a label
   kubernetes.core.k8s_exec:
     namespace: shop
     label_selectors: [app=web]
     all_pods: true
     command: nginx -s reload
-
-- name: Read binary data
-  kubernetes.core.k8s_exec:
-    namespace: shop
-    pod: web-0
-    argv: [cat, /etc/shop/keystore.p12]
-    stdout_encoding: base64
-  register: keystore
-  no_log: true
 """
 
 RETURN = r"""

@@ -10,10 +10,6 @@ description:
   - Returns a container's log, as C(kubectl logs) does.
   - You can name a pod, name an object that selects pods, such as a Deployment, Job or Service, or give label selectors.
     If several pods match, the module reads the first by name that has started, unless O(all_pods) is set.
-notes:
-  - The RBAC role needs the verb C(get) on C(pods/log). To find pods, it also needs C(list) on C(pods) and C(get) on the
-    named object. During a Deployment's rollout, it needs C(list) on C(replicasets).
-  - O(all_containers) and the default container's annotation need C(get) on C(pods).
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
@@ -84,14 +80,6 @@ EXAMPLES = r"""
     tail_lines: 50
   register: crash
 
-- name: Read the log of a Job's pod
-  kubernetes.core.k8s_log:
-    api_version: batch/v1
-    kind: Job
-    namespace: shop
-    name: migrate
-  register: migration
-
 - name: Read the last ten minutes from every pod with some labels
   kubernetes.core.k8s_log:
     namespace: shop
@@ -126,10 +114,10 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.opti
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import Ref
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import Target
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.arg_specs import NAME_ARG_SPEC
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.logs import LogQuery, NoLog, find_source, read_log
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
-from ansible_collections.kubernetes.core.plugins.module_utils.args_common import NAME_ARG_SPEC
 
 SPEC = Spec(
     {

@@ -19,10 +19,10 @@ notes:
   - A port forward connects to the pod's loopback address, so it does not reach a server that listens only on the pod's
     own IP address.
   - The pod is not told when a client has finished sending. The connection then ends after two seconds of silence.
-  - The RBAC role needs what M(kubernetes.core.k8s_uri) needs.
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.k8s_pod_options.port
   - kubernetes.core.attributes.k8s_group
 attributes:
   check_mode:
@@ -35,31 +35,6 @@ options:
     type: str
     default: present
     choices: [present, absent]
-  namespace:
-    description: The namespace of the object. It is required unless O(use_context_namespace) is set.
-    type: str
-  kind:
-    description:
-      - The kind of the object that O(name) names, which is V(Service) by default.
-      - It can be V(Pod), or any kind that has a C(spec.selector), such as V(Deployment).
-    type: str
-  api_version:
-    description: The API version of O(kind). With the default, other API groups are searched if the core group lacks it.
-    type: str
-    default: v1
-    aliases: [api, version]
-  name:
-    description: The name of the object. To open a port, either this option or O(label_selectors) is required.
-    type: str
-  label_selectors:
-    description: Label selectors, all of which the pod must match. An empty list or an empty selector is refused.
-    type: list
-    elements: str
-  port:
-    description:
-      - The number or the name of a TCP port. For a Service it is the Service's port, and otherwise it is the pod's.
-      - It can be left out if the Service or the pod declares exactly one TCP port.
-    type: str
   local_port:
     description: The local port. By default, and with V(0), a free one is opened. O(state=absent) requires it.
     type: int

@@ -22,10 +22,6 @@ notes:
   - If the playbook is interrupted, the Job runs on. Unless O(keep) is set, C(ttlSecondsAfterFinished) removes it ten
     minutes after it has ended. A Job's own TTL is kept, but is raised to at least 60 seconds.
   - Kubernetes can neither stop nor remove an ephemeral container. It stays in the pod's spec until the pod is deleted.
-  - For a Job, the RBAC role needs C(create), C(get), C(watch) and C(delete) on C(jobs), C(list) on C(pods) and
-    C(events), and C(get) on C(pods/log). O(from_cronjob) also needs C(get) on C(cronjobs).
-  - For O(target_pod), the role needs C(patch) on C(pods/ephemeralcontainers), C(get) and C(watch) on C(pods), and
-    C(get) on C(pods/log).
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
@@ -134,12 +130,6 @@ EXAMPLES = r"""
     definition: "{{ lookup('ansible.builtin.template', 'migration.yml.j2') }}"
     timeout: 1800
   register: migration
-
-- name: Run the nightly backup now, and keep its Job
-  kubernetes.core.k8s_run:
-    namespace: shop
-    from_cronjob: backup
-    keep: true
 
 - name: List the processes of a container that has no shell
   kubernetes.core.k8s_run:

@@ -19,12 +19,11 @@ description:
 notes:
   - A port forward connects to the pod's loopback address. It does not reach a server that listens only on the pod's own
     IP address, and it tests neither the Service's cluster IP nor any NetworkPolicy.
-  - The RBAC role needs the verbs C(get) and C(create) on C(pods/portforward), C(list) on C(pods), and C(get) on the
-    named object. During a workload's rollout, it needs C(list) on C(replicasets) or C(controllerrevisions).
   - The response's body is read only for RV(content) or RV(json), and is then held in memory.
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.k8s_pod_options.port
   - kubernetes.core.attributes.k8s_group
 attributes:
   check_mode:
@@ -34,33 +33,6 @@ attributes:
         and RV(status) is V(-1).
       - Any other method is not sent. The task reports a change, and returns no RV(status).
 options:
-  namespace:
-    description: The namespace of the object. It is required unless O(use_context_namespace) is set.
-    type: str
-  kind:
-    description:
-      - The kind of the object that O(name) names, which is V(Service) by default.
-      - It can be V(Pod), or any kind that has a C(spec.selector), such as V(Deployment).
-    type: str
-  api_version:
-    description: The API version of O(kind). With the default, other API groups are searched if the core group lacks it.
-    type: str
-    default: v1
-    aliases: [api, version]
-  name:
-    description:
-      - The name of the object. Either this option or O(label_selectors) is required.
-      - The module chooses a ready pod as M(kubernetes.core.k8s_exec) does. With O(kind=Pod), it need not be ready.
-    type: str
-  label_selectors:
-    description: Label selectors, all of which the pod must match. An empty list or an empty selector is refused.
-    type: list
-    elements: str
-  port:
-    description:
-      - The number or the name of a TCP port. For a Service it is the Service's port, and otherwise it is the pod's.
-      - It can be left out if the Service or the pod declares exactly one TCP port.
-    type: str
   scheme:
     description: Whether to speak plain HTTP or HTTPS to the pod.
     type: str

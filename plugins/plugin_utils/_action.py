@@ -23,25 +23,16 @@ from ..module_utils._runtime.progress import Show
 from ..module_utils._runtime.signals import cleanup_before_signals
 from ._controller_files import ControllerFiles, ShippedFiles
 from ._eligibility import changes_user, is_local, reason_for_ordinary_path
-from ._file_options import KUBECONFIG, FileOptions, check_kubeconfig_type
-from ._preload import preload
+from ._file_options import KUBECONFIG, FileOptions
 from ._progress import printer, relayed
 from ._prune_loops import loop_warnings
 from ._run_directory import remove_on_signals, run_store
 from ._secret_output import SecretOutput
 from ._templates import find_templates, render_documents
-from ._worker import Declined, run_in_worker
+from ._worker import Declined, preload, run_in_worker
 
-_ACTIONS_WITH_TEMPLATE = {
-    "k8s",
-    "kubernetes.core.k8s",
-    "community.kubernetes.k8s",
-    "community.okd.k8s",
-    "redhat.openshift.k8s",
-    "openshift_adm_groups_sync",
-    "community.okd.openshift_adm_groups_sync",
-    "redhat.openshift.openshift_adm_groups_sync",
-}
+# The second is a module of community.okd, which redirects its action here.
+_MODULES_WITH_TEMPLATE = ("k8s", "openshift_adm_groups_sync")
 _API_KEY_VARIABLE = "K8S_AUTH_API_KEY"
 _DIFF_FORMAT = "kubernetes_core_diff_format"
 _DOCUMENT_OPTIONS = ("resource_definition", "definition", "inline", "src")
@@ -107,11 +98,7 @@ class ModuleAction(ActionBase):
             # With prune, the module has to refuse an empty input.
             if not args["definition"] and not args.get("prune"):
                 return {"changed": False}
-        elif (
-            "template" in args
-            and self._task.action in _ACTIONS_WITH_TEMPLATE
-            and args.keys().isdisjoint(_DOCUMENT_OPTIONS)
-        ):
+        elif "template" in args and self._takes_template and args.keys().isdisjoint(_DOCUMENT_OPTIONS):
             # An empty template counts as an empty definition. Beside a definition, the module refuses it.
             del args["template"]
             args["definition"] = ""
@@ -121,7 +108,6 @@ class ModuleAction(ActionBase):
         if _DIFF_FORMAT in variables and args.get("diff_format") is None and self._has_option("diff_format"):
             args["diff_format"] = self._templar.template(variables[_DIFF_FORMAT])
         self._warnings += loop_warnings(self._task, args, variables)
-        check_kubeconfig_type(args)
         is_on_controller = is_local(self._connection)
         if is_on_controller:
             _resolve(self.file_options, files, args)
@@ -167,6 +153,10 @@ class ModuleAction(ActionBase):
             return self._run_as_process(args, variables)
 
     @property
+    def _takes_template(self) -> bool:
+        return self._task.action.rpartition(".")[2] in _MODULES_WITH_TEMPLATE
+
+    @property
     def _becomes(self) -> bool:
         return changes_user(self._connection, self._get_remote_user(), self.get_become_option("become_user"))
 
@@ -190,7 +180,7 @@ class ModuleAction(ActionBase):
 
     def _render_template(self, args: dict[str, Any], variables: Mapping[str, Any], files: ControllerFiles) -> None:
         """Replace `template` by a `definition` that lists its documents."""
-        if self._task.action not in _ACTIONS_WITH_TEMPLATE:
+        if not self._takes_template:
             raise CoreException("'template' is only a supported parameter for the 'k8s' module.")
         for other in _DOCUMENT_OPTIONS:
             if args.pop(other, None) is not None:

@@ -25,16 +25,6 @@ def kubeconfig_paths(files: ControllerFiles, kubeconfig: object, args: Arguments
 KUBECONFIG: FileOptions = {"kubeconfig": kubeconfig_paths, "kubeconfig_path": kubeconfig_paths}
 
 
-def check_kubeconfig_type(args: Arguments) -> None:
-    for name in KUBECONFIG:
-        kubeconfig = args.get(name)
-        if kubeconfig and not isinstance(kubeconfig, (str, Mapping)):
-            raise CoreException(
-                "Error while reading kubeconfig parameter - "
-                f"a string or dict expected, but got {type(kubeconfig)} instead"
-            )
-
-
 def manifest_source(files: ControllerFiles, src: object, args: Arguments) -> object:
     """Resolve a URL, a file or a directory of manifests."""
     if is_url(str(src)):

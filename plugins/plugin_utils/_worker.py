@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import codecs
 import contextlib
+import functools
 import gc
 import os
 import shutil
+import ssl
 import tempfile
 from collections.abc import Iterator, Mapping
 from types import ModuleType
@@ -13,7 +16,9 @@ from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
+from ..module_utils._objects.input import yaml_io
 from ..module_utils._runtime import ALLOCATIONS_PER_COLLECTION
+from ..module_utils._runtime.libraries import has_at_least
 from ..module_utils._runtime.masking.credentials import no_log_values, register_secrets, scrub, scrub_messages
 from ..module_utils._runtime.module import Result, Spec, outcome
 from ..module_utils._runtime.progress import Show
@@ -54,6 +59,16 @@ class WorkerModule:
 
     def deprecate(self, msg: str, *, version: str, collection_name: str) -> None:
         self.deprecations.append({"msg": msg, "version": version, "collection_name": collection_name})
+
+
+@functools.cache
+def preload(libraries: tuple[str, ...]) -> None:
+    """Do in the parent process what every worker would otherwise do on first use. Read no configuration."""
+    if all(map(has_at_least, libraries)):
+        # The first document builds the YAML loader, and the first context sets OpenSSL up. Host names need the codec.
+        yaml_io.load_all("{}", "an empty document")
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        codecs.lookup("idna")
 
 
 def run_in_worker(

@@ -73,7 +73,8 @@ class ConnectionOptions:
 
     def __post_init__(self) -> None:
         if self.kubeconfig and not isinstance(self.kubeconfig, (str, Mapping)):
-            raise CoreException("kubeconfig must be a path or a mapping")
+            problem = f"a string or dict expected, but got {type(self.kubeconfig)} instead"
+            raise CoreException(f"Error while reading kubeconfig parameter - {problem}")
         if self.request_timeout == 0:
             raise CoreException("request_timeout must be a positive number of seconds, not 0")
 

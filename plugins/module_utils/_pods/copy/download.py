@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from ..._cluster.client.errors import explained
 from ..._runtime.errors import CoreException
-from ..._runtime.module import Params, Result
+from ..._runtime.module import Result
 from ..exec.process import Container, NotRun, Process, operand
 from ..websocket import PieceReader
 from .staging import StagedTree, save
@@ -85,12 +85,6 @@ class _WrongSizes(Exception):
 class Download:
     remote: str
     local: str
-
-    @classmethod
-    def of(cls, params: Params) -> Download:
-        if params["local_path"] is None:
-            raise CoreException("local_path or content must have a value")
-        return cls(params["remote_path"], params["local_path"])
 
     def run(self, container: Container) -> Result:
         try:

@@ -37,8 +37,6 @@ class Upload:
     @classmethod
     def of(cls, params: Params) -> Upload:
         local, timeout = params["local_path"], params["copy_timeout"]
-        if local is None and params["content"] is None:
-            raise CoreException("local_path or content must have a value")
         if timeout <= 0:
             raise CoreException(f"copy_timeout must be a positive number of seconds, not {timeout}")
         return cls(local, params["content"] or "", params["remote_path"], not params["no_preserve"], timeout)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+from dataclasses import dataclass
 
 from ..._cluster.client.api import Api
 from ..._cluster.client.errors import RequestError, explained
 from ..._cluster.client.ref import Ref
 from ..._cluster.client.request import STRATEGIC_PATCH
 from ..._cluster.waiting.readiness import READY, Verdict, failed, not_yet
-from ..._cluster.waiting.wait import Wait
 from ..._runtime.data import Object, dig
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Result
@@ -17,8 +17,6 @@ from ..containers import NO_EXIT_CODE
 from .follow import following
 from .limits import GivenUp, Limits
 from .outcome import NO_OUTPUT, Output, exit_message, termination
-
-_POLL_SECONDS = 5
 
 
 def add_container(api: Api, ref: Ref, pod: Object, container: Object) -> None:
@@ -38,11 +36,11 @@ def add_container(api: Api, ref: Ref, pod: Object, container: Object) -> None:
 
 
 def finish(api: Api, ref: Ref, pod: Object, name: str, limits: Limits, follow: bool) -> Result:
-    run = _DebugRun(api, ref, pod["metadata"]["uid"], name)
+    run = _DebugRun(pod["metadata"]["uid"], name)
     subject = f"The ephemeral container {name} in {ref}"
     try:
         with following(api, lambda: [(pod, run.status)] if run.status else []) if follow else contextlib.nullcontext():
-            run.await_end(limits)
+            limits.await_end(lambda wait: wait.observe(api, ref, run.judge), lambda: run.check_start(limits))
     except GivenUp as error:
         return {"changed": True, **Output.read(api, ref, name, run.status).result(f"{subject} {error}", NO_EXIT_CODE)}
     except RequestError as error:
@@ -52,37 +50,25 @@ def finish(api: Api, ref: Ref, pod: Object, name: str, limits: Limits, follow: b
     return {"changed": True, **output.result(exit_message(run.status) if output.fields["rc"] else None)}
 
 
+@dataclass
 class _DebugRun:
-    def __init__(self, api: Api, ref: Ref, uid: str, name: str) -> None:
-        self.status: Object | None = None
-        self._api = api
-        self._ref = ref
-        self._uid = uid
-        self._name = name
+    uid: str
+    name: str
+    # That of the container, as last seen.
+    status: Object | None = None
 
-    def await_end(self, limits: Limits) -> None:
-        while True:
-            observed = Wait(limits.next_look(self._starting), _POLL_SECONDS).observe(self._api, self._ref, self._judge)
-            if observed.verdict.ready:
-                return
-            if observed.verdict.failed:
-                raise GivenUp("did not finish, because the pod has ended or was deleted")
-            limits.check_time()
-            limits.check_server(observed.trouble)
-            if not observed.trouble:
-                limits.check_start([self.status] if self.status else [], self._starting)
+    def check_start(self, limits: Limits) -> bool:
+        starting = not dig(self.status, "state", "running")
+        limits.check_start([self.status] if self.status else [], starting)
+        return starting
 
-    @property
-    def _starting(self) -> bool:
-        return not dig(self.status, "state", "running")
-
-    def _judge(self, objects: list[Object]) -> Verdict:
-        if not objects or objects[0]["metadata"]["uid"] != self._uid:
-            return failed("the pod was deleted")
+    def judge(self, objects: list[Object]) -> Verdict:
+        if not objects or objects[0]["metadata"]["uid"] != self.uid:
+            return failed("did not finish, because the pod was deleted")
         statuses = dig(objects[0], "status", "ephemeralContainerStatuses") or []
-        self.status = next((status for status in statuses if status["name"] == self._name), None)
+        self.status = next((status for status in statuses if status["name"] == self.name), None)
         if termination(self.status):
             return READY
         if dig(objects[0], "status", "phase") in ("Succeeded", "Failed"):
-            return failed("the pod has ended")
+            return failed("did not finish, because the pod has ended")
         return not_yet("the container has not ended")

@@ -11,7 +11,7 @@ from ..._cluster.client.errors import ApiError, RequestError, explained
 from ..._cluster.client.ref import PODS, Ref
 from ..._cluster.waiting.diagnosis import diagnose
 from ..._cluster.waiting.readiness import Verdict, condition, container_statuses, failed, ready_if
-from ..._cluster.waiting.wait import Wait
+from ..._cluster.waiting.wait import Observed, Wait
 from ..._cluster.workload_pods import owned_pods
 from ..._objects.selector import requirements_of
 from ..._runtime.data import Object, dig
@@ -26,8 +26,6 @@ from .outcome import NO_OUTPUT, Output, exit_message, termination
 
 JOBS = Resource("batch/v1", "Job", "jobs", True)
 CRON_JOBS = Resource("batch/v1", "CronJob", "cronjobs", True)
-
-_POLL_SECONDS = 5
 
 
 def check_container(job: Object, name: str | None) -> None:
@@ -85,7 +83,7 @@ class JobRun:
     def _await_or_give_up(self, limits: Limits) -> str | None:
         """Return why the Job has not ended, or None once it has."""
         try:
-            self._await_end(limits)
+            limits.await_end(self._observe, lambda: self._check_pods(limits))
         except GivenUp as error:
             findings = diagnose(self.api, self.ref, self.job).sentences
             news = [finding for finding in findings if finding.rpartition(": ")[2] not in str(error)]
@@ -106,36 +104,15 @@ class JobRun:
         command = f"kubectl logs -n {self.ref.namespace} {output.fields['pod']} -c {output.fields['container']}"
         return f"{self.ref} has ended, and is {kept}. To read its log: {command}"
 
-    def _await_end(self, limits: Limits) -> None:
-        starting = True
-        while True:
-            wait = Wait(limits.next_look(starting), _POLL_SECONDS)
-            observed = wait.observe(self.api, self.ref, self._judge, self._unseen)
-            if observed.verdict.failed:
-                raise GivenUp("was deleted before it had ended")
-            if observed.verdict.ready:
-                return
-            limits.check_time()
-            trouble = observed.trouble
-            if not trouble:
-                try:
-                    starting = self._check_pods(limits)
-                except RequestError as error:
-                    if not error.transient:
-                        raise
-                    trouble = error
-            limits.check_server(trouble)
+    def _observe(self, wait: Wait) -> Observed:
+        # A proxy's cache may lack the Job until it has been seen with a status.
+        return wait.observe(self.api, self.ref, self._judge, None if self.job.get("status") else self.job)
 
     def _judge(self, objects: list[Object]) -> Verdict:
         if not objects or objects[0]["metadata"]["uid"] != self.job["metadata"]["uid"]:
-            return failed("it was deleted")
+            return failed("was deleted before it had ended")
         self.job = objects[0]
         return ready_if(_has_ended(self.job), "it has not ended")
-
-    @property
-    def _unseen(self) -> Object | None:
-        """Return the Job for as long as a proxy's cache may lack it, which is until it has been seen with a status."""
-        return None if self.job.get("status") else self.job
 
     def _check_pods(self, limits: Limits) -> bool:
         """Return whether a pod has yet to start."""

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from ..._cluster.client.errors import RequestError
+from ..._cluster.waiting.wait import Observed, Wait
 from ..._runtime.data import Object, dig
 from ..._runtime.errors import CoreException
 
 # The kubelet tries again after ten seconds, which gets it past a registry's hiccup.
 _GRACE_SECONDS = 15
 _OUTAGE_SECONDS = 120
+_POLL_SECONDS = 5
 # How often to look at a container that has not started, and at one that has. A watch reports the end at once.
 _STARTING_INTERVAL, _RUNNING_INTERVAL = 2, 30
 
@@ -44,14 +46,27 @@ class Limits:
         self._waiting, self._failing, self._outage = _Streak(), _Streak(), _Streak()
         self._waiting.lasted(True, start_timeout)
 
-    def next_look(self, starting: bool) -> float:
-        """Return the seconds for which to watch."""
-        interval = _STARTING_INTERVAL if starting else _RUNNING_INTERVAL
-        return max(min(interval, self._deadline - time.monotonic()), 0)
-
-    def check_time(self) -> None:
-        if time.monotonic() >= self._deadline:
-            raise GivenUp(f"timed out after {self._timeout:g}s")
+    def await_end(self, observe: Callable[[Wait], Observed], check_start: Callable[[], bool]) -> None:
+        """`check_start` runs between two watches, and returns whether a container has yet to start."""
+        starting = True
+        while True:
+            interval = _STARTING_INTERVAL if starting else _RUNNING_INTERVAL
+            observed = observe(Wait(max(min(interval, self._deadline - time.monotonic()), 0), _POLL_SECONDS))
+            if observed.verdict.ready:
+                return
+            if observed.verdict.failed:
+                raise GivenUp(observed.verdict.why)
+            if time.monotonic() >= self._deadline:
+                raise GivenUp(f"timed out after {self._timeout:g}s")
+            trouble = observed.trouble
+            if not trouble:
+                try:
+                    starting = check_start()
+                except RequestError as error:
+                    if not error.transient:
+                        raise
+                    trouble = error
+            self.check_server(trouble)
 
     def check_server(self, trouble: RequestError | None) -> None:
         if self._outage.lasted(trouble is not None, _OUTAGE_SECONDS) and trouble:

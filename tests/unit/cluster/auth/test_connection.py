@@ -100,7 +100,7 @@ def test_which_credential_is_sent(user, cluster, options, expected):
         ({"kubeconfig": kubeconfig(server="")}, "The cluster c has no server"),
         ({"kubeconfig": kubeconfig(), "context": ""}, "context is empty"),
         ({"kubeconfig": kubeconfig(), "host": ""}, "host is empty"),
-        ({"kubeconfig": ["a"]}, "kubeconfig must be a path or a mapping"),
+        ({"kubeconfig": ["a"]}, "a string or dict expected"),
         (
             {"kubeconfig": {**kubeconfig(), "users": [{"name": "u", "user": {"token": token}} for token in "ab"]}},
             "two different users named u",
