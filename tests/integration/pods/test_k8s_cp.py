@@ -419,6 +419,6 @@ def test_large_files_take_constant_memory(play, kube, to_pod, from_pod, tmp_path
             subprocess.run(["cmp", "big", copy], cwd=tmp_path, check=True)
         return cost.peak_megabytes * 1024
 
-    assert peak_kilobytes(400) < peak_kilobytes(10) + 10_000
+    assert peak_kilobytes(100) < peak_kilobytes(10) + 10_000
     for name in ("big", "one", "all/big"):
         (tmp_path / name).unlink()

@@ -241,13 +241,13 @@ def test_a_role_that_suffices_for_kubectl_is_told_what_it_lacks(play, run, kube,
 
 
 @pytest.mark.slow
-def test_a_command_may_be_quiet_for_longer_than_the_silence_limit(play, run):
-    assert play.one(run("sleep 70; echo done"))["stdout"] == "done\n"
-
-
-@pytest.mark.slow
-def test_a_command_may_leave_its_input_unread_for_longer_than_the_silence_limit(play, run):
-    assert play.one(run("sleep 70; wc -c", stdin="{{ 'x' * 20000000 }}"))["stdout"] == "20000000\n"
+def test_a_command_may_be_quiet_or_leave_its_input_unread_for_longer_than_the_silence_limit(play, run):
+    _, unread, quiet = play(
+        run("sleep 70; echo done") | {"async": 200, "poll": 0},
+        run("sleep 70; wc -c", stdin="{{ 'x' * 20000000 }}"),
+        task("ansible.builtin.async_status", jid="{{ r0.ansible_job_id }}") | {"until": "r2.finished", "retries": 20},
+    )
+    assert (quiet["stdout"], unread["stdout"]) == ("done\n", "20000000\n")
 
 
 def test_network_faults(play, run, kube, proxy):

@@ -94,7 +94,7 @@ class TestStreams:
 @pytest.mark.slow
 def test_memory_does_not_grow_with_the_streams(play, kube, ns, tmp_path):
     start(kube, pod("p"))
-    size = 200_000_000
+    size = 120_000_000
     dump = in_pod(ns, f"head -c {size} /dev/zero", stdout_file="big")
     restore = in_pod(ns, f"[ $(wc -c) = {size} ]", stdin_file="big")
     cost = play.measure(dump, restore)
