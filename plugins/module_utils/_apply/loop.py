@@ -66,24 +66,29 @@ class Run:
 
     def write(self, batch: Batch) -> None:
         pending = collections.deque(self.documents[index] for index in batch.written)
-        if self._options.concurrency > 1:
-            self._attempt_all(pending, self.reconciler.write)
-            return
         listings = Listings(pending)
         rehearsals: dict[Document, Rehearsal] = {}
+
+        def write(document: Document) -> None:
+            self.reconciler.write(document, rehearsals.get(document, Rehearsal()))
+
+        if self._options.concurrency > 1:
+            rehearsals = self._rehearse(list(pending), listings)
+            self._attempt_all(pending, write)
+            return
         while pending:
             # An installation changes every object, and so sends no request in vain.
-            if self._last_was_untouched and pending[0] not in rehearsals and len(pending) >= _FEWEST_REHEARSED:
-                rehearsals = self._rehearse(itertools.islice(pending, _MOST_REHEARSED), listings)
+            if self._last_was_untouched and pending[0] not in rehearsals:
+                rehearsals = self._rehearse(list(itertools.islice(pending, _MOST_REHEARSED)), listings)
             document = pending.popleft()
-            self._attempt(document, functools.partial(self.reconciler.write, rehearsal=rehearsals.get(document)))
+            self._attempt(document, write)
             self._last_was_untouched = document.is_untouched
             # A write may change other objects too, so what was learnt about them no longer holds.
             if not self._last_was_untouched:
                 rehearsals.clear()
                 listings.forget()
 
-    def _rehearse(self, documents: Iterable[Document], listings: Listings) -> dict[Document, Rehearsal]:
+    def _rehearse(self, documents: list[Document], listings: Listings) -> dict[Document, Rehearsal]:
         """Go ahead in parallel, up to the first document that needs a real write. Until then, order cannot matter."""
         rehearsals = {}
         needs_write = threading.Event()
@@ -94,7 +99,8 @@ class Run:
                 if not rehearsals[document].unchanged:
                     needs_write.set()
 
-        _for_each(documents, rehearse, _REHEARSING_CONNECTIONS)
+        if len(documents) >= _FEWEST_REHEARSED:
+            _for_each(documents, rehearse, max(self._options.concurrency, _REHEARSING_CONNECTIONS))
         return rehearsals
 
     def _wait(self, document: Document) -> None:

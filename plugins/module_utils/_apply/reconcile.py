@@ -41,7 +41,7 @@ class Reconciler:
     def rehearse(self, document: Document, listings: Listings) -> Rehearsal:
         """Read the object, and try its write in a dry run. What fails here fails again in the document's turn."""
         options, definition, rehearsal = self._options, document.definition, Rehearsal()
-        if options.subresource or options.target.labels or not document.name:
+        if options.state == "absent" or options.subresource or options.target.labels or not document.name:
             return rehearsal
         api = replace(self._api, warn=rehearsal.warnings.append)
         with contextlib.suppress(CoreException):
@@ -57,7 +57,7 @@ class Reconciler:
                 rehearsal.unchanged = replace(change, after=change.before)
         return rehearsal
 
-    def write(self, document: Document, rehearsal: Rehearsal | None = None) -> None:
+    def write(self, document: Document, rehearsal: Rehearsal) -> None:
         api, options, definition = replace(self._api, warn=document.warnings.append), self._options, document.definition
         deleting = options.state == "absent"
         if options.validate is not None:
@@ -82,7 +82,7 @@ class Reconciler:
             selection = options.target.for_document(self._body(resource, definition)).locate(api, resource)
             deletion.delete(api, selection, document, options)
         else:
-            self._create_or_update(api, document, resource, rehearsal or Rehearsal())
+            self._create_or_update(api, document, resource, rehearsal)
 
     def wait(self, document: Document, wait: Wait) -> None:
         api = replace(self._waiting_api, warn=document.warnings.append)

@@ -43,6 +43,21 @@ def test_many_unchanged_documents_cost_one_list_of_bounded_length(installed):
     assert installed.requests[-1].query == {"limit": 2 * COUNT}
 
 
+def test_concurrency_costs_no_more_requests(installed):
+    assert changed(installed.task(*documents(), apply=True, concurrency=8)) == []
+    assert installed.log == ["GET configmaps"]
+
+
+def test_concurrency_writes_what_has_changed(installed):
+    assert changed(installed.task(*documents(c3=EDIT, c30={"new": "key"}), concurrency=8)) == [3, 30]
+
+
+def test_a_deletion_is_not_taken_for_an_unchanged_write(installed):
+    installed.task(*documents(), state="absent", concurrency=8)
+    assert {line.split()[0] for line in installed.writes} == {"DELETE"}
+    assert installed.names == set()
+
+
 def test_a_user_who_may_not_list_reads_each_object(installed):
     installed.refusals["GET configmaps"] = refusal(403)
     assert changed(installed.task(*documents(), apply=True)) == []
