@@ -16,7 +16,7 @@ LOG = ".\nLog: kubectl logs -n ns p -c c"
 
 
 def pod_with(key, state, last=None):
-    status = {"name": "c", "state": state, "lastState": last or {}}
+    status = {"name": "c", "state": state, "lastState": last or {}, "restartCount": int(bool(last))}
     return {"metadata": {"name": "p", "namespace": "ns", "uid": "u"}, "status": {f"{key}Statuses": [status]}}
 
 
@@ -38,6 +38,10 @@ def explained(pod, *answers, log_lines=0):
             pod_with("container", RUNNING, CRASHED),
             f". Pod p: container c: running, but not ready: after Error with exit code 3{LOG} --previous",
         ),
+        (
+            pod_with("container", CRASHED, CRASHED),
+            f". Pod p: container c: CrashLoopBackOff: Error with exit code 3{LOG}",
+        ),
         (pod_with("container", {"waiting": {"reason": "ErrImagePull"}}), ". Pod p: container c: ErrImagePull"),
         (pod_with("container", {"waiting": {"reason": "PodInitializing"}}), ""),
         (pod_with("initContainer", {"terminated": {"exitCode": 0}}, CRASHED), ""),
@@ -47,10 +51,17 @@ def test_the_container_and_its_state_are_named(pod, expected):
     assert explained(pod, listed(1)) == expected
 
 
-def test_only_the_latest_new_event_of_each_reason_is_added():
-    def event(reason, message, at, uid="u"):
-        return {"involvedObject": {"uid": uid}, "reason": reason, "message": message, "lastTimestamp": at}
+def event(reason, message, at, uid="u"):
+    return {"involvedObject": {"uid": uid}, "reason": reason, "message": message, "lastTimestamp": at}
 
+
+def test_of_a_crashed_pod_the_probe_that_killed_it_is_named():
+    events = event("Unhealthy", "Liveness probe failed", "1"), event("Unhealthy", "Readiness probe failed", "2")
+    message = explained(pod_with("container", CRASHED), listed(1, *events, event("BackOff", "Back-off", "3")))
+    assert message.endswith(f"exit code 3. Event Unhealthy: Liveness probe failed{LOG}")
+
+
+def test_only_the_latest_new_event_of_each_reason_is_added():
     events = [
         event("Unhealthy", "early", "1"),
         event("Unhealthy", "late", "2"),

@@ -21,6 +21,8 @@ from .readiness import condition
 _MAX_FINDINGS = 3
 _TIME_LIMIT_SECONDS = 3
 _LONGEST_LOG_LINE = 500
+# These only repeat a container's state, or hold up no pod.
+_IDLE_EVENTS = ("BackOff", "DNSConfigForming", "MissingClusterDNS")
 
 
 @dataclass(frozen=True)
@@ -147,8 +149,9 @@ def _state(status: Object, must_end: bool) -> str:
     parts: list[str | None] = []
     if dig(status, "state", "running"):
         parts.append("still running" if must_end else "running, but not ready")
-    elif waiting.get("reason") == "CrashLoopBackOff":
-        parts.append(waiting["reason"])  # Its message only repeats the names.
+    elif waiting.get("reason") == "CrashLoopBackOff" or (not waiting and _crash(status) and status.get("restartCount")):
+        # One name for both halves of the loop, so that the cause does not seem to change.
+        parts.append("CrashLoopBackOff")
     elif waiting.get("reason") != "PodInitializing":
         parts += [waiting.get("reason"), waiting.get("message")]
     if crash := _crash(status):
@@ -175,6 +178,7 @@ def _add_events(diagnosis: Diagnosis, api: Api, ref: Ref, objects: list[Object])
     news: dict[str, str] = {}
     for event in events:
         reason, message = event.get("reason"), event.get("message") or ""
-        if reason != "BackOff" and message.removeprefix("Error: ") not in said:
+        follows_from_crash = "exit code" in said and message.startswith("Readiness probe")
+        if not (reason in _IDLE_EVENTS or follows_from_crash or message.removeprefix("Error: ") in said):
             news.setdefault(str(reason), f"Event {reason}: {message}")
     diagnosis.sentences += list(news.values())[:_MAX_FINDINGS]
