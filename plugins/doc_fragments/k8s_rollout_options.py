@@ -23,12 +23,4 @@ options:
       - The task fails at once when a Deployment exceeds its progress deadline.
     type: bool
     default: false
-  wait_timeout:
-    description: How many seconds to wait for each workload.
-    type: int
-    default: 120
-  wait_sleep:
-    description: The polling interval in seconds, used when the server or RBAC does not allow a watch.
-    type: int
-    default: 5
 """

@@ -3,16 +3,8 @@
 
 
 class ModuleDocFragment:
-    DOCUMENTATION = r"""
+    LIMITS = r"""
 options:
-  wait:
-    description:
-      - Whether to wait until each object is ready, or after a deletion until it is gone.
-      - Workloads, Jobs, claims and several other kinds have a readiness rule of their own. Any other kind is judged by
-        its C(observedGeneration) and by its C(Ready), C(Reconciling) and C(Stalled) conditions.
-      - The task fails when the time runs out, and at once on a permanent failure, such as a failed Job.
-    type: bool
-    default: false
   wait_sleep:
     description:
       - The polling interval in seconds, used when the server or RBAC does not allow a watch. A watch that has been
@@ -23,6 +15,17 @@ options:
     description: How many seconds to wait for each object. With V(0), the object is checked once.
     type: int
     default: 120
+"""
+
+    DOCUMENTATION = rf"""{LIMITS}
+  wait:
+    description:
+      - Whether to wait until each object is ready, or after a deletion until it is gone.
+      - Workloads, Jobs, claims and several other kinds have a readiness rule of their own. Any other kind is judged by
+        its C(observedGeneration) and by its C(Ready), C(Reconciling) and C(Stalled) conditions.
+      - The task fails when the time runs out, and at once on a permanent failure, such as a failed Job.
+    type: bool
+    default: false
   wait_condition:
     description:
       - A condition in C(status.conditions) to wait for, in place of the readiness rule of the kind. It has no effect

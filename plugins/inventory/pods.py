@@ -91,7 +91,7 @@ from ..module_utils._cluster.auth.options import CONNECTION_OPTIONS, ConnectionO
 from ..module_utils._cluster.client.api import Api
 from ..module_utils._cluster.client.errors import explained
 from ..module_utils._cluster.client.ref import PODS
-from ..module_utils._cluster.waiting.readiness import condition
+from ..module_utils._cluster.waiting.readiness import holds
 from ..module_utils._pods.containers import choose_container, container_names
 from ..module_utils._runtime.data import Object, dig
 from ..module_utils._runtime.errors import CoreException
@@ -208,5 +208,5 @@ def _summary(pod: Object) -> Object:
         "pod_ip": dig(pod, "status", "podIP"),
         "pod_node": dig(pod, "spec", "nodeName"),
         "pod_containers": container_names(pod),
-        "pod_ready": condition(pod, "Ready").get("status") == "True",
+        "pod_ready": holds(pod, "Ready"),
     }

@@ -11,8 +11,10 @@ description:
     selectors.
   - If no object exists, the result is an empty list. A kind that the API server does not serve is an error, and so is
     an unknown keyword.
+  - O(kind) is required unless O(src) or O(resource_definition) gives it.
   - C(lookup) returns a single match as a dictionary. Use C(query) to always get a list.
 extends_documentation_fragment:
+  - kubernetes.core.k8s_name_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
 options:
@@ -22,26 +24,11 @@ options:
         V(api_groups) returns the names of its API groups.
     type: str
     choices: [version, api_groups]
-  api_version:
-    description:
-      - The API version of the objects, such as V(apps/v1).
-      - With V(v1), the kind is looked up in the core API group first. If it is not there, it is looked up in the
-        version C(v1) of the other groups, and exactly one of them must have it.
-    type: str
-    default: v1
-    aliases: [api, version]
-  kind:
-    description:
-      - The kind of the objects. Its plural, singular or short name works too.
-      - It is required unless O(src) or O(resource_definition) gives the kind.
-    type: str
   name:
     description: The name of the object. If there are selectors too, the object must match them.
-    type: str
     aliases: [resource_name]
   namespace:
     description: The namespace to read from. Without it, the lookup looks in all namespaces, for a name too.
-    type: str
   label_selectors:
     description: A label selector, such as V(app=web,tier!=cache), or a list of selectors that must all match.
     type: raw

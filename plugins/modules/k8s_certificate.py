@@ -17,6 +17,7 @@ description:
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.k8s_wait_options.limits
   - kubernetes.core.k8s_diff_options
   - kubernetes.core.attributes.k8s_group
 options:
@@ -48,14 +49,6 @@ options:
       - The task fails at once if the signer marks a request as failed.
     type: bool
     default: false
-  wait_timeout:
-    description: How many seconds to wait for each certificate.
-    type: int
-    default: 120
-  wait_sleep:
-    description: The polling interval in seconds, used when the server or RBAC does not allow a watch.
-    type: int
-    default: 5
 seealso:
   - module: kubernetes.core.k8s
   - module: kubernetes.core.k8s_info

@@ -92,25 +92,6 @@ EXAMPLES = r"""
     wait_fields:
       - path: status.loadBalancer.ingress[0].ip
 
-- name: Wait until one item of a list, picked by a filter, has a value
-  kubernetes.core.k8s_info:
-    api_version: cert-manager.io/v1
-    kind: Certificate
-    name: web
-    namespace: shop
-    wait: true
-    wait_fields:
-      - path: status.conditions[?(@.type=="Ready")].reason
-        value: Ready
-
-- name: Wait until three nodes are ready
-  kubernetes.core.k8s_info:
-    kind: Node
-    wait: true
-    wait_count: 3
-    wait_condition:
-      type: Ready
-
 - name: Wait until a pod has succeeded, and stop at once if it fails
   kubernetes.core.k8s_info:
     kind: Pod
@@ -123,13 +104,6 @@ EXAMPLES = r"""
     wait_fail_fields:
       - path: status.phase
         value: Failed
-
-- name: Wait until a namespace is gone
-  kubernetes.core.k8s_info:
-    kind: Namespace
-    name: shop
-    wait: true
-    wait_state: absent
 """
 
 RETURN = r"""

@@ -18,6 +18,7 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_all_namespaces_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.k8s_wait_options.limits
   - kubernetes.core.wait_log_options
   - kubernetes.core.k8s_diff_options
   - kubernetes.core.attributes.k8s_group
@@ -46,16 +47,6 @@ options:
       - The task also waits for a workload that already had the template.
     type: bool
     default: false
-    version_added: 6.8.0
-  wait_timeout:
-    description: How many seconds to wait for each workload.
-    type: int
-    default: 120
-    version_added: 6.8.0
-  wait_sleep:
-    description: The polling interval in seconds, used when the server or RBAC does not allow a watch.
-    type: int
-    default: 5
     version_added: 6.8.0
 seealso:
   - module: kubernetes.core.k8s_rollout

@@ -19,6 +19,7 @@ extends_documentation_fragment:
   - kubernetes.core.k8s_all_namespaces_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.k8s_wait_options.limits
   - kubernetes.core.k8s_diff_options
   - kubernetes.core.attributes.k8s_group
 options:

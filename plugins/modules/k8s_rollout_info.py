@@ -16,6 +16,7 @@ extends_documentation_fragment:
   - kubernetes.core.wait_log_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
+  - kubernetes.core.k8s_wait_options.limits
   - kubernetes.core.attributes.k8s_group
 attributes:
   check_mode:

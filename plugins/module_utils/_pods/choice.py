@@ -9,7 +9,7 @@ from .._cluster.client.errors import explained
 from .._cluster.client.ref import PODS, Ref
 from .._cluster.target import Target
 from .._cluster.waiting.diagnosis import diagnose
-from .._cluster.waiting.readiness import condition
+from .._cluster.waiting.readiness import condition, holds
 from .._cluster.workload_pods import keeps_old_pods, not_terminating, of_current_revision, owned_pods
 from .._objects.arg_specs import NAME_ARG_SPEC
 from .._objects.selector import check_requirements, requirements_of
@@ -105,7 +105,7 @@ def choose_pod(api: Api, members: Members) -> Object:
     """Return a ready pod of the current revision. A pod that the task names itself need not be ready."""
     if members.owner and members.ref.resource.group_kind == "Pod":
         return members.owner
-    ready = [pod for pod in members.pods if condition(pod, "Ready").get("status") == "True"]
+    ready = [pod for pod in members.pods if holds(pod, "Ready")]
     if not ready:
         raise NoPod(f"There is no ready pod for {members}{_cause(api, members, members.pods)}")
     current = of_current_revision(api, members.ref, members.owner, members.pods)

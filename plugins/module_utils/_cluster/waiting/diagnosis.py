@@ -16,7 +16,7 @@ from ..client.errors import RequestError
 from ..client.ref import EVENTS, PODS, Ref
 from ..client.request import Request
 from ..workload_pods import keeps_old_pods, not_terminating, of_current_revision, owned_pods
-from .readiness import condition
+from .readiness import condition, holds
 
 _MAX_FINDINGS = 3
 _TIME_LIMIT_SECONDS = 3
@@ -81,11 +81,12 @@ def diagnose(api: Api, ref: Ref, live: Object) -> Diagnosis:
         pods = _pods(api, ref, live)
         new = of_current_revision(api, ref, live, pods) if pods else []
         if len(new) < len(pods) and not keeps_old_pods(live):
+            ready = [pod for pod in new if holds(pod, "Ready")]
             wanted = dig(live, "status", "desiredNumberScheduled") or dig(live, "spec", "replicas")
-            diagnosis.sentences.append(f"{sum(map(_is_ready, new))} of {wanted} new pods ready")
+            diagnosis.sentences.append(f"{len(ready)} of {wanted} new pods ready")
             # Old pods are to blame only if no new one is, as when they hold up a StatefulSet.
-            pods = pods if all(map(_is_ready, new)) else new
-    unready = [pod for pod in pods if not _is_ready(pod)]
+            pods = pods if ready == new else new
+    unready = [pod for pod in pods if not holds(pod, "Ready")]
     _add_pods(diagnosis, ref, unready)
     with contextlib.suppress(CoreException):
         _add_events(diagnosis, api, ref, [live, *unready])
@@ -94,10 +95,6 @@ def diagnose(api: Api, ref: Ref, live: Object) -> Diagnosis:
 
 def _impatient(api: Api) -> Api:
     return replace(api, deadline=time.monotonic() + _TIME_LIMIT_SECONDS, warn=lambda warning: None)
-
-
-def _is_ready(pod: Object) -> bool:
-    return condition(pod, "Ready").get("status") == "True"
 
 
 def _pods(api: Api, ref: Ref, live: Object) -> list[Object]:

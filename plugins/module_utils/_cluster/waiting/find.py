@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from ..._objects.hidden_fields import hide_fields
 from ..._objects.selector import check_requirements, field_requirement
@@ -19,14 +19,21 @@ from ..client.ref import ALL_NAMESPACES, Ref
 from ..client.request import JSON, METADATA_ONLY, METADATA_ONLY_LIST
 from ..client.subresources import require_subresource
 from ..target import Target, still_matches
-from .matches import Narrow, await_matches, timed_out
-from .wait import Wait, gone
+from . import diagnosis, survey
+from .readiness import READY, Verdict, not_yet, ready_if
+from .wait import Observed, Wait, gone
+
+# Returns those of the objects read that the task means.
+Narrow = Callable[[list[Object]], list[Object]]
+
+# A verdict may depend on other objects, such as the pods of a claim.
+_VERDICT_LIFE_SECONDS = 1
 
 
 @dataclass(frozen=True)
 class Query:
     target: Target
-    wait: Wait = field(default_factory=lambda: Wait(enabled=False))
+    wait: Wait
     # Wait until nothing matches.
     until_gone: bool = False
     # How many matches must be ready. None means all of them.
@@ -99,11 +106,11 @@ def _objects(api: Api, resource: Resource, query: Query) -> list[Object]:
     if not query.wait.enabled:
         objects = read(api, query.target, resource, query.metadata_only)
     elif query.until_gone:
-        opening = f"{timed_out(resource.kind, query.wait.timeout)}: {ref}"
+        opening = f"{_timed_out(resource.kind, query.wait.timeout)}: {ref}"
         query.wait.until(api, ref, lambda present: gone(ref, narrow(present)), opening)
         objects = []
     else:
-        objects = await_matches(api, ref, narrow, query.wait, query.count)
+        objects = _Matches(api, ref, query.wait, query.count).await_ready(narrow)
     if query.subresource:
         return [part for live in objects for part in api.read_all(ref.of(live).sub(query.subresource))]
     return objects
@@ -146,7 +153,7 @@ def _without_api(query: Query, error: KindNotFound) -> Result:
     if query.wait.enabled and query.until_gone:
         raise CoreException(f"Cannot wait until no {target.kind} exists: {error}", **nothing) from error
     if query.wait.enabled:
-        raise CoreException(f"{timed_out(target.kind, query.wait.timeout)}: {error}", **nothing) from error
+        raise CoreException(f"{_timed_out(target.kind, query.wait.timeout)}: {error}", **nothing) from error
     message = f'Failed to find API for resource with apiVersion "{target.api_version}" and kind "{target.kind}"'
     return {**nothing, "msg": message}
 
@@ -172,3 +179,96 @@ def _check_count(count: int, query: Query) -> None:
         raise CoreException("wait_count must be at least 1. To wait until nothing matches, set wait_state: absent.")
     if count > 1 and query.target.name and query.target.namespace:
         raise CoreException("wait_count cannot be above 1 with name, which matches at most one object")
+
+
+def _timed_out(kind: str, seconds: float) -> str:
+    return f"Failed to gather information about {kind}(s) even after waiting for {int(seconds)} seconds"
+
+
+class _Matches:
+    """Judges the matches as they come and go.
+
+    Without a count, all must be ready, and the timeout restarts at the first match and at each one that gets ready.
+    """
+
+    def __init__(self, api: Api, ref: Ref, wait: Wait, count: int | None) -> None:
+        self._objects: list[Object] = []
+        self._first_seen_at: float | None = None
+        self._api = api
+        self._ref = ref
+        self._wait = wait
+        self._count = count
+        self._most_ready = -1
+        # By the identity of each object, so that an event costs one verdict and not one for every match.
+        self._verdicts: dict[int, Verdict] = {}
+        self._renewed_at = 0.0
+
+    def await_ready(self, narrow: Narrow) -> list[Object]:
+        """Return all matches once they are ready, or once the count of them is."""
+        observed = self._wait.observe(self._api, self._ref, lambda objects: self._judge(narrow(objects)))
+        if observed.verdict.ready:
+            return self._objects
+        if observed.trouble and not self._first_seen_at:
+            raise observed.trouble
+        raise self._failure(observed)
+
+    def _judge(self, objects: list[Object]) -> Verdict:
+        self._note(objects)
+        if not objects:
+            return not_yet("nothing matches any more" if self._first_seen_at else "nothing matches")
+        self._first_seen_at = self._first_seen_at or time.monotonic()
+        unready = [verdict for verdict in self._verdicts.values() if not verdict.ready]
+        ready = len(objects) - len(unready)
+        if self._count and not self._ref.name:
+            # Others may still make up for a match that has failed, so only wait_fail_fields ends the wait early.
+            for verdict in unready:
+                if verdict.failed and self._wait.goal.field_failure(verdict.waiting_for or {}):
+                    return verdict
+            # No one member holds up the wait, so a silent watch is checked by a list.
+            why = f"{ready} of the {self._count} required are ready, of {len(objects)} that match"
+            return ready_if(ready >= self._count, why)
+        if not unready:
+            return READY
+        verdict = next((verdict for verdict in unready if verdict.failed), unready[0])
+        progressed = ready > self._most_ready
+        self._most_ready = max(ready, self._most_ready)
+        why = verdict.why if self._ref.name else f"{ready} of {len(objects)} ready"
+        return replace(verdict, why=why, restarts_timeout=progressed and not self._count)
+
+    def _failure(self, observed: Observed) -> CoreException:
+        """The error returns only the match that its first line is about."""
+        restarted = self._first_seen_at and not self._count
+        seconds = time.monotonic() - (self._first_seen_at or 0) if restarted else observed.seconds
+        opening = _timed_out(self._ref.resource.kind, seconds)
+        verdicts = ((live, self._verdicts[id(live)]) for live in self._objects)
+        unready = [
+            survey.Unready(self._ref.of(live), live, verdict.why) for live, verdict in verdicts if not verdict.ready
+        ]
+        unready.sort(key=lambda match: match.live is not observed.verdict.waiting_for)
+        if observed.trouble or not unready:
+            resources = [match.live for match in unready[:1]]
+            return CoreException(f"{opening}: {self._ref}: {observed.why}", resources=resources)
+        first, *others = unready
+        if observed.verdict.failed:
+            opening = f"{first.ref} has failed"
+        elif observed.verdict.waiting_for:
+            opening += f": {first.ref}"
+        else:
+            opening += f": {self._ref}: {observed.why}. {first.ref}"
+        cause = diagnosis.explain(self._api, first.ref, first.live, first.why, self._wait.log_lines)
+        error = CoreException(f"{opening}: {cause}", resources=[first.live])
+        error.add_lines(survey.describe_unready(self._api, others, self._wait.log_lines, survey.MOST_NAMED - 1))
+        return error
+
+    def _note(self, objects: list[Object]) -> None:
+        known = self._verdicts
+        renew = time.monotonic() - self._renewed_at > _VERDICT_LIFE_SECONDS
+        if renew:
+            known = {}
+        self._verdicts = {id(live): known.get(id(live)) or self._verdict_on(live) for live in objects}
+        self._objects = objects
+        if renew:
+            self._renewed_at = time.monotonic()
+
+    def _verdict_on(self, live: Object) -> Verdict:
+        return replace(self._wait.goal.judge(self._api, self._ref.resource, live), waiting_for=live)

@@ -12,8 +12,8 @@ from ..._runtime.errors import CoreException
 from ..._runtime.module import Options, Params
 from ..client.api import Api
 from ..client.discovery import Resource
-from ..client.errors import RequestError
-from .claims import awaits_first_use
+from ..client.errors import ApiError, RequestError, explained
+from ..client.ref import EVENTS, PODS, Ref
 from .fields import FIELD_TESTS_OPTION, FieldTest
 from .readiness import CLAIM, READY, Verdict, condition_met, failed, not_yet, readiness, ready_if
 from .schema import schema_of
@@ -24,6 +24,8 @@ STRICT_WAIT_OPTIONS: Options = {
     "wait_fail_fields": FIELD_TESTS_OPTION,
 }
 
+_STORAGE_CLASSES = Resource("storage.k8s.io/v1", "StorageClass", "storageclasses", False)
+_ON_FIRST_USE = "WaitForFirstConsumer"
 _NO_STATUS = not_yet("its controller has reported no status yet")
 
 
@@ -73,7 +75,7 @@ class Goal:
     def _by_kind(self, api: Api, resource: Resource, live: Object) -> Verdict:
         verdict = readiness(live, resource)
         if resource.group_kind == CLAIM and dig(live, "status", "phase") == "Pending" and not self.strict:
-            return ready_if(awaits_first_use(api, live), verdict.why)
+            return ready_if(_awaits_first_use(api, live), verdict.why)
         if not verdict.ready:
             return verdict
         if self._awaits_status(api, resource, live):
@@ -99,3 +101,37 @@ def _is_passive(resource: Resource, live: Object) -> bool:
     """The schemas of these promise conditions, which their controllers leave out."""
     is_helm_repository = resource.group_kind == "HelmRepository.source.toolkit.fluxcd.io"
     return resource.group.endswith(".istio.io") or (is_helm_repository and dig(live, "spec", "type") == "oci")
+
+
+def _awaits_first_use(api: Api, claim: Object) -> bool:
+    # A claim that names its volume is bound without a pod.
+    if dig(claim, "metadata", "deletionTimestamp") or dig(claim, "spec", "volumeName"):
+        return False
+    with explained("Failed to find out whether it waits for its first pod"):
+        return _binds_on_first_use(api, claim) and not _is_used(api, claim)
+
+
+def _binds_on_first_use(api: Api, claim: Object) -> bool:
+    metadata = claim["metadata"]
+    name = dig(metadata, "annotations", "volume.beta.kubernetes.io/storage-class")
+    name = name or dig(claim, "spec", "storageClassName")
+    if not name:
+        return False
+    try:
+        return bool(dig(api.get(Ref(_STORAGE_CLASSES, name=name)), "volumeBindingMode") == _ON_FIRST_USE)
+    except ApiError as error:
+        if error.status != 403:
+            raise
+    # The user of one namespace may not read classes. The controller says the same in an event.
+    about_claim = f"involvedObject.uid={metadata['uid']},reason={_ON_FIRST_USE}"
+    return bool(api.items(Ref(EVENTS, metadata["namespace"], field_selector=about_claim)))
+
+
+def _is_used(api: Api, claim: Object) -> bool:
+    metadata = claim["metadata"]
+    # The claim of an ephemeral volume belongs to its pod, which does not name it.
+    if any(owner.get("kind") == "Pod" for owner in metadata.get("ownerReferences") or ()):
+        return True
+    pods = api.items(Ref(PODS, metadata["namespace"], field_selector="status.phase!=Succeeded,status.phase!=Failed"))
+    volumes = [volume for pod in pods for volume in dig(pod, "spec", "volumes") or ()]
+    return any(dig(volume, "persistentVolumeClaim", "claimName") == metadata["name"] for volume in volumes)

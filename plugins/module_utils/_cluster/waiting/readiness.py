@@ -14,7 +14,7 @@ from ..client.discovery import Resource
 
 CLAIM = "PersistentVolumeClaim"
 
-_PERMANENT_IMAGE_ERRORS = ("ErrImageNeverPull", "InvalidImageName")
+PERMANENT_IMAGE_ERRORS = ("ErrImageNeverPull", "InvalidImageName")
 
 
 class State(enum.Enum):
@@ -54,8 +54,8 @@ def failed(why: str) -> Verdict:
     return Verdict(State.FAILED, why)
 
 
-def ready_if(holds: object, why: str) -> Verdict:
-    return Verdict(State.READY if holds else State.NOT_YET, why)
+def ready_if(met: object, why: str) -> Verdict:
+    return Verdict(State.READY if met else State.NOT_YET, why)
 
 
 def readiness(live: Object, resource: Resource) -> Verdict:
@@ -65,7 +65,7 @@ def readiness(live: Object, resource: Resource) -> Verdict:
         return stale
     for name, state in (("Stalled", State.FAILED), ("Reconciling", State.NOT_YET)):
         entry = condition(live, name)
-        if _holds(live, name) and not is_older_generation(entry.get("observedGeneration"), live):
+        if holds(live, name) and not is_older_generation(entry.get("observedGeneration"), live):
             return Verdict(state, f"{name}: {_explanation(entry)}")
     if resource.group_kind in _RULES:
         return _RULES[resource.group_kind](live)
@@ -136,7 +136,7 @@ def why_not_gone(objects: list[Object]) -> str:
     return ". ".join([held_by, *remains])
 
 
-def _holds(live: Object, name: str, status: str = "True") -> bool:
+def holds(live: Object, name: str, status: str = "True") -> bool:
     return str(condition(live, name).get("status")) == status
 
 
@@ -209,19 +209,19 @@ def _pod(live: Object) -> Verdict:
     if phase == "Failed":
         return failed(f"the pod has failed {_explanation(live['status'])}".strip())
     for status in container_statuses(live):
-        if dig(status, "state", "waiting", "reason") in _PERMANENT_IMAGE_ERRORS:
+        if dig(status, "state", "waiting", "reason") in PERMANENT_IMAGE_ERRORS:
             return failed(_explanation(status["state"]["waiting"]))
     ready = sum(bool(status.get("ready")) for status in dig(live, "status", "containerStatuses") or [])
     why = f"{phase}, {ready} of {len(dig(live, 'spec', 'containers') or [])} containers ready"
-    return ready_if(phase == "Succeeded" or _holds(live, "Ready"), why)
+    return ready_if(phase == "Succeeded" or holds(live, "Ready"), why)
 
 
 def _job(live: Object) -> Verdict:
-    if _holds(live, "Failed"):
+    if holds(live, "Failed"):
         return failed(_explanation(condition(live, "Failed")))
-    suspended = dig(live, "spec", "suspend") and _holds(live, "Suspended")
+    suspended = dig(live, "spec", "suspend") and holds(live, "Suspended")
     why = f"{_count(live, 'active')} active, {_count(live, 'succeeded')} succeeded"
-    return ready_if(_holds(live, "Complete") or suspended, why)
+    return ready_if(holds(live, "Complete") or suspended, why)
 
 
 def _claim(live: Object) -> Verdict:
@@ -235,7 +235,7 @@ def _service(live: Object) -> Verdict:
 
 
 def _custom_resource_definition(live: Object) -> Verdict:
-    if _holds(live, "NamesAccepted", "False"):
+    if holds(live, "NamesAccepted", "False"):
         return failed(_explanation(condition(live, "NamesAccepted")))
     return condition_met(live, {"type": "Established"})
 
@@ -249,7 +249,7 @@ def _volume_snapshot(live: Object) -> Verdict:
 
 def _cluster_operator(live: Object) -> Verdict:
     wanted = {"Available": "True", "Progressing": "False", "Degraded": "False"}
-    unmet = [f"{name} is not {status}" for name, status in wanted.items() if not _holds(live, name, status)]
+    unmet = [f"{name} is not {status}" for name, status in wanted.items() if not holds(live, name, status)]
     return ready_if(not unmet, ", ".join(unmet))
 
 

@@ -10,7 +10,7 @@ from ..._cluster.client.discovery import Resource
 from ..._cluster.client.errors import ApiError, RequestError, explained
 from ..._cluster.client.ref import PODS, Ref
 from ..._cluster.waiting.diagnosis import diagnose
-from ..._cluster.waiting.readiness import Verdict, condition, container_statuses, failed, ready_if
+from ..._cluster.waiting.readiness import Verdict, condition, container_statuses, failed, holds, ready_if
 from ..._cluster.waiting.wait import Observed, Wait
 from ..._cluster.workload_pods import owned_pods
 from ..._objects.selector import requirements_of
@@ -91,7 +91,7 @@ class JobRun:
         return None
 
     def _result(self, output: Output) -> Result:
-        if _has(self.job, "Complete"):
+        if holds(self.job, "Complete"):
             return output.result(None, 0)
         failure = condition(self.job, "Failed")
         if termination(output.status).get("exitCode") and failure.get("reason") != "DeadlineExceeded":
@@ -144,8 +144,8 @@ class JobRun:
         """Return that of the container that has decided the outcome."""
         pods = self._pods()
         if not pods:
-            return Output({}, None, NoLog("its pod is gone") if _has(self.job, "Complete") else None)
-        phase = "Succeeded" if _has(self.job, "Complete") else "Failed"
+            return Output({}, None, NoLog("its pod is gone") if holds(self.job, "Complete") else None)
+        phase = "Succeeded" if holds(self.job, "Complete") else "Failed"
         deciding = [pod for pod in pods if dig(pod, "status", "phase") == phase] if _has_ended(self.job) else []
         pod = max(deciding or pods, key=lambda pod: pod["metadata"]["creationTimestamp"])
         statuses = {status["name"]: status for status in container_statuses(pod)}
@@ -162,12 +162,8 @@ class JobRun:
             self.api.warn(f"Failed to delete {self.ref}, which its TTL removes once it has ended: {error}")
 
 
-def _has(job: Object, name: str) -> bool:
-    return condition(job, name).get("status") == "True"
-
-
 def _has_ended(job: Object) -> bool:
-    return _has(job, "Complete") or _has(job, "Failed")
+    return holds(job, "Complete") or holds(job, "Failed")
 
 
 def _failed_containers(pod: Object) -> list[str]:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable
 
 from ..._cluster.client.errors import RequestError
+from ..._cluster.waiting.readiness import PERMANENT_IMAGE_ERRORS
 from ..._cluster.waiting.wait import Observed, Wait
 from ..._runtime.data import Object, dig
 from ..._runtime.errors import CoreException
@@ -18,7 +19,6 @@ _POLL_SECONDS = 5
 # How often to look at a container that has not started, and at one that has. A watch reports the end at once.
 _STARTING_INTERVAL, _RUNNING_INTERVAL = 2, 30
 
-_PERMANENT_ERRORS = ("ErrImageNeverPull", "InvalidImageName")
 _RETRIED_ERRORS = ("ErrImagePull", "ImagePullBackOff", "CreateContainerConfigError", "CreateContainerError")
 
 
@@ -79,7 +79,7 @@ class Limits:
             state = dig(status, "state", "waiting") or {}
             reason, message = state.get("reason"), state.get("message", "")
             error = f"container {status['name']}: {reason}: {message}"
-            if reason in _PERMANENT_ERRORS or (reason in _RETRIED_ERRORS and message.endswith("not found")):
+            if reason in PERMANENT_IMAGE_ERRORS or (reason in _RETRIED_ERRORS and message.endswith("not found")):
                 raise GivenUp(f"cannot start: {error}")
             if reason in _RETRIED_ERRORS:
                 errors.append(error)
