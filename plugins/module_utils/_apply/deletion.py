@@ -20,7 +20,9 @@ def delete(api: Api, selection: Ref, document: Document, options: TaskOptions) -
     # The server's own default would leave the pods of a Job or a ReplicationController running.
     delete_options = {"propagationPolicy": "Background", **options.write.delete_options}
     document.awaited = Ref(selection.resource, selection.scope, selection.name) if selection.name else selection
-    for live in _read(api, selection):
+    with explained("Failed to retrieve requested object", selection):
+        found = api.read_all(selection)
+    for live in found:
         if selection.name and document.filter_by(options.target.labels, live):
             return
         ref = selection.of(live)
@@ -37,7 +39,7 @@ def all_objects(api: Api, target: Target) -> list[Object]:
     except KindNotFound as error:
         pass_over_missing_kind(api, error)
         return []
-    return _read(api, target.locate(api, resource))
+    return [live for _ref, live in target.pick(api, resource, missing_ok=True)]
 
 
 def pass_over_missing_kind(api: Api, error: KindNotFound) -> None:
@@ -45,8 +47,3 @@ def pass_over_missing_kind(api: Api, error: KindNotFound) -> None:
     if not error.may_lack_crd:
         raise error
     api.warn(f"There is nothing to delete, because the server has no such kind: {error}")
-
-
-def _read(api: Api, selection: Ref) -> list[Object]:
-    with explained("Failed to retrieve requested object", selection):
-        return api.read_all(selection)

@@ -24,7 +24,7 @@ _CONTRADICTIONS = {
     "preflight": ("continue_on_error",),
     "prune": ("state=patched", "label_selectors", "generate_name", "subresource", "delete_all"),
     "recreate": ("state=absent", "state=patched", "subresource"),
-    "restart_on_config_change": ("create_only", "append_hash", "subresource"),
+    "restart_on_config_change": ("create_only", "append_hash", "subresource", "label_selectors"),
     "subresource": ("state=absent", "client-side apply", "generate_name", "append_hash"),
     "subresource=token": ("state=patched", "apply", "force", "merge_type", "wait"),
     "wait_fail_fields": ("state=absent",),

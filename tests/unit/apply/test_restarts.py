@@ -35,6 +35,12 @@ def application(setting="1", secret="MQ==", workload=BOTH):
     return workload, config_map("c", {"a": setting}), password(secret)
 
 
+def test_a_workload_that_a_selector_would_skip_is_not_touched():
+    server = MemoryServer(*application())
+    result = server.task(*application("2"), label_selectors=["tier=config"], **ON)
+    assert (result["msg"], server.writes) == ("restart_on_config_change cannot be used with label_selectors", [])
+
+
 def restarts(server, *documents, **params):
     before = copy.deepcopy(server.get("web")["spec"]["template"])
     result = server.task(*documents, **ON, **params)
