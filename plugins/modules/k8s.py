@@ -137,10 +137,11 @@ options:
   prune:
     description:
       - Records the documents as a named set, and deletes the objects that an earlier run of the set has applied and
-        that this run does not apply.
-      - Nothing is pruned after an error. The objects that O(recreate) never deletes are never pruned either.
-      - With O(state=absent), the task uninstalls the set. It deletes the recorded members and then the record, and
-        ignores the documents.
+        that this run does not apply. Nothing is pruned after an error.
+      - An object is kept if deleting it would delete data, unless O(prune.purge) allows that. So is one with the
+        annotation C(kubernetes.core/prune=disabled), or with the mark that Flux, Argo CD or Helm has for this.
+      - With O(state=absent), the task uninstalls the set. It deletes the recorded members and then the record. It needs
+        no documents, and it is refused if it has O(name), or documents that name only a part of the set.
     type: dict
     version_added: 6.7.0
     suboptions:
@@ -151,6 +152,13 @@ options:
       namespace:
         description: The namespace of that Secret. It is required unless O(use_context_namespace) is set.
         type: str
+      purge:
+        description:
+          - The kinds that may be deleted although they hold data, whether as members of the set or along with one.
+        type: list
+        elements: str
+        choices: [PersistentVolumeClaim, PersistentVolume, CustomResourceDefinition, Namespace]
+        version_added: 6.9.0
   concurrency:
     description:
       - How many documents are sent in parallel, from 1 to 64. Above 1, O(wait_timeout) is one deadline for all of them.
@@ -280,6 +288,13 @@ refusals:
   type: list
   elements: dict
   version_added: 6.8.0
+kept:
+  description:
+    - The objects that have left the set and were not deleted. Each has the keys of RV(pruned), and C(reason).
+  returned: with O(prune)
+  type: list
+  elements: dict
+  version_added: 6.9.0
 pruned:
   description:
     - The objects that were pruned, or in check mode would be. Each has C(apiVersion), C(kind), C(name) and, if it is
@@ -348,7 +363,18 @@ SPEC = Spec(
         "field_validation": {"type": "str", "choices": ["strict", "warn", "ignore"]},
         "recreate": {"type": "bool", "default": False},
         "subresource": {"type": "str", "choices": ["status", "scale", "token"]},
-        "prune": {"type": "dict", "options": {"name": {"type": "str", "required": True}, "namespace": {"type": "str"}}},
+        "prune": {
+            "type": "dict",
+            "options": {
+                "name": {"type": "str", "required": True},
+                "namespace": {"type": "str"},
+                "purge": {
+                    "type": "list",
+                    "elements": "str",
+                    "choices": ["PersistentVolumeClaim", "PersistentVolume", "CustomResourceDefinition", "Namespace"],
+                },
+            },
+        },
         "create_only": {"type": "bool", "default": False},
         "ignore_fields": {"type": "list", "elements": "str"},
         "restart_on_config_change": {"type": "bool", "default": False},

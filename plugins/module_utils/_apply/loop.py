@@ -49,10 +49,8 @@ class Run:
         self.reconciler = Reconciler(api, options, writing_api, restarts)
         self._last_was_untouched = False
 
-    def execute(self, batches: Sequence[Batch], before_batch: Callable[[list[Object]], None] | None = None) -> None:
+    def execute(self, batches: Sequence[Batch]) -> None:
         for batch in batches:
-            if before_batch and batch.written:
-                before_batch([self.documents[index].definition for index in batch.written])
             self.write(batch)
             awaited = [self.documents[index] for index in batch.awaited if not self.documents[index].error]
             try:

@@ -15,6 +15,7 @@ from .._objects.selector import check_requirements
 from .._runtime.data import Object
 from .._runtime.errors import CoreException
 from .._runtime.module import Params
+from .prune.options import SetOptions
 from .write_options import WriteOptions
 
 _CONTRADICTIONS = {
@@ -30,13 +31,6 @@ _CONTRADICTIONS = {
     "wait_fail_fields": ("state=absent",),
     "wait_fields": ("state=absent",),
 }
-EMPTY_SET = "prune refuses an empty input, which would delete the whole set. To do that, set state: absent."
-
-
-@dataclass(frozen=True)
-class SetName:
-    name: str
-    namespace: str | None = None
 
 
 @dataclass(frozen=True)
@@ -53,7 +47,7 @@ class TaskOptions:
     validate: Object | None
     preflight: bool
     restart_on_config_change: bool
-    prune: SetName | None
+    prune: SetOptions | None
     in_stages: bool
     concurrency: int
     continue_on_error: bool
@@ -78,8 +72,6 @@ class TaskOptions:
         if delete_all and params.get("label_selectors") == []:
             target = replace(target, empty=(*target.empty, "label_selectors"))
         _check_target(target, delete_all)
-        if "prune" in given:
-            _check_set_input(target, state, names_objects)
         write = WriteOptions.of(params)
         is_application = "in_stages" in given or "prune" in given or os.path.isdir(given.get("src", ""))
         return cls(
@@ -94,7 +86,7 @@ class TaskOptions:
             validate=params.get("validate"),
             preflight="preflight" in given,
             restart_on_config_change="restart_on_config_change" in given and state != "absent",
-            prune=SetName(**given["prune"]) if "prune" in given else None,
+            prune=SetOptions.of(params, target) if "prune" in given else None,
             in_stages=is_application or concurrency > 1,
             concurrency=concurrency,
             continue_on_error="continue_on_error" in given,
@@ -130,14 +122,3 @@ def _check_target(target: Target, delete_all: bool) -> None:
     if "label_selectors" in target.empty:
         raise CoreException("label_selectors is empty. Give it a value, or leave it out.")
     check_requirements(target.labels)
-
-
-def _check_set_input(target: Target, state: str, names_objects: bool) -> None:
-    if state != "absent":
-        if not names_objects or {"resource_definition", "src"}.intersection(target.empty):
-            raise CoreException(EMPTY_SET)
-    elif target.name or target.kind or "name" in target.empty:
-        raise CoreException(
-            "state=absent with prune deletes the whole set, so it cannot be used with kind or name. "
-            "To delete one object, leave out prune."
-        )

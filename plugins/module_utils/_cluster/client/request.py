@@ -49,8 +49,12 @@ def _query_value(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool) else value
 
 
+def is_path_segment(name: str) -> bool:
+    return name not in ("", ".", "..") and "/" not in name and "%" not in name
+
+
 def _segment(name: str) -> str:
-    if name in ("", ".", "..") or "/" in name or "%" in name:
+    if not is_path_segment(name):
         raise RequestError(f"invalid name {name!r}: a name may not be empty, '.' or '..', nor contain '/' or '%'")
     return quote(name, safe=":@", errors="surrogatepass")
 
