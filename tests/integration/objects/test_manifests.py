@@ -116,7 +116,8 @@ def test_input_past_a_limit_is_refused(play, proxy, ns, tmp_path):
     first = json.dumps(config_map("first")) + "\n---\n"
     bomb = "a0: &a0 x\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 11))
     forms = {
-        "bomb.yml": (first + bomb, "aliases expand to more than the limit of 32 MiB"),
+        "bomb.yml": (first + bomb, "aliases expand to more than the limit"),
+        "dense.json": ("[" + "{}," * 10**7 + "{}]", "more keys and values than the limit of 1,000,000"),
         "deep.yml": (first + "- " * 20_000, "deeper than the limit of 128 levels"),
         "deep.json": ("[" * 20_000 + "]" * 20_000, "deeper than the limit of 128 levels"),
         "huge.yml": (first + "#" * 2**25, "larger than the limit of 32 MiB"),
@@ -126,8 +127,24 @@ def test_input_past_a_limit_is_refused(play, proxy, ns, tmp_path):
     tasks = [task("k8s", src=name, namespace=ns, kubeconfig=proxy.kubeconfig) | FAILS for name in forms]
     play.run(play.write({"tasks": tasks}), preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30)))
     messages = re.findall(r'fatal: .*"msg": "(.*)"', play.output)
-    assert [text in message for (_, text), message in zip(forms.values(), messages)] == [True] * 4
+    assert [text in message for (_, text), message in zip(forms.values(), messages)] == [True] * len(forms)
     assert not proxy.log
+
+
+@pytest.mark.slow
+def test_the_densest_input_fits_in_memory(play, tmp_path):
+    """Each list is read whole, or up to the limit, before it turns out to hold no manifests."""
+    forms = {
+        "at.yml": ("- [a]\n" * 499_999, "a document must be a mapping"),
+        "past.yml": ("- 1\n" * (2**23 - 1), "more keys and values than the limit"),
+        "text.yml": ("- 😀" + "x" * (2**25 - 8), "a document must be a mapping"),
+    }
+    for name, (content, _) in forms.items():
+        (tmp_path / name).write_text(content, "utf-8")
+    tasks = [task("k8s", src=name) | FAILS for name in forms]
+    play.run(play.write({"tasks": tasks}), preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30)))
+    messages = re.findall(r'fatal: .*"msg": "(.*)"', play.output)
+    assert [text in message for (_, text), message in zip(forms.values(), messages)] == [True] * len(forms)
 
 
 @pytest.mark.slow

@@ -3,27 +3,18 @@
 from __future__ import annotations
 
 import itertools
-import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any
 
 from ..._runtime.errors import CoreException
 
-try:
-    import yaml
-except ImportError:  # Without it there are no events to check.
-    pass
-
 MAX_BYTES = 32 * 2**20
 MAX_DEPTH = 128
-# What all aliases of one input may stand for, counting the characters of each value and _NODE_WEIGHT per node.
-MAX_ALIAS_WEIGHT = 32 * 2**20
-TOO_DEEP = f"nesting is deeper than the limit of {MAX_DEPTH} levels"
+# Time and memory follow the number of values, not of bytes. Each key, scalar, list and mapping is one.
+MAX_VALUES = 1_000_000
 
-_NODE_WEIGHT = 32
-_ESCAPE = re.compile(r"\\.")
-_DEPTH_STEPS = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
+TOO_DEEP = f"nesting is deeper than the limit of {MAX_DEPTH} levels"
+TOO_MANY = f"there are more keys and values than the limit of {MAX_VALUES:,}; split the input into several files"
+
+_DEPTH_STEPS = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1, ord(","): 0, ord(":"): 0}
 _NOT_STRUCTURE = bytes(set(range(256)) - {*_DEPTH_STEPS, ord('"')})
 
 
@@ -41,58 +32,12 @@ def check_size(data: bytes | str, source: str) -> None:
         raise CoreException(f"{source} is larger than the limit of {MAX_BYTES // 2**20} MiB")
 
 
-def check_json(text: str) -> None:
-    """Measure the nesting from the brackets outside strings, before anything is built."""
-    marks = _ESCAPE.sub("", text).encode(errors="replace").translate(None, _NOT_STRUCTURE)
-    brackets = b"".join(marks.split(b'"')[::2])
-    if max(itertools.accumulate(map(_DEPTH_STEPS.__getitem__, brackets)), default=0) > MAX_DEPTH:
-        raise ValueError(TOO_DEEP)
-
-
-@dataclass
-class _Node:
-    """The size that a YAML value has with its aliases expanded."""
-
-    anchor: str | None
-    weight: int
-    # The levels of nesting in it: 0 for a scalar, 1 for a list of scalars.
-    height: int
-
-
-def checked(events: Iterable[Any]) -> Iterator[Any]:
-    """Pass the parser's events on, for as long as what they expand to stays within the limits."""
-    anchored: dict[str, _Node] = {}
-    open_collections: list[_Node] = []
-    aliased_weight = 0
-    for event in events:
-        node = None
-        if isinstance(event, yaml.CollectionStartEvent):
-            anchored.pop(event.anchor or "", None)
-            open_collections.append(_Node(event.anchor, _NODE_WEIGHT, 1))
-            if len(open_collections) > MAX_DEPTH:
-                raise ValueError(TOO_DEEP + position(event.start_mark))
-        elif isinstance(event, yaml.ScalarEvent):
-            node = _Node(event.anchor, _NODE_WEIGHT + len(event.value), 0)
-        elif isinstance(event, yaml.CollectionEndEvent):
-            node = open_collections.pop()
-        elif isinstance(event, yaml.AliasEvent):
-            if event.anchor not in anchored:
-                raise ValueError(f"an alias refers to no complete value{position(event.start_mark)}")
-            node = anchored[event.anchor]
-            aliased_weight += node.weight
-            if aliased_weight > MAX_ALIAS_WEIGHT:
-                limit = f"aliases expand to more than the limit of {MAX_ALIAS_WEIGHT // 2**20} MiB"
-                raise ValueError(limit + position(event.start_mark))
-            if len(open_collections) + node.height > MAX_DEPTH:
-                raise ValueError(TOO_DEEP + position(event.start_mark))
-        if node and node.anchor:
-            anchored[node.anchor] = node
-        if node and open_collections:
-            parent = open_collections[-1]
-            parent.weight += node.weight
-            parent.height = max(parent.height, node.height + 1)
-        yield event
-
-
-def position(mark: Any) -> str:
-    return f" (line {mark.line + 1}, column {mark.column + 1})" if mark else ""
+def json_depth(text: str) -> int:
+    """Measure JSON by its punctuation outside strings, and refuse too many values before any is built."""
+    unescaped = text.encode(errors="replace").replace(b"\\\\", b"").replace(b'\\"', b"")
+    if unescaped.count(b'"') > 2 * MAX_VALUES:
+        raise ValueError(TOO_MANY)
+    marks = b"".join(unescaped.translate(None, _NOT_STRUCTURE).split(b'"')[::2])
+    if len(marks.translate(None, b"]}")) > MAX_VALUES:
+        raise ValueError(TOO_MANY)
+    return max(itertools.accumulate(map(_DEPTH_STEPS.__getitem__, marks)), default=0)

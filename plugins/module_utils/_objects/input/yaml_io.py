@@ -17,7 +17,7 @@ from ..._runtime.data import Object, dig, whole_if_possible
 from ..._runtime.errors import CoreException
 from ..._runtime.libraries import require
 from . import limits
-from .yaml_values import Builder, JoinedDocuments
+from .yaml_values import Builder, JoinedDocuments, position
 
 try:
     import yaml
@@ -28,6 +28,7 @@ _JSON_START = re.compile(r"[ \t\r\n]*[{\[]")
 _JSON_SPACE = re.compile(r"[ \t\r\n]*")
 # The parts of PyYAML's messages that quote the input.
 _QUOTED_INPUT = re.compile(r""", but (found|got) .*|(?<=character) ['"].*['"]|(?<=handle) ['"].*| 0x\w\w""")
+_NEARBY = 1000
 _COMMON_MISTAKES = (
     ("^```", "remove the fence that Markdown puts around code"),
     (r"(^|[ \t])/[/*]", "a comment must begin with #, and not with a slash"),
@@ -73,7 +74,7 @@ def dump(data: object, for_diff: bool = False) -> str:
 
 
 def _plain(documents: list[Any]) -> list[Any]:
-    """The round trip turns aliases into copies, and joins surrogate pairs."""
+    """The round trip joins surrogate pairs, and leaves only plain mappings."""
     return [document for document in json.loads(json.dumps(documents)) if document is not None]
 
 
@@ -84,7 +85,7 @@ def _documents(data: bytes | str, label: str, as_go: bool, lenient_tags: bool) -
         # Files joined with `cat` keep their byte order marks, which a parser takes for text.
         text = raw.decode(json.detect_encoding(raw)).replace("\n\ufeff", "\n")
         # As for kubectl, the content decides. JSON with a comment or a trailing comma is still YAML.
-        if _JSON_START.match(text):
+        if _JSON_START.match(text) and limits.json_depth(text) <= limits.MAX_DEPTH:
             with contextlib.suppress(ValueError):
                 return list(_json_documents(text))
         return _yaml_documents(text, as_go, lenient_tags)
@@ -99,11 +100,10 @@ def _wrong_encoding(reason: str, offset: int) -> str:
 
 
 def _json_documents(text: str) -> Iterator[Any]:
-    limits.check_json(text)
     decoder = json.JSONDecoder(object_pairs_hook=_json_mapping, parse_float=whole_if_possible)
-    position = 0
-    while (space := _JSON_SPACE.match(text, position)) and space.end() < len(text):
-        document, position = decoder.raw_decode(text, space.end())
+    offset = 0
+    while (space := _JSON_SPACE.match(text, offset)) and space.end() < len(text):
+        document, offset = decoder.raw_decode(text, space.end())
         yield document
 
 
@@ -120,7 +120,7 @@ def _yaml_documents(text: str, as_go: bool, lenient_tags: bool) -> list[Any]:
     require("pyyaml")
 
     def parsed_by(loader: Any) -> list[Any]:
-        return list(Builder(limits.checked(yaml.parse(text, loader)), as_go, lenient_tags).documents())
+        return list(Builder(yaml.parse(text, loader), as_go, lenient_tags).documents())
 
     try:
         try:
@@ -131,16 +131,19 @@ def _yaml_documents(text: str, as_go: bool, lenient_tags: bool) -> list[Any]:
                 raise
             return parsed_by(yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
-        raise ValueError(_syntax_problem(error, text) + limits.position(error.problem_mark)) from None
+        raise ValueError(_syntax_problem(error, text) + position(error.problem_mark)) from None
     except yaml.reader.ReaderError as error:
         raise ValueError(_wrong_encoding(error.reason, error.position)) from None
 
 
 def _syntax_problem(error: Any, text: str) -> str:
+    if "nesting depth" in str(error.problem):  # libyaml has looked ahead, and met its own limit.
+        return limits.TOO_DEEP
     problem = f"{_QUOTED_INPUT.sub('', str(error.problem))} {error.context or ''}".strip()
-    line = error.problem_mark.line if error.problem_mark else 0
+    offset = error.problem_mark.index if error.problem_mark else 0
     # The parser may notice a mistake a few lines late.
-    nearby = "\n".join(text.splitlines()[max(line - 2, 0) : line + 1])
+    lines_before = text[max(offset - _NEARBY, 0) : offset].split("\n")[-3:]
+    nearby = "\n".join(lines_before) + text[offset : offset + _NEARBY].partition("\n")[0]
     advice = [advice for pattern, advice in _COMMON_MISTAKES if re.search(pattern, nearby, re.MULTILINE)]
     return "; ".join([problem, *advice[:1]])
 

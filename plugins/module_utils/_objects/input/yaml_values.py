@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..._runtime.data import Object, whole_if_possible
-from .limits import position
+from .limits import MAX_BYTES, MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY
 
 try:
     import yaml
@@ -24,6 +24,8 @@ _WORDS = {
     **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
 }
 _NUMBER_START = re.compile(r"[-+0-9]|\.[0-9]")
+# A longer whole number is text to Go too, and Python would be slow to convert it.
+_MAX_DIGITS = 400
 _OCTAL = re.compile(r"[-+]?0[0-7]+")
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]*|0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+)")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
@@ -53,40 +55,65 @@ class Builder:
     as_go: bool
     lenient_tags: bool
     _anchors: Object = field(default_factory=dict)
+    # What has been built so far, which the limits bound.
+    _values: int = 0
+    _characters: int = 0
 
     def documents(self) -> Iterator[Any]:
-        """An alias gives the very object that its anchor has, and no copy."""
         for event in self.events:
             if isinstance(event, yaml.DocumentStartEvent):
                 self._anchors.clear()
-                yield self._value(next(self.events))
+                yield self._value(next(self.events), 0)
 
-    def _value(self, event: Any) -> Any:
+    def _value(self, event: Any, depth: int) -> Any:
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
-                raise _refusal("an alias refers to no value of its document", event)
-            return self._anchors[event.anchor]
+                raise _refusal("an alias refers to no complete value of its document", event)
+            return self._copy(self._anchors[event.anchor], event, depth)
+        self._anchors.pop(event.anchor, None)
         if isinstance(event, yaml.ScalarEvent):
+            self._count(event, depth, len(event.value))
             value = self._scalar(event)
         elif isinstance(event, yaml.SequenceStartEvent):
+            self._count(event, depth + 1)
             self._check_tag(event, "seq")
-            value = [self._value(child) for child in self._children()]
+            value = [self._value(child, depth + 1) for child in self._children()]
         else:
+            self._count(event, depth + 1)
             self._check_tag(event, "map")
-            value = self._mapping()
+            value = self._mapping(depth + 1)
         if event.anchor:
             self._anchors[event.anchor] = value
         return value
+
+    def _copy(self, value: Any, alias: Any, depth: int) -> Any:
+        if not isinstance(value, (dict, list)):
+            self._count(alias, depth, len(str(value)))
+            return value
+        self._count(alias, depth + 1)
+        if isinstance(value, list):
+            return [self._copy(item, alias, depth + 1) for item in value]
+        return {self._copy(key, alias, depth): self._copy(item, alias, depth + 1) for key, item in value.items()}
+
+    def _count(self, event: Any, depth: int, characters: int = 0) -> None:
+        self._values += 1
+        self._characters += characters
+        if depth > MAX_DEPTH:
+            raise _refusal(TOO_DEEP, event)
+        if self._values > MAX_VALUES or self._characters > MAX_BYTES:
+            limits = f"{MAX_VALUES:,} keys and values or {MAX_BYTES // 2**20} MiB"
+            is_alias = isinstance(event, yaml.AliasEvent) or self._characters > MAX_BYTES
+            raise _refusal(f"aliases expand to more than the limit of {limits}" if is_alias else TOO_MANY, event)
 
     def _children(self) -> Iterator[Any]:
         while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
             yield event
 
-    def _mapping(self) -> Object:
+    def _mapping(self, depth: int) -> Object:
         mapping: Object = {}
         merged: Object = {}
         for event in self._children():
-            key, value = self._key(event), self._value(next(self.events))
+            key, value = self._key(event, depth), self._value(next(self.events), depth)
             if key == "<<" and not getattr(event, "style", None):
                 (mapping if self.as_go else merged).update(_merged(value, event))
                 continue
@@ -97,8 +124,8 @@ class Builder:
             mapping.setdefault(key, value)
         return mapping
 
-    def _key(self, event: Any) -> str:
-        key = self._value(event)
+    def _key(self, event: Any, depth: int) -> str:
+        key = self._value(event, depth)
         if isinstance(key, str):
             return key
         if isinstance(key, (dict, list)):
@@ -133,7 +160,7 @@ class Builder:
 def _go_value(text: str) -> Any:
     if text in _WORDS:
         return _WORDS[text]
-    if not _NUMBER_START.match(text):
+    if not _NUMBER_START.match(text) or len(text) > _MAX_DIGITS:
         return text
     digits = text.replace("_", "")
     if _OCTAL.fullmatch(digits):
@@ -156,6 +183,10 @@ def _merged(value: Any, event: Any) -> Object:
     if not all(isinstance(mapping, dict) for mapping in mappings):
         raise _refusal("<< needs a mapping, or a list of mappings", event)
     return {key: item for mapping in reversed(mappings) for key, item in mapping.items()}
+
+
+def position(mark: Any) -> str:
+    return f" (line {mark.line + 1}, column {mark.column + 1})" if mark else ""
 
 
 def _refusal(problem: str, event: Any) -> ValueError:

@@ -79,7 +79,7 @@ def test_an_alias_means_the_latest_anchor_of_its_name():
 
 
 def test_an_alias_cannot_reach_into_another_document():
-    with pytest.raises(CoreException, match=r"an alias refers to no value of its document \(line 3,"):
+    with pytest.raises(CoreException, match=r"an alias refers to no complete value of its document \(line 3,"):
         yaml_io.load_all("&secret 1\n---\n*secret", "f")
 
 
