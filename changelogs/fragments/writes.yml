@@ -30,7 +30,15 @@ breaking_changes:
   - >-
     kustomize lookup - a positional argument, an unknown keyword and an empty ``dir`` are refused, where the current
     directory was built. Give the directory as ``dir='...'``.
+  - >-
+    k8s, helm, helm_rollback - the default ``diff`` of several documents, a set or a release is a plan, as one text in
+    ``diff.prepared``. If a playbook reads that ``diff``, set ``diff_format: json``. The diffs in ``result.results`` stay.
+  - >-
+    One file, URL or string may hold at most 1,000,000 keys and values, and 32 MiB with its aliases expanded. Split a
+    larger one into the files of a directory.
 minor_changes:
+  - Add the values ``plan`` and ``summary`` to ``diff_format``.
+  - A manifest that cannot be parsed because of tabs, no-break spaces, a Markdown fence or a ``//`` comment says so.
   - k8s_config - add ``wait_timeout``.
 bugfixes:
   - k8s - server-side apply works without the ``kubernetes`` package.

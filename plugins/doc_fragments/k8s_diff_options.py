@@ -10,13 +10,17 @@ attributes:
 options:
   diff_format:
     description:
-      - The format of the diff that the task returns in diff mode. The values of a Secret are masked in both formats.
-      - With V(json), C(before) and C(after) are dictionaries that hold only the keys that differ.
-        M(kubernetes.core.helm) returns one text in C(prepared) instead.
+      - The format of the diff that the task returns in diff mode. The values of a Secret are masked in every format.
+      - V(plan) is a text in C(prepared). Its summary says what is deleted, recreated, created and changed, and which
+        workloads restart. Then come the changed fields as YAML, with long values cut. V(summary) is the summary alone.
       - With V(yaml), C(before) and C(after) are the whole object as YAML text, as C(kubectl diff) shows it. The status,
         C(managedFields) and the last-applied annotation are left out.
-      - If this option is not set, the Ansible variable C(kubernetes_core_diff_format) is used. The default is V(json).
+      - With V(json), C(before) and C(after) are dictionaries that hold only the keys that differ. The Helm modules
+        return one text with every changed line in C(prepared) instead.
+      - If this option is not set, the Ansible variable C(kubernetes_core_diff_format) is used. The default is V(plan)
+        for a Helm release, and for a task of M(kubernetes.core.k8s) that has several documents or a set. Otherwise it
+        is V(json).
     type: str
-    choices: [json, yaml]
+    choices: [plan, summary, yaml, json]
     version_added: 6.8.0
 """

@@ -92,6 +92,8 @@ class Lane:
         steps = []
         for task in tasks:
             keywords = {"check_mode": task.check, "diff": task.diff, "register": "outcome", "ignore_errors": True}
+            # The reference has no plan, and only the JSON form can be derived from its outcome.
+            keywords["vars"] = {"kubernetes_core_diff_format": "json"}
             steps += [
                 {f"kubernetes.core.{task.module}": task.arguments, **keywords},
                 {"hand_over": {"socket": address}},

@@ -141,7 +141,10 @@ def task_result(entries: Sequence[Result], changes: ChangeSet) -> Result:
     result, outcome = combined(entries), changes.outcome()
     result["changed"] |= outcome["changed"]
     is_one_write = len(entries) == 1 and all(change.method != "delete" for change in changes.changes)
-    if (diffs := outcome.get("diff")) and not is_one_write:
+    diffs = outcome.get("diff")
+    if diffs and changes.style and changes.style.as_plan:
+        result["diff"] = diffs
+    elif diffs and not is_one_write:
         result["diff"] = diffs[0] if len(entries) == len(diffs) == 1 else diffs
     return result
 
@@ -152,7 +155,8 @@ def task_failure(error: CoreException, documents: Sequence[Document], changes: C
     fields = {key: value for key, value in error.fields.items() if key != "warnings"}
     failures = [error, *(document.error for document in documents if document.error)]
     fields["changed"] = outcome["changed"] or any(failure.fields.get("changed") for failure in failures)
-    if outcome.get("diff") and (len(documents) > 1 or "diff" not in fields):
+    is_plan = changes.style and changes.style.as_plan
+    if outcome.get("diff") and (is_plan or len(documents) > 1 or "diff" not in fields):
         fields["diff"] = outcome["diff"]
     changed = [change.ref for change in changes.changes if changes.is_changed(change)]
     fields["changed_objects"] = [str(ref) for ref in changed]

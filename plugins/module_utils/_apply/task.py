@@ -52,6 +52,8 @@ def run_task(api: Api, options: TaskOptions) -> Result:
     entries = [entry_of(document, options) for document in run.documents]
     for warning in warnings_in(entries):
         api.warn(warning)
+    if changes.style and (options.prune or (len(definitions) > 1 and not options.delete_all)):
+        changes.style = changes.style.for_bundle()
     if failure:
         failure = task_failure(failure, run.documents, changes, options.check_mode)
     result = failure.fields if failure else task_result(entries, changes)

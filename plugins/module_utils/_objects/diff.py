@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .._runtime.data import Object, same
@@ -12,12 +12,12 @@ from .._runtime.module import Options, Params
 from .hidden_fields import hide_fields
 from .input.yaml_io import dump
 from .merging.patch_strategies import Items, MissingKey, Strategy, by_key, strategy_for
+from .plan import edit, text
 
-DIFF_OPTIONS: Options = {"diff_format": {"type": "str", "choices": ["json", "yaml"]}}
+DIFF_OPTIONS: Options = {"diff_format": {"type": "str", "choices": ["plan", "summary", "yaml", "json"]}}
 
 _BOOKKEEPING = {"generation", "resourceVersion"}
-_LEFT_OUT_OF_YAML = (
-    "status",
+_LEFT_OUT_OF_TEXT = (
     "metadata.managedFields",
     "metadata.resourceVersion",
     "metadata.generation",
@@ -27,25 +27,48 @@ _LEFT_OUT_OF_YAML = (
 
 @dataclass(frozen=True)
 class DiffStyle:
-    as_yaml: bool
+    # The option `diff_format`. Without it, a bundle gets a plan and anything else JSON.
+    format: str | None = None
     # Whether to mask the values of a ConfigMap too.
     masks_values: bool = False
 
     @classmethod
     def of(cls, params: Params, module: object) -> DiffStyle | None:
         """Return None without --diff."""
-        return cls(params.get("diff_format") == "yaml") if getattr(module, "_diff", False) else None
+        return cls(params.get("diff_format")) if getattr(module, "_diff", False) else None
+
+    @property
+    def as_yaml(self) -> bool:
+        return self.format == "yaml"
+
+    @property
+    def as_plan(self) -> bool:
+        return self.format in ("plan", "summary")
+
+    def for_bundle(self) -> DiffStyle:
+        """Return the style for several documents, a set or a release."""
+        return replace(self, format=self.format or "plan")
 
     def render(self, subject: object, before: Object, after: Object, hidden_fields: Iterable[str] = ()) -> Object:
-        """Return the `diff` of a result, which is empty if the two are equal. Only the YAML form names the subject."""
-        masked = self.masks_values or is_secret(before) or is_secret(after)
-        hidden = (*hidden_fields, *_LEFT_OUT_OF_YAML) if self.as_yaml else tuple(hidden_fields)
-        before, after = hide_fields(before, hidden), hide_fields(after, hidden)
+        """Return the diff of one object, which is empty if the two are equal. Only the YAML form names the subject."""
         if not self.as_yaml:
-            return _shown(recursive_diff(before, after), masked)
-        sides = _shown((before, after), masked)
-        texts = {name: dump(side, for_diff=True) if side else "" for name, side in sides.items()}
+            differences = recursive_diff(hide_fields(before, hidden_fields), hide_fields(after, hidden_fields))
+            return _shown(differences, self._masks(before, after))
+        old, new = self.sides(before, after, (*hidden_fields, "status"))
+        texts = {"before": dump(old, for_diff=True) if old else "", "after": dump(new, for_diff=True) if new else ""}
         return labelled(texts, subject) if texts["before"] != texts["after"] else {}
+
+    def plan(self, edits: Sequence[edit.Edit]) -> Object:
+        return {"prepared": text.plan_text(edits, summary_only=self.format == "summary")} if edits else {}
+
+    def sides(self, before: Object, after: Object, hidden_fields: Iterable[str] = ()) -> tuple[Object, Object]:
+        """Return both versions whole, as a text may show them."""
+        hidden = (*hidden_fields, *_LEFT_OUT_OF_TEXT)
+        sides = hide_fields(before, hidden), hide_fields(after, hidden)
+        return mask_secret(*sides) if self._masks(before, after) else sides
+
+    def _masks(self, before: Object, after: Object) -> bool:
+        return self.masks_values or is_secret(before) or is_secret(after)
 
 
 def recursive_diff(before: Object, after: Object) -> tuple[Object, Object] | None:

@@ -311,8 +311,9 @@ class TestDiff:
     def results(cls, stage):
         stage.kube.create(config_map("same"), config_map("edited"))
         edited = config_map("edited", {"a": "edited-value"})
+        documents = [config_map("same"), edited, config_map("new")]
         tasks = {
-            "several": task("k8s", definition=[config_map("same"), edited, config_map("new")], namespace=stage.ns),
+            "several": task("k8s", definition=documents, namespace=stage.ns, diff_format="json"),
             "deleted": task("k8s", definition=edited, namespace=stage.ns, state="absent"),
         }
         return stage.run(tasks, args=["--diff"])

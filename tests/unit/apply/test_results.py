@@ -48,7 +48,7 @@ def test_a_filtered_document_says_so(server):
 
 def test_entries_and_diffs_are_in_the_order_of_the_input(server):
     space = {"kind": "Namespace", "metadata": {"name": "space"}}
-    result = server.task(EDITED, config_map("other"), space, in_stages=True, diff=True)
+    result = server.task(EDITED, config_map("other"), space, in_stages=True, diff=True, diff_format="json")
     assert [entry["changed"] for entry in entries(result)] == [True, False, True]
     assert headers(result) == ["ConfigMap ns/old", "Namespace space"]
 
@@ -87,7 +87,7 @@ def test_the_message_names_ten_objects_at_most(server):
 def test_a_failed_check_has_the_diffs_so_far(server):
     result = server.task(NEW, BAD, check=True, diff=True)
     assert result["msg"].endswith("Would change: ConfigMap ns/new")
-    assert headers(result) == ["ConfigMap ns/new"]
+    assert "Create ConfigMap ns/new:" in result["diff"]["prepared"]
 
 
 def test_a_deletion_by_selector_that_fails_half_way_is_changed(server):

@@ -10,7 +10,7 @@ from tests.support.stub_api import stored
 REF = Ref(CONFIG_MAPS, "ns", "c")
 EDIT = Change(REF, "update", stored(1, data={"a": "1"}), stored(2, data={"a": "2"}))
 NO_EDIT = Change(REF, "update", stored(1), stored(1))
-JSON = DiffStyle(as_yaml=False)
+JSON = DiffStyle()
 
 
 @pytest.mark.parametrize(

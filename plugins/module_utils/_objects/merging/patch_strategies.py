@@ -167,12 +167,18 @@ def by_usual_key(items: list[Any]) -> Items:
     """Index the items of any list, also of a custom kind. An item without a usual key goes by its position."""
 
     def identity(index: int, item: Any) -> Hashable:
-        for strategy in _USUAL_LISTS:
-            if (key := dig(item, str(strategy.merge_key))) is not None:
-                return strategy.merge_key, str(key), _second_key(item, strategy)
-        return index
+        strategy = _usual_strategy(item)
+        return (strategy.merge_key, str(item[strategy.merge_key]), _second_key(item, strategy)) if strategy else index
 
     return _with_turns([identity(index, item) for index, item in enumerate(items)], items)
+
+
+def usual_key(item: Any) -> str | None:
+    return (_usual_strategy(item) or DEFAULT).merge_key
+
+
+def _usual_strategy(item: Any) -> Strategy | None:
+    return next((strategy for strategy in _USUAL_LISTS if dig(item, str(strategy.merge_key)) is not None), None)
 
 
 def _second_key(item: Object, strategy: Strategy) -> str | None:
