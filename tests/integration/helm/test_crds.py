@@ -70,7 +70,7 @@ class ChartWithCrds(WithHelm):
 
     def test_check_mode_names_the_crds_and_shows_their_diff(self, ran):
         assert ran["check"]["crds"] == ran["upgrade"]["crds"]
-        assert "CustomResourceDefinition (apiextensions.k8s.io/v1) has changed" in ran["check"]["diff"]["prepared"]
+        assert "Change CustomResourceDefinition " in ran["check"]["diff"]["prepared"]
 
     def test_neither_check_mode_nor_a_refused_crd_writes_any(self, ran):
         assert "not_valids" in ran["refused"]["msg"]

@@ -208,7 +208,7 @@ def test_dependencies_are_updated_but_not_in_check_mode(run, play, release, helm
     before = snapshot(parent)
     deploy = release(chart_ref="./parent", dependency_update=True)
     checked = play.one(deploy | CHECK | {"diff": True})
-    assert ", a, ConfigMap (v1) has been added" in checked["diff"]["prepared"]
+    assert "Create ConfigMap a:" in checked["diff"]["prepared"]
     assert checked["command"].endswith(" a ./parent")
     assert snapshot(parent) == before
     ran = run(install=deploy, checked=deploy | CHECK, needless=release(name="b", dependency_update=True) | CHECK)

@@ -31,11 +31,11 @@ data: {password: {{ b64enc .Values.password }}}
 
 
 def diff_lines(result, signs):
-    return [line for line in result["diff"]["prepared"].splitlines() if line[0] in signs]
+    return [line for line in result["diff"]["prepared"].splitlines() if line.startswith(tuple(signs))]
 
 
 def added_names(result):
-    return [line.split(", ")[1] for line in result["diff"]["prepared"].splitlines() if line.endswith("been added:")]
+    return re.findall(r"^Create \w+ (\S+):$", result["diff"]["prepared"], re.MULTILINE)
 
 
 @mainly_helm_3
@@ -67,8 +67,7 @@ def test_a_diff_masks_secrets_and_names_the_keys(run, play, release, demo):
     assert "mark-" not in shown
     assert "bWFyay1" not in shown
     assert diff_lines(ran.upgraded, "+") == ["+   password: '******** (after)'"] * 2
-    assert "plain, Secret (v1) has been removed:" in ran.removed["diff"]["prepared"]
-    assert "hook, Secret" not in ran.removed["diff"]["prepared"]
+    assert ran.removed["diff"]["prepared"].splitlines()[1:] == ["Delete:", "  Secret plain"]
 
 
 @mainly_helm_3
@@ -82,8 +81,7 @@ def test_after_a_failed_upgrade_the_plan_starts_from_the_deployed_revision(run, 
     write_chart(demo, files)
     small = {"values": {"small": True}}
     ran = run(install=release(), failed=release(**small) | FAILS, plan=release(**small) | CHECK | DIFF)
-    headings = [line.partition(", ")[2] for line in ran.plan["diff"]["prepared"].splitlines() if line[0] not in "+- "]
-    assert headings == ["a-dropped, ConfigMap (v1) has been removed:"]
+    assert ran.plan["diff"]["prepared"].splitlines()[1:] == ["Delete:", "  ConfigMap a-dropped"]
     assert ran.plan["reason"] == "The release's newest revision is failed."
 
 

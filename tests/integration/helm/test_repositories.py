@@ -104,7 +104,7 @@ def test_check_mode_can_use_a_repository_that_the_play_would_add(run, release, r
         known=release(chart_ref="p/demo", update_repo_cache=True) | CHECK | {"diff": True},
     )
     assert "set check_mode: false on that task" in ran.unknown["msg"]
-    assert "has been added" in ran.known["diff"]["prepared"]
+    assert "Create:" in ran.known["diff"]["prepared"]
     assert not snapshot(tmp_path / "home/.config")
 
 

@@ -4,8 +4,8 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.release impo
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.secrets import Concealer
 
 
-def diff(before, after, conceal=None):
-    fields = plan.diff_fields(plan.planned_writes(before, after, "n"), "n", None, conceal or Concealer())
+def diff(before, after, conceal=None, diff_format=None):
+    fields = plan.diff_fields(plan.planned_writes(before, after, "n"), "n", diff_format, conceal or Concealer())
     return fields["diff"]["prepared"] if fields else ""
 
 
@@ -19,9 +19,10 @@ def diff(before, after, conceal=None):
         "{kind: Secret, stringData: mark-%s}",
     ],
 )
-def test_a_diff_shows_that_a_secret_changed_but_not_to_what(shape):
+@pytest.mark.parametrize("diff_format", [None, "json"])
+def test_a_diff_shows_that_a_secret_changed_but_not_to_what(shape, diff_format):
     for before, after in ((shape % 1, shape % 2), ("", shape % 1), (shape % 1, "")):
-        text = diff(before, after)
+        text = diff(before, after, diff_format=diff_format)
         assert text
         assert "mark-" not in text
     assert diff(shape % 1, shape % 1) == ""
@@ -32,12 +33,18 @@ def test_a_diff_leaves_out_distant_lines_and_unchanged_objects():
     head = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata:\n"
     middle = "".join(f"  k{number}: x\n" for number in range(9))
     before, after = (f"{fixed}{head}  a: {value}\n{middle}  z: {value}\n" for value in ("old", "new"))
-    lines = diff(before, after).splitlines()
+    lines = diff(before, after, diff_format="json").splitlines()
     assert [line for line in lines if not line.startswith("  ")] == [
         *["n, c, ConfigMap (v1) has changed:", "-   a: old", "+   a: new", "-   z: old", "+   z: new"]
     ]
     assert "  ..." in lines
     assert "    k4: x" not in lines
+
+
+def test_a_plan_names_a_restart_whose_cause_is_masked():
+    shape = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {template: {image: mark-%s}}}"
+    text = diff(shape % 1, shape % 2, Concealer(["mark-1", "mark-2"]))
+    assert ("Restart:\n  Deployment web\n" in text, "mark-" in text) == (True, False)
 
 
 @pytest.mark.parametrize(

@@ -138,8 +138,15 @@ def test_a_long_hunk_is_cut_with_counts():
 
 
 def test_a_long_line_shows_where_it_differs():
-    text = plan(text_change("x" * 5000 + "old" + "y" * 5000, "x" * 5000 + "new" + "y" * 5000))
-    assert ("xoldy" in text, "xnewy" in text, len(text) < 700) == (True, True, True)
+    text = plan(text_change(*(f"{'word ' * 999}{middle}{' word' * 999}" for middle in ("old", "new"))))
+    assert ("word old word" in text, "word new word" in text, len(text) < 700) == (True, True, True)
+
+
+def test_a_cut_leaves_no_part_of_a_word():
+    token = "Q" * 60
+    for count in range(150):
+        text = plan(text_change(*(f"{'. ' * count}{token} {end} {token}{' .' * 200}" for end in ("old", "new"))))
+        assert "Q" not in text.replace(token, "")
 
 
 def test_a_change_deep_in_a_file_keeps_its_key_and_context():

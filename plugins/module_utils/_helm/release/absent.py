@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from ..._cluster.client.discovery import KindNotFound
 from ..._cluster.waiting.wait import Wait
+from ..._objects.plan.edit import Sides
 from ..._runtime.data import Object
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Module, Result
@@ -18,7 +19,7 @@ from ..cli.repositories import update_cache
 from .live.failed_wait import explained_removal
 from .manifests import address
 from .options import DEFAULT_TIMEOUT
-from .plan import Sides, diff_fields, planned_writes
+from .plan import diff_fields, planned_writes
 from .results import task_result
 from .secrets import Concealer, sensitive_part, texts_in
 from .stored import Release, read_release

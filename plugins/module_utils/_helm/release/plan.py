@@ -6,13 +6,11 @@ import difflib
 from collections.abc import Iterable, Iterator
 
 from ..._objects.diff import DiffStyle
+from ..._objects.plan.edit import Edit, Sides
 from ..._runtime.data import Object, dig
 from ..._runtime.module import Result
 from .manifests import differences
 from .secrets import Concealer
-
-# An object before and after a write. One that does not exist is empty.
-Sides = tuple[Object, Object]
 
 _CONTEXT_LINES = 3
 
@@ -27,19 +25,31 @@ def planned_writes(before: str, after: str, namespace: str, with_hooks: bool = F
 
 
 def diff_fields(writes: Iterable[Sides], namespace: str, diff_format: str | None, conceal: Concealer) -> Result:
-    """Return the `diff` of a result: one text, or for `diff_format: yaml` both sides of each object."""
+    """Return the `diff` of a result, if there is any."""
+    style = DiffStyle(diff_format).for_bundle()
+    if style.as_plan:
+        plan = style.plan([_edit(sides, style, conceal) for sides in writes])
+        return {"diff": plan} if plan else {}
     diffs = []
     lines: list[str] = []
     for before, after in writes:
         subject = after or before
         place = dig(subject, "metadata", "namespace") or namespace
         title = conceal(f"{place}, {dig(subject, 'metadata', 'name')}, {subject['kind']} ({subject.get('apiVersion')})")
-        if diff := DiffStyle(as_yaml=True).render(title, _concealed(before, conceal), _concealed(after, conceal)):
+        if diff := DiffStyle("yaml").render(title, _concealed(before, conceal), _concealed(after, conceal)):
             diffs.append(diff)
             lines += _described(title, diff["before"], diff["after"])
     if not diffs:
         return {}
-    return {"diff": diffs if diff_format == "yaml" else {"prepared": "\n".join(lines)}}
+    return {"diff": diffs if style.as_yaml else {"prepared": "\n".join(lines)}}
+
+
+def _edit(sides: Sides, style: DiffStyle, conceal: Concealer) -> Edit:
+    """A manifest does not say which kinds have a namespace, so only one that it spells out is shown."""
+    before, after = (_concealed(side, conceal) for side in sides)
+    subject = after or before
+    namespace, name = (str(dig(subject, "metadata", key) or "") for key in ("namespace", "name"))
+    return Edit.between((str(subject["kind"]), namespace, name), real=sides, shown=style.sides(before, after))
 
 
 def _concealed(content: Object, conceal: Concealer) -> Object:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..._cluster.client.api import Api
+from ..._objects.plan.edit import Sides
 from ..._runtime.data import Object
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Module, Result
@@ -26,7 +27,7 @@ from .live.failed_wait import explained_wait
 from .manifests import differences
 from .options import DEFAULT_TIMEOUT, ReleaseOptions
 from .patcher import Patcher, patching
-from .plan import Sides, diff_fields, planned_writes
+from .plan import diff_fields, planned_writes
 from .results import task_result
 from .stored import History, Release, read_history, read_release, uses_server_side_apply
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import difflib
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,8 +16,13 @@ from ..merging.patch_strategies import usual_key
 
 _MAX_LINES = 30
 _CONTEXT_LINES = 2
+_LONGEST_WHOLE_LINE = 400
 _MAX_WIDTH = 200
 _CONTEXT_WIDTH = 40
+# A cut splits no word, because Ansible would not recognize and mask half of a secret.
+_WORD = r"""[^\s"',]+"""
+_FIRST_WORD, _LAST_WORD = re.compile(f"^{_WORD}"), re.compile(f"{_WORD}$")
+_KEY = re.compile(r" *\S+: ")
 
 Parents = tuple[str, ...]
 
@@ -114,11 +120,20 @@ def _marked_lines(old: list[str], new: list[str]) -> Iterator[str]:
 
 
 def _clipped(mark: str, lines: list[str], counterparts: list[str]) -> Iterator[str]:
-    """Of a long line, keep the start and the place where it first differs from its counterpart."""
     for line, counterpart in zip(lines, counterparts + [""] * len(lines)):
-        alike = common_start(line, counterpart)
-        if len(line) > _MAX_WIDTH and alike > _MAX_WIDTH - _CONTEXT_WIDTH:
-            line = f"{line[:_CONTEXT_WIDTH]} [cut] {line[alike - _CONTEXT_WIDTH :]}"
-        if len(line) > _MAX_WIDTH:
-            line = f"{line[:_MAX_WIDTH]} [cut]"
-        yield mark + line
+        yield mark + (line if len(line) <= _LONGEST_WHOLE_LINE else _excerpt(line, counterpart))
+
+
+def _excerpt(line: str, counterpart: str) -> str:
+    """Keep the start, and the place where the line first differs from its counterpart."""
+    alike = common_start(line, counterpart)
+    if alike > _MAX_WIDTH - _CONTEXT_WIDTH:
+        rest = _FIRST_WORD.sub("", line[alike - _CONTEXT_WIDTH :])
+        line = f"{_start(line, _CONTEXT_WIDTH)} [cut] {rest}"
+    return f"{_start(line, _MAX_WIDTH)} [cut]" if len(line) > _MAX_WIDTH else line
+
+
+def _start(line: str, width: int) -> str:
+    """Return the whole words that fit, and at least the key."""
+    key = _KEY.match(line[:_MAX_WIDTH])
+    return _LAST_WORD.sub("", line[: max(width, key.end() if key else 0)]).rstrip()
