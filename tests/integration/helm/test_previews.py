@@ -35,7 +35,8 @@ def diff_lines(result, signs):
 
 
 def added_names(result):
-    return re.findall(r"^Create \w+ (\S+):$", result["diff"]["prepared"], re.MULTILINE)
+    section = re.search(r"^Create:\n((  .*\n)+)", result["diff"]["prepared"], re.MULTILINE)[1]
+    return [name for line in section.splitlines() for name in line.split(maxsplit=1)[1].split(", ")]
 
 
 @mainly_helm_3

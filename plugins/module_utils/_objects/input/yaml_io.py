@@ -168,6 +168,6 @@ def _dumper(for_diff: bool) -> Any:
     # Quote the text that only Go programs take for a boolean or a number, such as `y` and `1e3`.
     dumper: Any = Dumper
     dumper.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile("[yYnN]$"), list("yYnN"))
-    number = re.compile(r"[-+]?_*(0[box][\da-f_]+|\.?\d[\d_.]*(e[-+]?[\d_]+)?)$", re.IGNORECASE)
+    number = re.compile(r"[-+]?_*(0[box][\da-f_]+|(\.\d[\d_]*|\d[\d_]*(\.[\d_]*)?)(e[-+]?[\d_]+)?)$", re.IGNORECASE)
     dumper.add_implicit_resolver("tag:yaml.org,2002:float", number, list("-+.0123456789"))
     return dumper

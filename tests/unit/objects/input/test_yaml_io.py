@@ -74,6 +74,10 @@ def test_a_common_mistake_is_named(text, cause):
         yaml_io.load_all(text, "f")
 
 
+def test_only_text_that_go_would_take_for_a_number_gets_quotes():
+    assert yaml_io.dump(["1.0.0", "1e3", "08", "1_0.5"]) == "- 1.0.0\n- '1e3'\n- '08'\n- '1_0.5'\n"
+
+
 def test_an_alias_means_the_latest_anchor_of_its_name():
     assert yaml_io.load_all("[&a 1, *a, &a {b: 2}, *a]\n---\n[&a 3, *a]", "f") == [[1, 1, {"b": 2}, {"b": 2}], [3, 3]]
 
