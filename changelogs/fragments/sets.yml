@@ -11,6 +11,8 @@ breaking_changes:
     set. Leave them out to uninstall the set, or leave out ``prune`` to delete only them.
   - k8s - ``prune`` waits for each stage of a removal but the last, even without ``wait``, and fails if that takes longer
     than ``wait_timeout``. Raise the timeout for pods or finalizers that are slow to end.
+  - k8s - ``recreate`` refuses an object that owns a claim, at any depth, and so needs the same ``list`` rights as
+    ``prune``. Grant them, or set ``delete_options.propagationPolicy`` to ``Orphan``.
 minor_changes:
   - k8s - add ``prune.purge``, which names the kinds that may be deleted although they hold data. An uninstall that keeps
     something keeps its record of it, lists it in ``kept``, and warns once.

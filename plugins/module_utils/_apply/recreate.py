@@ -14,6 +14,7 @@ from .._objects.merging.ignore_fields import with_fields_of
 from .._objects.ordering import data_at_stake
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
+from .prune import surroundings
 from .write_options import WriteOptions
 from .writes import create, new_object
 
@@ -44,7 +45,7 @@ def recreate(api: Api, ref: Ref, document: Object, live: Object, options: WriteO
         if current["metadata"]["uid"] != uid:
             raise RefusedByPolicy("another writer has just created it anew. Run the task again")
         successor = new_object(document, options, current)
-        _refuse_to_lose_data(ref, current)
+        _refuse_to_lose_data(api, ref, current, options)
         _rehearse(api, ref, successor)
         _refuse_taken_address(api, ref, successor, current)
         preconditions = {"uid": uid}
@@ -70,8 +71,11 @@ def recreate(api: Api, ref: Ref, document: Object, live: Object, options: WriteO
         return Change(ref, "recreate", deleted, create(api, ref, document, options, deleted).after)
 
 
-def _refuse_to_lose_data(ref: Ref, live: Object) -> None:
-    if data := data_at_stake(ref.resource.group_kind, live):
+def _refuse_to_lose_data(api: Api, ref: Ref, live: Object, options: WriteOptions) -> None:
+    data = data_at_stake(ref.resource.group_kind, live)
+    if not data and options.delete_options.get("propagationPolicy") != "Orphan":
+        data = surroundings.owned_data(api, ref, live)
+    if data:
         raise RefusedByPolicy(
             f"an immutable field differs, but recreate never deletes a {ref.resource.kind} here: {data}"
         )

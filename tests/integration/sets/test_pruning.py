@@ -63,6 +63,9 @@ class TestPrune:
     def test_each_pruned_object_has_a_diff(self, results):
         assert len(results["pruned"]["diff"]) == 4
 
+    def test_a_real_run_prints_what_it_has_pruned(self, results, stage):
+        assert stage.play.output.count(f"Pruned Secret {stage.ns}/s") == 1
+
     def test_a_pruned_secret_is_not_printed(self, results, stage):
         assert "hush-hush" not in stage.play.output
 

@@ -27,6 +27,8 @@ class TestWholeLife:
                 "removed again": uninstalling(ns, wait=True),
                 "without the claim": uninstalling(ns, purge=["Namespace"]),
                 "purge predicted": uninstalling(ns, purge=EVERYTHING, wait=True) | CHECK,
+                "purged at once": uninstalling(ns, purge=EVERYTHING),
+                "installed while its namespace goes": install,
                 "purged": uninstalling(ns, purge=EVERYTHING, wait=True),
                 "purged again": uninstalling(ns, purge=EVERYTHING, wait=True),
             }
@@ -44,7 +46,7 @@ class TestWholeLife:
         assert set(kept(results["removed"])) == {"data", f"widgets.{stage.group}", f"{stage.ns}-in"}
         assert len(results["removed"]["warnings"]) == 1
 
-    @pytest.mark.parametrize("name", ["purge predicted", "purged"])
+    @pytest.mark.parametrize("name", ["purge predicted", "purged at once"])
     def test_purge_finishes_the_job(self, results, stage, name):
         assert pruned(results[name]) == ["data", f"widgets.{stage.group}", f"{stage.ns}-in"]
 

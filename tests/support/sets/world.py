@@ -116,15 +116,15 @@ class World:
 
     def hold(self, name):
         if (live := self.get(name)) and not is_terminating(live):
-            self._patch(self.key(name), finalizers=sorted({HOLD, *live["metadata"].get("finalizers", ())}))
+            self.edit(self.key(name), finalizers=sorted({HOLD, *live["metadata"].get("finalizers", ())}))
 
     def release(self, _name=None):
         while held := [key for key, live in self.objects.items() if HOLD in live["metadata"].get("finalizers", ())]:
-            self._patch(held[0], finalizers=sorted({*self.objects[held[0]]["metadata"]["finalizers"]} - {HOLD}))
+            self.edit(held[0], finalizers=sorted({*self.objects[held[0]]["metadata"]["finalizers"]} - {HOLD}))
 
     def mark(self, name):
         if self.get(name):
-            self._patch(self.key(name), annotations={MARK: "disabled"})
+            self.edit(self.key(name), annotations={MARK: "disabled"})
 
     def remove(self, name):
         if self.get(name):
@@ -160,7 +160,7 @@ class World:
         document["metadata"].update(metadata)
         self._change("POST", path_of(*self.key(name)[:2]), body=document)
 
-    def _patch(self, key, **metadata):
+    def edit(self, key, **metadata):
         self._change("PATCH", path_of(*key), body={"metadata": metadata}, content_type=MERGE_PATCH)
 
     def _change(self, method, path, body=None, **more):
@@ -347,6 +347,7 @@ class Run:
         self._stopped.release()
 
     def _end(self):
+        assert self.requests, f"the task's options are refused: {self.error}"
         world = self._world
         world.log.append(f"  {self.task.set} {id(self) % 997} ends: {self.error!r}")
         state = {
@@ -362,8 +363,9 @@ class Run:
         if task.documents is None:
             return {**params, "state": "absent"}
         documents = [world.document(name, version) for name, version in task.documents.items()]
-        # No claim is ever bound here.
-        return {**params, "resource_definition": documents, "wait_fields": [{"path": "metadata.name"}], **task.options}
+        if task.wait:  # No claim is ever bound here.
+            params["wait_fields"] = [{"path": "metadata.name"}]
+        return {**params, "resource_definition": documents, **task.options}
 
 
 FAULTS = {

@@ -19,6 +19,7 @@ REF = Ref(CONFIG_MAPS, "ns", "c")
 DOCUMENT = config_map("c")
 APPLY = {"apply": True}
 SERVER_SIDE = {"apply": True, "server_side_apply": {"field_manager": "m"}}
+NO_CLAIMS = {"items": []}
 TERMINATING = {"deletionTimestamp": "2030-01-01T00:00:00Z", "finalizers": ["example.test/hold"]}
 STRATEGIC, MERGE = "strategic-merge-patch+json", "merge-patch+json"
 
@@ -151,7 +152,7 @@ def test_it_can_still_be_edited(document, options):
 
 def test_recreate_carries_over_a_value_that_changes_just_before_the_deletion():
     old, rotated = stored(1, data={"pw": "old"}), stored(2, data={"pw": "rotated"})
-    api = stub_api(old, immutable(), 409, 409, rotated, 409, {}, 404, stored(3))
+    api = stub_api(old, immutable(), NO_CLAIMS, 409, 409, rotated, NO_CLAIMS, 409, {}, 404, stored(3))
     write(api, config_map("c", {"pw": "placeholder"}), recreate=True, ignore_fields=["data.pw"])
     assert [one.body["preconditions"]["resourceVersion"] for one in writes(api) if one.method == "DELETE"] == ["1", "2"]
     assert writes(api)[-1].body["data"] == {"pw": "rotated"}
@@ -164,6 +165,6 @@ def test_the_rerun_of_a_recreate_that_timed_out_still_carries_it_over():
 
 
 def test_recreate_spares_another_writers_successor():
-    api = stub_api(stored(1), immutable(), 409, 409, stored(2, metadata={"uid": "new"}))
+    api = stub_api(stored(1), immutable(), NO_CLAIMS, 409, 409, stored(2, metadata={"uid": "new"}))
     with pytest.raises(CoreException, match="nothing was deleted: another writer"):
         write(api, recreate=True)

@@ -3,6 +3,7 @@
 import itertools
 
 import pytest
+
 from ansible_collections.kubernetes.core.plugins.module_utils._apply.prune import (
     filters,
     guard,
@@ -13,7 +14,6 @@ from ansible_collections.kubernetes.core.plugins.module_utils._apply.prune impor
     store,
     surroundings,
 )
-
 from tests.support.seeds import seeds
 from tests.support.sets.histories import Story, histories
 from tests.support.sets.world import Violation

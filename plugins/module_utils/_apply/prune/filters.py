@@ -42,8 +42,8 @@ class Situation:
 def reason_to_spare(found: Found, situation: Situation) -> str | None:
     try:
         return _first_reason(_FILTERS, found, situation)
-    except MayNotLook as collection:
-        return f"this user may not list {collection}, to see what would be deleted with it"
+    except MayNotLook as reason:
+        return str(reason)
 
 
 def reason_in_itself(found: Found, situation: Situation) -> str | None:

@@ -53,7 +53,8 @@ class WriteGuard:
         member = Member.at(ref)
         is_records_namespace = member == Member("Namespace", "", str(self.store.ref.namespace))
         # The record cannot exist before its namespace. A run that finds no record looks at that namespace.
-        if is_records_namespace and not self.store.exists and self.last_seen.get(member) is None:
+        live = self.last_seen.get(member)
+        if is_records_namespace and not self.store.exists and (not live or dig(live, "metadata", "deletionTimestamp")):
             return request()
         with self._lock:
             if not self.store.record.lists(member):

@@ -1,4 +1,4 @@
-"""The option `prune`. A task without it loads nothing else of this package."""
+"""The option `prune`."""
 
 from __future__ import annotations
 

@@ -14,6 +14,7 @@ from ..._cluster.client.ref import Ref
 from ..._cluster.waiting.wait import Wait, WaitFailed
 from ..._objects.groups import is_custom
 from ..._objects.ordering import removal_stages
+from ..._runtime import progress
 from ..._runtime.data import Object, dig
 from ..options import TaskOptions
 from .filters import MARKED, Situation, is_namespace_of, reason_in_itself, reason_to_spare
@@ -192,7 +193,10 @@ class Removal:
         if answer is None:
             return Event.LEAVE
         self._outcome.deletions.append(Change(found.ref, "delete", found.live, answer))
-        if self._api.dry_run or not dig(answer, "metadata", "deletionTimestamp"):
+        if self._api.dry_run:
+            return Event.LEAVE
+        progress.show_now(f"Pruned {found.ref}")
+        if not dig(answer, "metadata", "deletionTimestamp"):
             return Event.LEAVE
         self._terminating.append(found)
         return Event.TERMINATE

@@ -108,6 +108,8 @@ class SetRun:
 
     def _finish(self, applied: list[Change]) -> None:
         """Remove the members that were not applied, and close the record. An uninstall has applied none."""
+        # The documents may have changed which kinds and versions are served.
+        self._kinds = ServedKinds(self._api)
         listed = {self._member(change): Found(change.ref, change.after) for change in applied}
         manager = self._options.write.server_side.manager if self._options.write.server_side else None
         survey = Survey(self._api, self._kinds, self._store.set_id, applied, manager)

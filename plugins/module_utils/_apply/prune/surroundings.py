@@ -45,6 +45,18 @@ class Found(NamedTuple):
 class MayNotLook(Exception):
     """The user may not list a kind, so nobody can tell what a deletion would take along."""
 
+    def __init__(self, collection: str) -> None:
+        super().__init__(f"this user may not list {collection}, to see what would be deleted with it")
+
+
+def owned_data(api: Api, ref: Ref, live: Object) -> str | None:
+    """Say why deleting the object may delete data that it owns, at any depth."""
+    try:
+        dependent = Surroundings(api, ServedKinds(api), purge=(), staying=()).protected_dependent(Found(ref, live))
+    except MayNotLook as reason:
+        return str(reason)
+    return f"{dependent} would be deleted with it" if dependent else None
+
 
 class Surroundings:
     """Lists each kind at most once, so make a new one for each stage of a removal."""
@@ -145,7 +157,7 @@ class Surroundings:
 
     def _read(self, ref: Ref, accept: str) -> dict[str, Found] | None:
         try:
-            with explained("Failed to look for what pruning would take along", ref):
+            with explained("Failed to look for what a deletion would take along", ref):
                 found = [Found(ref.of(live), live) for live in self._api.read_all(ref, accept)]
         except ApiError as error:
             if error.status != 403:

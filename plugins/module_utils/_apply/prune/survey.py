@@ -63,8 +63,14 @@ class Survey:
         return list(found.values())
 
     def _named(self, ref: Ref) -> Iterator[Found]:
-        live = self._api.get(ref)
-        if live and live["metadata"]["uid"] not in self._listed_uids:
+        try:
+            live = self._api.read(ref)
+        except ApiError as error:
+            # A 404 that names no object is about a version that discovery has yet to drop.
+            if error.status == 404 and error.details.get("name"):
+                return
+            raise
+        if live["metadata"]["uid"] not in self._listed_uids:
             yield Found(ref, live)
 
     def _labelled(self, member: Member, ref: Ref, members: Mapping[Member, State], outcome: Outcome) -> Iterator[Found]:
