@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import re
 
 import pytest
 
@@ -147,8 +148,8 @@ class EditedRelease(WithHelm):
         assert versions(ran["still edited"]) == versions(ran["edited"])
 
     def test_the_diff_shows_the_edit(self, ran):
-        lines = [" ".join(line.split()) for line in ran["correct"]["diff"]["prepared"].splitlines()]
-        assert {"- image: localhost/edited:1", "+ image: localhost/busybox:1"} <= set(lines)
+        images = re.findall(r"^ *([-+]).* image: (.*)", ran["correct"]["diff"]["prepared"], re.MULTILINE)
+        assert images == [("-", "localhost/edited:1"), ("+", "localhost/busybox:1")]
         assert len(ran["check"]["diff"]) == 6
 
     @pytest.mark.parametrize("name", ["warn", "check", "correct"])

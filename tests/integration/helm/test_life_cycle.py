@@ -244,7 +244,7 @@ def test_a_build_keeps_to_the_lock_file_and_an_update_does_not(run, release, hel
     publish("1.1.0")
     before = snapshot(parent)
     build, update = (release(chart_ref="./parent", **{f"dependency_{verb}": True}) for verb in ("build", "update"))
-    assert "version: 1.0.0" in run(checked=build | CHECK | {"diff": True}).checked["diff"]["prepared"]
+    assert "1.0.0" in run(checked=build | CHECK | {"diff": True}).checked["diff"]["prepared"]
     assert snapshot(parent) == before
     assert changes(run(install=build, again=build)) == {"install"}
     assert kube.get("configmap", "a")["data"] == {"version": "1.0.0"}

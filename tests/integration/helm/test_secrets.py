@@ -70,6 +70,28 @@ def test_sensitive_values_are_deployed_and_shown_nowhere(run, play, release, spy
 
 
 @mainly_helm_3
+def test_what_a_template_makes_of_a_value_is_in_no_other_diff(run, release, demo, ns, kube):
+    write_chart(demo, {"templates/main.yaml": SPELLS_IT_OUT, "values.yaml": "db: {}"})
+    unknown = "{apiVersion: example.test/v1, kind: Unknown, metadata: {name: a}}"
+    refuses = '{{ if not (hasPrefix "mark" .Values.db.password) }}{{ fail "no" }}{{ end }}'
+    for name, text in {"unknown": unknown, "refuses": refuses}.items():
+        write_chart(demo.with_name(name), {"templates/main.yaml": SPELLS_IT_OUT, "templates/more.yaml": text})
+    whole = {"sensitive_values": sensitive("one"), "diff_format": "yaml"}
+    edit = '{"data": {"login": "x", "loud": "x"}}'
+    ran = run(
+        no_dry_run=release(**whole, chart_ref="./unknown") | CHECK | DIFF,
+        no_other_value=release(**whole, chart_ref="./refuses") | CHECK | DIFF,
+        install=release(**whole),
+        edit=task("ansible.builtin.command", argv=["kubectl", "-n", ns, "patch", "cm/a-spelled", "-p", edit]),
+        drift=release(**whole, drift="correct") | DIFF,
+        removal=release(state="absent", diff_format="yaml") | DIFF,
+    )
+    for result in (ran.no_dry_run, ran.no_other_value, ran.drift, ran.removal):
+        assert "a-spelled" in json.dumps(result["diff"])
+        assert leaks(json.dumps(result)) == []
+
+
+@mainly_helm_3
 def test_sensitive_values_override_all_others(run, release, received, spy):
     watched = spy()
     others = {"values": {"a": {"b.c": "plain", "kept": 1}}, "set_values": [{"value": r"a.b\.c=set,n=1"}]}

@@ -28,6 +28,10 @@ class NoCluster(CoreException):
     """Neither the options, nor a kubeconfig, nor a pod say where a cluster is."""
 
 
+class UnknownContext(CoreException):
+    pass
+
+
 @dataclass(frozen=True)
 class Context:
     name: str = ""
@@ -91,18 +95,18 @@ def _kubeconfig(options: ConnectionOptions) -> Kubeconfig:
 def _named_context(kubeconfig: Kubeconfig, name: str, needs_cluster: bool) -> Context:
     context = kubeconfig.find("context", name)
     if context is None:
-        raise _missing("context", name)
+        raise UnknownContext(_missing("context", name))
     cluster = kubeconfig.find("cluster", context.values.get("cluster"))
     if cluster is None and needs_cluster:
-        raise _missing("cluster", context.values.get("cluster"))
+        raise CoreException(_missing("cluster", context.values.get("cluster")))
     # A context without a known user is anonymous, or leaves the credentials to the options.
     user = kubeconfig.find("user", context.values.get("user"))
     namespace = context.values.get("namespace")
     return Context(str(name), cluster or Entry(), user or Entry(), str(namespace) if namespace else None)
 
 
-def _missing(kind: str, name: object) -> CoreException:
-    return CoreException(f"Invalid kube-config file. Expected object with name {name} in {kind}s list")
+def _missing(kind: str, name: object) -> str:
+    return f"Invalid kube-config file. Expected object with name {name} in {kind}s list"
 
 
 def _context_of_pod(environment: Mapping[str, str]) -> Context | None:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from ansible.module_utils.common.parameters import env_fallback
 
 from ..._cluster.auth.connection import Connection
-from ..._cluster.auth.context import NoCluster, choose_context
+from ..._cluster.auth.context import NoCluster, UnknownContext, choose_context
 from ..._cluster.auth.credentials import Credential
 from ..._cluster.auth.handover import program_environment
 from ..._cluster.auth.options import ConnectionOptions
@@ -87,6 +87,10 @@ class ConnectedHelm(Helm):
         )
         try:
             return cls(given["binary_path"], options, namespace, module.tmpdir)
+        except UnknownContext as error:
+            # Playbooks look for helm's own words in `stderr`.
+            context = f'context "{options.context}"' if options.context else "the current context"
+            raise CoreException(error, command="", stdout="", stderr=f"Error: {context} does not exist\n") from error
         except ValueError as error:
             raise CoreException(f"Invalid connection settings: {error}") from error
 

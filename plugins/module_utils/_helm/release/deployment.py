@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..._runtime.data import Object, deep_merge, dig, same
@@ -58,11 +58,8 @@ class Deployment:
     def dry_run(self) -> DryRun:
         return self._restated_dry_run if self._restates_values else self.new_dry_run()
 
-    def new_dry_run(
-        self, helm: Helm | None = None, with_lookup: bool = True, more_values: Object | None = None
-    ) -> DryRun:
-        more = [values.private_values_flag(self.module, more_values)] if more_values else []
-        return self._run_dry([*self._deploy_value_flags, *more], helm or self.helm, with_lookup)
+    def new_dry_run(self, helm: Helm | None = None, with_lookup: bool = True) -> DryRun:
+        return self._run_dry(self._deploy_value_flags, helm or self.helm, with_lookup)
 
     def template(self, with_server: bool, as_upgrade: bool, helm: Helm | None = None) -> str | None:
         """Render revision 1 with `helm template`, which skips the checks of a dry run. Return None if that fails."""
@@ -87,6 +84,14 @@ class Deployment:
             return self._best_template(helm)
         again = self.new_dry_run(helm).release
         return again.rendered if again else None
+
+    def rendered_with(self, sensitive: Object) -> str | None:
+        """Render with these values laid over the task's sensitive ones."""
+        given = self.options.values
+        if sensitive == given.sensitive:
+            return self.rendered
+        other = replace(given, sensitive=deep_merge(given.sensitive, sensitive))
+        return replace(self, options=replace(self.options, values=other)).rendered
 
     def _best_template(self, helm: Helm) -> str | None:
         # With the server, `lookup` works but unknown kinds are refused. And a chart may refuse to render an upgrade.

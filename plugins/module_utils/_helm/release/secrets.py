@@ -84,7 +84,9 @@ def derived_texts(rendered: str, with_decoys: str) -> set[str]:
     texts: set[str] = set()
     for decoyed, real in differences(with_decoys, rendered, ""):
         if real and not secret_data(real.content):
-            texts |= _lines(real.content) - _lines(decoyed.content if decoyed else {})
+            # Without a counterpart, the object's identity still has to show.
+            kept = decoyed.content if decoyed else {"kept": [*real.identity, real.content.get("apiVersion")]}
+            texts |= _lines(real.content) - _lines(kept)
     return texts
 
 
@@ -127,10 +129,20 @@ def _spellings(texts: Iterable[str]) -> set[str]:
         as_json = json.dumps(text, ensure_ascii=False)[1:-1]
         as_go_json = re.sub("[<>&]", lambda found: f"\\u{ord(found[0]):04x}", as_json)
         forms |= {text, as_json, as_go_json, text.replace("'", "''"), quote(raw, safe=""), quote_plus(raw)}
-        forms.add(base64.b64encode(raw).decode())
+        if len(text) >= _SHORTEST_PART:
+            forms |= {text.upper(), text.lower()}
+        forms |= {base64.b64encode(raw).decode(), *_inside_base64(raw)}
         # A template indents the lines of a long value.
         forms |= {line.strip() for line in text.splitlines() if len(line.strip()) >= _SHORTEST_PART}
     return forms
+
+
+def _inside_base64(raw: bytes) -> Iterator[str]:
+    """Yield what stands for these bytes in the encoding of a longer text, such as `user:password`."""
+    for start in range(3):
+        whole_groups = raw[start : len(raw) - (len(raw) - start) % 3]
+        if len(whole_groups) >= _SHORTEST_PART:
+            yield base64.b64encode(whole_groups).decode()
 
 
 def secret_values(*manifests: str) -> set[str]:
