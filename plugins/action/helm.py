@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Mapping
 from typing import Any
 
-from ..module_utils._helm.cli.memory import SERIES
+from ..module_utils._helm.cli.repositories import SERIES
 from ..modules import helm
 from ..plugin_utils._action import ModuleAction
 from ..plugin_utils._helm_files import SOURCE_FILES

@@ -10,19 +10,11 @@ description:
   - Installs a chart if the release does not exist, and upgrades the release if it is not in the state V(deployed) or if
     its values, its chart or its post-renderer have changed. RV(reason) says which.
   - A template that uses random text, the time or C(lookup) causes no upgrade of a release that this module deployed.
-  - Where the inputs cannot be compared, as for the subcharts of a release that another tool deployed, the rendered
-    objects decide. If such an upgrade would delete an object or change a Secret, the task fails instead.
-  - On request, the module also detects and corrects drift, recovers a release that is stuck in a pending state, and
-    upgrades the chart's CustomResourceDefinitions (CRDs). For these it calls the API server itself, on the same cluster
-    and as the same user as helm.
-  - Each install or upgrade records digests of the chart and of the post-renderer in the release's label
-    C(kubernetes.core/inputs). With a helm older than 3.13.0, they are in the revision's description.
 requirements:
-  - helm >= 3.0.0
-  - PyYAML
   - urllib3 >= 1.26, for O(drift), O(recover_pending_after), O(upgrade_crds), and retrying a failed install with hooks
 extends_documentation_fragment:
   - kubernetes.core.helm_common_options
+  - kubernetes.core.helm_common_options.release
   - kubernetes.core.helm_chart_options
   - kubernetes.core.k8s_diff_options
   - kubernetes.core.wait_log_options
@@ -34,16 +26,6 @@ attributes:
   diff_mode:
     details: The values of Secrets, and O(sensitive_values), are masked.
 options:
-  release_name:
-    description: The name of the release.
-    type: str
-    required: true
-    aliases: [name]
-  release_namespace:
-    description: The namespace of the release.
-    type: str
-    required: true
-    aliases: [namespace]
   release_state:
     description: Whether the release should be installed or uninstalled.
     type: str
@@ -129,7 +111,6 @@ options:
         it reads none.
       - An edit to one of them, or to the post-renderer itself, then causes an upgrade. Other differences in the
         post-renderer's output do not.
-      - Their digest is recorded in the release, which needs helm 3.13.0 or later.
     type: list
     elements: path
     version_added: 6.8.0
@@ -163,10 +144,6 @@ options:
     description: Whether to skip installing the CRDs in the chart's C(crds) directory.
     type: bool
     default: false
-  disable_hook:
-    description: Whether to skip the chart's hooks.
-    type: bool
-    default: false
   take_ownership:
     description: Whether to adopt existing objects that do not belong to the release. This needs helm 3.17.0 or later.
     type: bool
@@ -182,36 +159,13 @@ options:
       - Whether helm uses server-side apply. V(auto) does as the previous revision did. This needs helm 4.0.0 or later.
     type: str
     choices: [auto, "true", "false"]
-  force_conflicts:
-    description:
-      - Whether a server-side apply takes over the fields that another field manager has changed. This needs helm 4.0.0
-        or later.
-    type: bool
-    default: false
   replace:
     description:
       - Whether to reuse the name of a failed or uninstalled release, by running C(helm install --replace).
       - A deployed release is upgraded instead, and keeps none of its previous values.
-      - It cannot be combined with O(history_max).
+      - It cannot be combined with O(history_max) or O(cleanup_on_fail).
     type: bool
     default: false
-  history_max:
-    description: How many revisions helm keeps. V(0) keeps all of them, and helm's default is 10.
-    type: int
-  wait:
-    description:
-      - Whether to wait until the release's objects are ready or, when it is uninstalled, until they are gone.
-      - If the wait fails, the message names each object that is not ready, with its pods' reasons and warning events.
-        Without the Python package urllib3, it has only helm's error.
-    type: bool
-    default: false
-  wait_for_jobs:
-    description: Whether O(wait) also waits for Jobs to complete. This needs helm 3.5.0 or later.
-    type: bool
-    default: false
-  timeout:
-    description: How long helm waits for each operation, such as V(90s) or V(10m). Helm's default is five minutes.
-    type: str
   wait_timeout:
     description:
       - The same as O(timeout), except that an install or upgrade uses it only with O(wait).
@@ -228,10 +182,6 @@ options:
     type: bool
     default: false
     version_added: 6.9.0
-  cleanup_on_fail:
-    description: Whether helm deletes the objects that a failed upgrade created. It cannot be combined with O(replace).
-    type: bool
-    default: false
   purge:
     description: Whether uninstalling the release also deletes its history.
     type: bool
@@ -283,10 +233,7 @@ options:
       - V(ignore) does not look at them. V(warn) reports them in a warning and in RV(drift), and the task stays ok.
       - V(correct) restores them without making a new revision, and the task is changed. If an upgrade is due, the
         upgrade overwrites the edits, with C(--force-conflicts) where Helm 4 applies server-side.
-      - Only the fields that the chart sets are compared. Hooks are left out, and so are the replicas of a workload that
-        a HorizontalPodAutoscaler scales, and an injected C(caBundle).
-      - The comparison is a dry run on the server, so V(warn) also needs the RBAC verbs C(get) and C(patch) on the
-        objects.
+      - Only fields that the chart sets are compared, without hooks, autoscaled replicas and an injected C(caBundle).
     type: str
     default: ignore
     choices: [ignore, warn, correct]
@@ -321,11 +268,9 @@ options:
     default: false
     version_added: 6.8.0
 seealso:
+  - module: kubernetes.core.helm_releases
   - module: kubernetes.core.helm_info
   - module: kubernetes.core.helm_rollback
-  - module: kubernetes.core.helm_template
-  - module: kubernetes.core.helm_repository
-  - module: kubernetes.core.helm_registry_auth
 """
 
 EXAMPLES = r"""
@@ -341,16 +286,6 @@ EXAMPLES = r"""
     atomic: true
     timeout: 3m
 
-- name: Deploy the locked subcharts, with a password that no output shows
-  kubernetes.core.helm:
-    name: web
-    namespace: shop
-    chart_ref: charts/web
-    dependency_build: true
-    sensitive_values:
-      database:
-        password: "{{ database_password }}"
-
 - name: Deploy a local chart with layered values
   kubernetes.core.helm:
     name: web
@@ -362,25 +297,6 @@ EXAMPLES = r"""
     set_values:
       - value: image.tag=1.10
         value_type: string
-
-- name: Set a field for which the chart has no value, and run the chart's tests
-  kubernetes.core.helm:
-    name: web
-    namespace: shop
-    chart_ref: charts/web
-    patches:
-      - target: {kind: Deployment, name: web}
-        patch: {spec: {revisionHistoryLimit: 3}}
-    test: true
-
-- name: Undo manual edits, recover from a killed run, and keep the CRDs up to date
-  kubernetes.core.helm:
-    name: operator
-    namespace: platform
-    chart_ref: charts/operator
-    drift: correct
-    recover_pending_after: 15m
-    upgrade_crds: true
 
 - name: Deploy from a private repository that has its own CA
   kubernetes.core.helm:
@@ -410,40 +326,12 @@ reason:
 status:
   description:
     - The newest revision of the release after the task, or null if there is none.
-    - In check mode, it has only RV(status.release_values) and RV(status.values). Each is then a dictionary in which
-      C(current) holds the deployed values and C(declared) holds the usual status.
+    - It has the keys of the C(status) of M(kubernetes.core.helm_info), without C(manifest), C(hooks) and C(notes). In
+      C(release_values), O(sensitive_values) are masked.
+    - In check mode, it has only C(release_values) and C(values). Each is then a dictionary in which C(current) holds
+      the deployed values and C(declared) holds the usual status.
   returned: success
-  type: complex
-  contains:
-    name:
-      description: The name of the release.
-      type: str
-    namespace:
-      description: The namespace of the release.
-      type: str
-    revision:
-      description: The number of the revision.
-      type: str
-    status:
-      description: The state of the revision, such as V(deployed) or V(failed).
-      type: str
-    updated:
-      description: The time at which the revision was deployed.
-      type: str
-      sample: 2025-01-02 03:04:05.678 +0000 UTC
-    chart:
-      description: The chart's name and version.
-      type: str
-      sample: web-1.2.0
-    app_version:
-      description: The chart's C(appVersion), which may be empty.
-      type: str
-    release_values:
-      description: The values that were given to the chart, with O(sensitive_values) masked.
-      type: dict
-    values:
-      description: The same as RV(status.release_values). This key is deprecated and will be removed in version 8.0.0.
-      type: dict
+  type: dict
 command:
   description: The helm command line, with any password masked.
   returned: always
@@ -457,31 +345,14 @@ stderr:
   returned: always
   type: str
 drift:
-  description: The objects that differed from the release's manifest. With O(drift=correct), the task has restored them.
+  description:
+    - The objects that differed from the release's manifest. With O(drift=correct), the task has restored them.
+    - Each has C(api_version), C(kind), C(namespace), C(name), a C(state) of V(edited) or V(deleted), and the paths of
+      the edited C(fields). A path ends at the first list that it reaches.
   returned: when O(drift) is V(warn) or V(correct), and O(release_state=present)
   type: list
   elements: dict
   version_added: 6.8.0
-  contains:
-    api_version:
-      description: The API version of the object.
-      type: str
-    kind:
-      description: The kind of the object.
-      type: str
-    namespace:
-      description: The namespace of the object, or null if it is cluster-scoped.
-      type: str
-    name:
-      description: The name of the object.
-      type: str
-    state:
-      description: Either V(edited) or V(deleted).
-      type: str
-    fields:
-      description: The paths of the edited fields. A path ends at the first list that it reaches.
-      type: list
-      elements: str
 crds:
   description: The names of the CRDs that the task created or changed.
   returned: when O(upgrade_crds=true) and O(release_state=present)

@@ -11,9 +11,6 @@ description:
   - If the result holds a value of one of the release's Secrets, or one of its C(sensitive_values), Ansible's output
     does not show it. The registered result is complete.
   - Without O(release_name), it lists the releases of one namespace or of the whole cluster.
-requirements:
-  - helm >= 3.0.0
-  - PyYAML
 extends_documentation_fragment:
   - kubernetes.core.helm_common_options
   - kubernetes.core.attributes.helm_group
@@ -54,12 +51,6 @@ seealso:
 """
 
 EXAMPLES = r"""
-- name: Read a release
-  kubernetes.core.helm_info:
-    name: web
-    namespace: shop
-  register: web
-
 - name: Find out whether an install, upgrade or rollback is in progress
   kubernetes.core.helm_info:
     name: web

@@ -7,9 +7,6 @@ DOCUMENTATION = r"""
 module: helm_plugin
 short_description: Install, update or remove a Helm plugin
 description: Installs, updates or uninstalls a helm plugin on the host that runs the task.
-requirements:
-  - helm >= 3.0.0
-  - PyYAML
 extends_documentation_fragment:
   - kubernetes.core.helm_common_options
   - kubernetes.core.attributes.helm_group
@@ -58,11 +55,6 @@ EXAMPLES = r"""
   kubernetes.core.helm_plugin:
     plugin_path: https://git.example.com/tools/helm-audit
     plugin_version: 1.4.0
-
-- name: Remove it
-  kubernetes.core.helm_plugin:
-    plugin_name: audit
-    state: absent
 """
 
 RETURN = r"""

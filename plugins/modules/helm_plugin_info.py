@@ -7,9 +7,6 @@ DOCUMENTATION = r"""
 module: helm_plugin_info
 short_description: List Helm's plugins
 description: Returns the helm plugins that are installed on the host that runs the task.
-requirements:
-  - helm >= 3.0.0
-  - PyYAML
 extends_documentation_fragment:
   - kubernetes.core.helm_common_options
   - kubernetes.core.attributes.helm_group

@@ -10,10 +10,8 @@ description:
   - Downloads a chart into a directory, as an archive or unpacked. A failed download leaves the directory as it was.
   - If the directory already has exactly the version in O(chart_version), nothing is downloaded. Otherwise, the task is
     changed if the download differs from what the directory has.
-requirements:
-  - helm >= 3.0.0
-  - PyYAML
 extends_documentation_fragment:
+  - kubernetes.core.helm_common_options.binary
   - kubernetes.core.attributes
 attributes:
   check_mode:
@@ -22,9 +20,6 @@ attributes:
       - Nothing is downloaded, so the task reports a change unless the directory has exactly the version in
         O(chart_version).
 options:
-  binary_path:
-    description: The path of the helm program. By default, helm is looked for on E(PATH).
-    type: path
   chart_ref:
     description:
       - The chart, given as a URL, an C(oci://) reference or C(repository/name). With O(repo_url), it is only the

@@ -69,11 +69,6 @@ EXAMPLES = r"""
     host: registry.example.com
     username: deploy
     password: "{{ registry_token }}"
-
-- name: Log out
-  kubernetes.core.helm_registry_auth:
-    host: registry.example.com
-    state: absent
 """
 
 RETURN = r"""

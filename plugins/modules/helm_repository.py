@@ -10,9 +10,6 @@ description:
   - Manages an entry in helm's list of chart repositories on the host that runs the task.
   - If the task gives credentials or TLS settings that differ from those of an existing entry, the entry is updated. If
     the entry has another URL, the task fails unless O(force_update=true).
-requirements:
-  - helm >= 3.0.0
-  - PyYAML
 extends_documentation_fragment:
   - kubernetes.core.helm_common_options
   - kubernetes.core.attributes.helm_group
@@ -71,11 +68,6 @@ EXAMPLES = r"""
     url: https://charts.example.com
     username: deploy
     password: "{{ charts_password }}"
-
-- name: Remove it
-  kubernetes.core.helm_repository:
-    name: internal
-    state: absent
 """
 
 RETURN = r"""

@@ -10,11 +10,9 @@ version_added: 6.8.0
 description:
   - Runs C(helm rollback), which deploys the chart, values and manifest of an earlier revision as a new revision.
   - The task is ok, and runs no rollback, if the release is deployed and already has the content of that revision.
-requirements:
-  - helm >= 3.0.0
-  - PyYAML
 extends_documentation_fragment:
   - kubernetes.core.helm_common_options
+  - kubernetes.core.helm_common_options.release
   - kubernetes.core.k8s_diff_options
   - kubernetes.core.wait_log_options
   - kubernetes.core.attributes.helm_group
@@ -22,51 +20,11 @@ attributes:
   diff_mode:
     details: The diff compares the manifests of the two revisions. The values of Secrets are masked.
 options:
-  release_name:
-    description: The name of the release.
-    type: str
-    required: true
-    aliases: [name]
-  release_namespace:
-    description: The namespace of the release.
-    type: str
-    required: true
-    aliases: [namespace]
   to_revision:
     description:
       - The number of the revision to return to. M(kubernetes.core.helm_info) lists the revisions with C(history=true).
       - If you leave it out, the task returns to the last revision before the newest one that was deployed successfully.
         If the newest revision is itself a deployed rollback, such a task is ok and does nothing.
-    type: int
-  wait:
-    description:
-      - Whether helm waits until the release's objects are ready.
-      - If the wait fails, the message names each object that is not ready, with its pods' reasons and warning events.
-    type: bool
-    default: false
-  wait_for_jobs:
-    description: Whether O(wait) also waits for Jobs to complete. This needs helm 3.5.0 or later.
-    type: bool
-    default: false
-  timeout:
-    description: How long helm waits for each operation, such as V(90s) or V(10m). Helm's default is five minutes.
-    type: str
-  disable_hook:
-    description: Whether to skip the chart's rollback hooks.
-    type: bool
-    default: false
-  cleanup_on_fail:
-    description: Whether helm deletes the objects that the rollback created if the rollback fails.
-    type: bool
-    default: false
-  force_conflicts:
-    description:
-      - Whether a server-side apply takes over the fields that another field manager has changed.
-      - This needs helm 4.0.0 or later.
-    type: bool
-    default: false
-  history_max:
-    description: How many revisions helm keeps. V(0) keeps all of them, and helm's default is 10.
     type: int
 seealso:
   - module: kubernetes.core.helm
@@ -81,11 +39,6 @@ EXAMPLES = r"""
     namespace: shop
     to_revision: 4
     wait: true
-
-- name: Undo the last upgrade
-  kubernetes.core.helm_rollback:
-    name: web
-    namespace: shop
 """
 
 RETURN = r"""
@@ -121,7 +74,7 @@ stderr:
 
 from dataclasses import dataclass, replace
 
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import WAIT_LOG_OPTION, log_lines_of
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import log_lines_of
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import Call, Helm
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command import (
     PlainOptions,
@@ -138,6 +91,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connecti
     ConnectedHelm,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.live.failed_wait import explained_wait
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.options import RELEASE_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.plan import diff_fields, planned_writes
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.secrets import (
     Concealer,
@@ -148,7 +102,6 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.secr
     texts_in,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.stored import (
-    RELEASE_OPTIONS,
     History,
     Release,
     read_history,
@@ -163,15 +116,7 @@ SPEC = Spec(
         **CONNECTION_OPTIONS,
         **RELEASE_OPTIONS,
         **DIFF_OPTIONS,
-        **WAIT_LOG_OPTION,
         "to_revision": {"type": "int"},
-        "wait": {"type": "bool", "default": False},
-        "wait_for_jobs": {"type": "bool", "default": False},
-        "timeout": {"type": "str"},
-        "disable_hook": {"type": "bool", "default": False},
-        "cleanup_on_fail": {"type": "bool", "default": False},
-        "force_conflicts": {"type": "bool", "default": False},
-        "history_max": {"type": "int"},
     },
     mutually_exclusive=CONNECTION_EXCLUSIVE,
 )

@@ -9,10 +9,8 @@ short_description: Render a chart without a cluster
 description:
   - Runs C(helm template), and returns the manifests or writes them to a directory. It does not contact a cluster.
   - The task always reports a change. If the manifests have a Secret, Ansible's output does not show its values.
-requirements:
-  - helm >= 3.0.0
-  - PyYAML
 extends_documentation_fragment:
+  - kubernetes.core.helm_common_options.binary
   - kubernetes.core.helm_chart_options
   - kubernetes.core.attributes
 attributes:
@@ -20,9 +18,6 @@ attributes:
     support: partial
     details: The chart is not rendered, and the task reports a change.
 options:
-  binary_path:
-    description: The path of the helm program. By default, helm is looked for on E(PATH).
-    type: path
   chart_ref:
     description: The chart, given as a directory, an archive, a URL, an C(oci://) reference or C(repository/name).
     type: path
@@ -81,16 +76,9 @@ seealso:
 """
 
 EXAMPLES = r"""
-- name: Render a chart
-  kubernetes.core.helm_template:
-    name: web
-    chart_ref: charts/web
-    values:
-      replicas: 2
-  register: rendered
-
 - name: Render for a cluster that runs the Prometheus operator
   kubernetes.core.helm_template:
+    name: web
     chart_ref: charts/web
     kube_version: 1.30.2
     api_versions: [monitoring.coreos.com/v1]
@@ -123,7 +111,6 @@ rc:
 """
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.chart.source import SOURCE_OPTIONS, Source
@@ -141,25 +128,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command 
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.repositories import update_cache
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.secrets import secret_values
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.credentials import (
-    connection_secrets,
-    strings_in,
-    url_password,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import (
-    Module,
-    Params,
-    Result,
-    Spec,
-    execute,
-)
-
-
-def _secrets(params: Params) -> Iterator[str]:
-    yield from connection_secrets(params)
-    for source in strings_in(params.get("values_files")):
-        yield from url_password(source)
-
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 SPEC = Spec(
     {
@@ -178,7 +147,6 @@ SPEC = Spec(
         "kube_version": {"type": "str"},
         "api_versions": {"type": "list", "elements": "str"},
     },
-    more_secrets=_secrets,
 )
 
 

@@ -2,40 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from .._cluster.waiting.wait import WAIT_LOG_OPTION
 from .._objects.diff import DIFF_OPTIONS
-from .._runtime.masking.credentials import (
-    connection_secrets,
-    strings_in,
-    url_password,
-)
-from .._runtime.module import (
-    COLLECTION,
-    Module,
-    Params,
-    Result,
-    Spec,
-)
+from .._runtime.module import COLLECTION, Module, Result, Spec
 from .chart.source import SOURCE_OPTIONS
 from .chart.values import VALUES_OPTIONS
-from .cli.connection import (
-    CONNECTION_EXCLUSIVE,
-    CONNECTION_OPTIONS,
-    ConnectedHelm,
-)
+from .cli.connection import CONNECTION_EXCLUSIVE, CONNECTION_OPTIONS, ConnectedHelm
 from .release.absent import RemovalOptions, remove
-from .release.options import ReleaseOptions
+from .release.options import RELEASE_OPTIONS, ReleaseOptions
 from .release.present import deploy
-from .release.stored import RELEASE_OPTIONS
-
-
-def _secrets(params: Params) -> Iterator[str]:
-    yield from connection_secrets(params)
-    for source in strings_in(params.get("values_files")):
-        yield from url_password(source)
-
 
 SPEC = Spec(
     {
@@ -44,7 +18,6 @@ SPEC = Spec(
         **SOURCE_OPTIONS,
         **VALUES_OPTIONS,
         **DIFF_OPTIONS,
-        **WAIT_LOG_OPTION,
         "remote_src": {"type": "bool"},
         "release_state": {"type": "str", "default": "present", "choices": ["present", "absent"], "aliases": ["state"]},
         "upgrade": {"type": "str", "default": "auto", "choices": ["auto", "always", "never"]},
@@ -72,20 +45,13 @@ SPEC = Spec(
         },
         "create_namespace": {"type": "bool", "default": False},
         "skip_crds": {"type": "bool", "default": False},
-        "disable_hook": {"type": "bool", "default": False},
         "take_ownership": {"type": "bool", "default": False},
         "force": {"type": "bool", "default": False},
         "server_side": {"type": "str", "choices": ["auto", "true", "false"]},
-        "force_conflicts": {"type": "bool", "default": False},
         "replace": {"type": "bool", "default": False},
-        "history_max": {"type": "int"},
-        "wait": {"type": "bool", "default": False},
-        "wait_for_jobs": {"type": "bool", "default": False},
-        "timeout": {"type": "str"},
         "wait_timeout": {"type": "str"},
         "atomic": {"type": "bool", "default": False},
         "test": {"type": "bool", "default": False},
-        "cleanup_on_fail": {"type": "bool", "default": False},
         "purge": {"type": "bool", "default": True},
         "drift": {"type": "str", "default": "ignore", "choices": ["ignore", "warn", "correct"]},
         "ignore_fields": {"type": "list", "elements": "str"},
@@ -101,7 +67,6 @@ SPEC = Spec(
     ],
     required_together=[("repo_username", "repo_password")],
     required_if=[("release_state", "present", ["chart_ref"])],
-    more_secrets=_secrets,
     unshown=["sensitive_values"],
 )
 

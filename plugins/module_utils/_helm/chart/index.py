@@ -22,7 +22,7 @@ from ..._runtime.data import Object
 from ..._runtime.module import Module
 from ..cli import repositories
 from ..cli.binary import Helm
-from ..cli.memory import Memory
+from ..cli.repositories import Memory
 
 _TIMEOUT = 30
 # The layout in which helm and the common repository servers write YAML. Text inside a value is indented further.

@@ -10,7 +10,7 @@ import base64
 import os
 import re
 import tempfile
-from dataclasses import astuple
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -23,12 +23,28 @@ from ..._runtime.store import RunStore
 from ..chart.values import encode
 from .binary import Call, Helm
 from .command import mask_urls
-from .memory import Memory
 
 PRIVATE_REPOSITORY = "task"
 LISTED_CHART = f"{PRIVATE_REPOSITORY}/chart"
 
 _NOT_UPDATED = re.compile(r'Unable to get an update from the "([^"]*)" chart repository.*\n.*')
+# The action gives this variable the same value for as long as nothing but Helm deploys has run.
+SERIES = "_KUBERNETES_CORE_HELM_SERIES"
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What the Helm tasks of a run have learned about repositories."""
+
+    store: RunStore
+    # Any other task may publish a chart, so an answer from an earlier series has to be checked again.
+    series: str
+
+    @classmethod
+    def of(cls, module: Module) -> Memory:
+        """Away from the controller, only the releases of one task share their answers."""
+        store = RunStore.from_environment() or RunStore(module.tmpdir)
+        return cls(store, os.environ.get(SERIES) or module.tmpdir)
 
 
 def stored_entries(helm: Helm) -> dict[str, Object]:

@@ -6,11 +6,11 @@ import os
 from dataclasses import dataclass, fields
 from typing import Literal
 
-from ..._cluster.waiting.wait import log_lines_of
+from ..._cluster.waiting.wait import WAIT_LOG_OPTION, log_lines_of
 from ..._objects.fieldpath import FieldPath
 from ..._objects.merging.ignore_fields import ignored_paths
 from ..._runtime.errors import CoreException
-from ..._runtime.module import Params
+from ..._runtime.module import Options, Params
 from ..chart.dependencies import Verb
 from ..chart.source import Source
 from ..chart.values import Values
@@ -19,6 +19,19 @@ from ..cli.durations import seconds_in
 from .patches import Patch
 
 DEFAULT_TIMEOUT = "5m"
+# Those that a deploy and a rollback share.
+RELEASE_OPTIONS: Options = {
+    **WAIT_LOG_OPTION,
+    "release_name": {"type": "str", "required": True, "aliases": ["name"]},
+    "release_namespace": {"type": "str", "required": True, "aliases": ["namespace"]},
+    "wait": {"type": "bool", "default": False},
+    "wait_for_jobs": {"type": "bool", "default": False},
+    "timeout": {"type": "str"},
+    "disable_hook": {"type": "bool", "default": False},
+    "cleanup_on_fail": {"type": "bool", "default": False},
+    "force_conflicts": {"type": "bool", "default": False},
+    "history_max": {"type": "int"},
+}
 
 
 @dataclass(frozen=True)

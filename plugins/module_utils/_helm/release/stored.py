@@ -11,14 +11,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..._runtime.data import Object, same
-from ..._runtime.module import Options
 from ..cli.binary import Call, Helm, without_secrets
 from ..cli.command import MaskedArgument, joined, operands_first
-
-RELEASE_OPTIONS: Options = {
-    "release_name": {"type": "str", "required": True, "aliases": ["name"]},
-    "release_namespace": {"type": "str", "required": True, "aliases": ["namespace"]},
-}
 
 # By default, `helm list` and `helm history` stop after 256 rows.
 NO_LIMIT = f"--max={2**31 - 1}"

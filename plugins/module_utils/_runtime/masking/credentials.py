@@ -95,7 +95,8 @@ def connection_secrets(params: Mapping[str, Any]) -> Iterator[str]:
         if name.startswith("kubeconfig"):
             yield from kubeconfig_secrets(value)
         else:
-            yield from url_password(value)
+            for url in value if isinstance(value, list) else [value]:
+                yield from url_password(url)
     for name in _SECRET_VARIABLES:
         yield os.environ.get(name, "")
     for name in _URL_VARIABLES:
