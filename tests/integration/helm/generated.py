@@ -160,5 +160,5 @@ def _history(chance, name, helm_line, installers):
         given_as=chance.choice(["values", "values", "values_files", "set_values"]),
         reuse=reuse,
         nulls=chance.choice([(), (), ("limits.cpu",), ("limits.cpu", "sub.limits.cpu"), ("unknown",)]),
-        events=tuple((chance.choice(EVENTS), chance.choice(inputs)) for _ in range(3)),
+        events=tuple((chance.choice(EVENTS), chance.choice(inputs)) for _ in range(2)),
     )

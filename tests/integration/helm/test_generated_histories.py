@@ -44,13 +44,15 @@ def test_a_sample(violations, major):
 @every_helm
 def test_many(violations, major, seed):
     installers = [US, US, US, "a failed install", "helm", "helm", "reference", "released"]
-    assert violations(generate(seed, 10, major, installers)) == []
+    found = violations(generate(seed, 10, major, installers))
+    assert not found, "\n\n".join(found)
 
 
 @pytest.fixture
 def violations(playbook, helm, major, ns, tmp_path, environment, empty_repository):
     def found_in(histories):
-        with entered(tmp_path, environment), ThreadPoolExecutor(3) as pool:
+        # Helm needs less CPU without its garbage collector.
+        with entered(tmp_path, {**environment, "GOGC": "off"}), ThreadPoolExecutor(3) as pool:
             api = Api.open(Connection.of({}), lambda: str(tmp_path), print)
             worlds = [World(each, helm, major, api, ns, tmp_path, empty_repository) for each in histories]
             for installer, collections in {"reference": others.reference, "released": released_collection}.items():

@@ -129,7 +129,7 @@ def test_the_values_of_a_secret_are_registered_but_not_printed(run, play, releas
     assert "mark-one" in ran.rendered["stdout"]
     shown = play.output + json.dumps([ran.refused, ran.described["history"]])
     assert "with kind Secret" in ran.refused["msg"] or "Kind=Secret" in ran.refused["msg"]
-    assert leaks(shown) == []
+    assert [line for line in shown.splitlines() if leaks(line)] == []
     assert not re.search("made-by-chart|bWFkZS1ieS1jaGFy", shown)
 
 
