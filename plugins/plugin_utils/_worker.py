@@ -20,6 +20,7 @@ from ..module_utils._objects.input import yaml_io
 from ..module_utils._runtime import ALLOCATIONS_PER_COLLECTION
 from ..module_utils._runtime.libraries import has_at_least
 from ..module_utils._runtime.masking.credentials import no_log_values, register_secrets, scrub, scrub_messages
+from ..module_utils._runtime.masking.results import findable
 from ..module_utils._runtime.module import Result, Spec, outcome
 from ..module_utils._runtime.progress import Show
 from ._plain import as_plain_data
@@ -94,7 +95,9 @@ def run_in_worker(
         with contextlib.closing(WorkerModule(task, params, secrets)) as stand_in:
             result = scrub_messages(outcome(module.run, stand_in, show, secrets), secrets)
     if with_invocation:
-        result["invocation"] = {"module_args": spec.masked_arguments(params, secrets)}
+        result["invocation"] = {
+            "module_args": spec.masked_arguments(params, secrets | findable(stand_in.result_secrets))
+        }
     # Up to 2.21 Ansible masks `no_log` values in the result itself. Later versions mask them in what they display.
     if not register_secrets:
         result = scrub(result, no_log, numbers=True)

@@ -135,7 +135,7 @@ class MaskingModule(AnsibleModule):
     def _params_masked(self) -> Iterator[None]:
         """Ansible builds `invocation` from `params`, on the versions and with the settings that have one."""
         params = getattr(self, "params", {})
-        self.params = self._spec.masked_arguments(params, self._secrets())
+        self.params = self._spec.masked_arguments(params, self._secrets() | findable(self.result_secrets))
         try:
             yield
         finally:

@@ -6,7 +6,6 @@ the chart itself.
 
 from __future__ import annotations
 
-import base64
 import contextlib
 import json
 import re
@@ -15,9 +14,10 @@ from http.client import HTTPException
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.error import HTTPError
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from ..._objects.input.limits import MAX_BYTES
+from ..._objects.input.sources import open_address
 from ..._runtime.data import Object
 from ..._runtime.module import Module
 from ..cli import repositories
@@ -125,18 +125,11 @@ def _refreshed(repository: Object, known: Object) -> Object:
 
 
 def _open_index(repository: Object, conditions: dict[str, str]) -> Any:
-    from ansible.module_utils.urls import open_url  # Slow to import, and needed once for a run.
-
     url = urlsplit(repository["url"])
-    headers = {"Accept-Encoding": "gzip", **conditions}
-    login = [repository.get("username") or unquote(url.username or "")]
-    login.append(repository.get("password") or unquote(url.password or ""))
-    if any(login):
-        headers["Authorization"] = "Basic " + base64.b64encode("{}:{}".format(*login).encode()).decode()
-    return open_url(
-        url._replace(netloc=url.netloc.rpartition("@")[2], path=f"{url.path.rstrip('/')}/index.yaml").geturl(),
-        headers=headers,
-        unredirected_headers=["Authorization"],
+    return open_address(
+        url._replace(path=f"{url.path.rstrip('/')}/index.yaml").geturl(),
+        (repository["username"], repository.get("password") or "") if repository.get("username") else None,
+        headers={"Accept-Encoding": "gzip", **conditions},
         use_netrc=False,
         validate_certs=not repository.get("insecure_skip_tls_verify"),
         ca_path=repository.get("caFile") or None,

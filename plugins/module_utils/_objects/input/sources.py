@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import base64
 import os
 from http.client import HTTPException
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from ..._runtime.errors import CoreException
 from .limits import MAX_BYTES, read_file
@@ -44,11 +46,25 @@ def load_source(source: str, recursive: bool = False) -> list[tuple[str, Any]]:
     return [(file, document) for file in files for document in load_manifests(read_file(file), file)]
 
 
-def download(url: str) -> bytes:
+def open_address(url: str, login: tuple[str, str] | None = None, **options: Any) -> Any:
+    """Send a login, or the one inside the URL, without waiting to be asked for it, as kubectl and helm do."""
     from ansible.module_utils.urls import open_url  # Slow to import, and seldom needed.
 
+    parts = urlsplit(url)
+    if parts.username and parts.scheme != "ftp":
+        login = login or (unquote(parts.username), unquote(parts.password or ""))
+        url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+    if login:
+        basic = "Basic " + base64.b64encode(":".join(login).encode()).decode()
+        options["headers"] = {**options.get("headers", {}), "Authorization": basic}
+        # After a redirect, only the same host can ask for it.
+        options.update(unredirected_headers=["Authorization"], url_username=login[0], url_password=login[1])
+    return open_url(url, **options)
+
+
+def download(url: str) -> bytes:
     try:
-        with open_url(url, timeout=_DOWNLOAD_TIMEOUT) as response:
+        with open_address(url, timeout=_DOWNLOAD_TIMEOUT) as response:
             data: bytes = response.read(MAX_BYTES + 1)
             # A sized read returns what there is, and half a manifest may well parse.
             if len(data) <= MAX_BYTES and getattr(response, "length", None):
