@@ -1,4 +1,4 @@
-"""The controller's private directory, which holds the keys, tokens and decrypted files of a run.
+"""The controller's private directory, which holds the decrypted files of a run, and the socket of its keeper.
 
 Ansible removes it at exit, which a process that ends by SIGTERM or SIGHUP does not reach.
 """
@@ -6,26 +6,25 @@ Ansible removes it at exit, which a process that ends by SIGTERM or SIGHUP does 
 from __future__ import annotations
 
 import contextlib
+import functools
 import multiprocessing
 import os
 import shutil
 import signal
-import subprocess
 import threading
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, cast
 
 from ansible import constants
 from ansible.module_utils.parsing.convert_bool import boolean
 
+from ..module_utils._runtime import keeper
 from ..module_utils._runtime.errors import CoreException
 from ..module_utils._runtime.store import RunStore
 
 _DIRECTORY = str(constants.DEFAULT_LOCAL_TMP)
 _REUSE_SWITCH = "kubernetes_core_reuse_credentials"
-_JANITOR = '(trap "" HUP INT TERM; while [ -d "$1" ] && kill -0 "$2"; do sleep 1; done; rm -rf "$1") &'
 
-# Workers inherit this from the controller's main process.
 _handlers_are_installed = False
 
 
@@ -60,23 +59,18 @@ def _handler(previous: Any) -> Callable[[int, object], None]:
 
 
 def run_directory() -> str:
-    """Return the directory, having made sure that it will not outlast the run."""
-    if not _handlers_are_installed:
-        _start_janitor()
+    """Return the directory, having started the keeper. That removes it even if the controller is killed."""
+    _start_keeper(os.getpid())
     return _DIRECTORY
 
 
-def _start_janitor() -> None:
-    """Watch the main process from outside. It never loads a lookup or a connection plugin, only an action."""
-    try:
-        os.mkdir(os.path.join(_DIRECTORY, "kubernetes.core-janitor"))
-    except OSError:
-        return  # One is running, or the run is over.
+@functools.cache
+def _start_keeper(worker: int) -> None:
+    """Each worker looks for it once, before its task has threads that a fork could catch holding a lock."""
     controller = multiprocessing.parent_process() or multiprocessing.current_process()
-    null = subprocess.DEVNULL
-    argv = ["/bin/sh", "-c", _JANITOR, "janitor", _DIRECTORY, str(controller.pid)]
-    environment = {"PATH": os.environ.get("PATH", "") + os.pathsep + os.defpath}
-    subprocess.run(argv, stdin=null, stdout=null, stderr=null, cwd="/", env=environment, start_new_session=True)
+    # If the keeper cannot start, each task works without it.
+    with RunStore(_DIRECTORY).locked("keeper"), contextlib.suppress(OSError):
+        keeper.ensure_running(_DIRECTORY, cast(int, controller.pid))
 
 
 def run_store(variables: Mapping[str, Any], render: Callable[[Any], Any]) -> RunStore:
@@ -85,4 +79,4 @@ def run_store(variables: Mapping[str, Any], render: Callable[[Any], Any]) -> Run
         reuse = None if given in (None, "") else bool(boolean(given))
     except TypeError:
         raise CoreException(f"{_REUSE_SWITCH} must be true or false, not {given!r}") from None
-    return RunStore(run_directory(), reuse)
+    return RunStore(run_directory(), reuse, os.getpid())

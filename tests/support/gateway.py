@@ -201,6 +201,20 @@ class Server(http.server.ThreadingHTTPServer):
         self.server_close()
 
 
+class CountingRelay(socketserver.BaseRequestHandler):
+    def handle(self):
+        self.server.log.append(self.request)
+        with socket.create_connection(self.server.upstream) as far:
+            relay(self.request, far)
+
+
+def counting_relay(port):
+    """Return a server that leads to this port of 127.0.0.1. Its log has an entry for each connection."""
+    server = Server(CountingRelay)
+    server.upstream = "127.0.0.1", port
+    return server
+
+
 _HANDLERS = {
     "operator": OperatorProxy,
     "redirect": Redirector,

@@ -18,7 +18,8 @@ from .auth.credentials import Credential, CredentialCache
 from .auth.tls import Pem
 from .client.discovery import Resource
 from .client.errors import RequestError
-from .client.transport import Message, Transport
+from .client.request import Message
+from .client.transport import Transport
 
 _IDENTITY_HEADERS = ("authorization", "user-agent")
 

@@ -21,8 +21,7 @@ from typing import Any
 
 from .._cluster.client.api import Api
 from .._cluster.client.errors import ApiError, NetworkError, RequestError
-from .._cluster.client.request import Request
-from .._cluster.client.transport import Message
+from .._cluster.client.request import Message, Request
 from .frames import BINARY, CLOSE, PING, PONG, Decoder, encode_frame
 
 # As in client-go. The pings also keep a load balancer from closing the connection of a quiet command.

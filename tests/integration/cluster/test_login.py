@@ -1,15 +1,12 @@
 """A credential plugin runs once in a run, and again whenever it might answer as another user."""
 
-import contextlib
 import json
-import signal
 import sys
 
 import pytest
 
 from devel import programs
 from devel.workspace import CHECKOUT
-from tests.support.kubectl import eventually
 from tests.support.objects import config_map
 from tests.support.playbook import FAILS, command, task
 from tests.support.pods import config_with_user, saved, token_of
@@ -56,10 +53,6 @@ class Cloud:
 
     def calls(self, label):
         return (self.directory / "calls").read_text().split().count(label)
-
-    def leftovers(self):
-        files = [path for name in ("home", "tmp") for path in (self.directory / name).rglob("*") if path.is_file()]
-        return [path for path in files if self.tokens["alice"].encode() in path.read_bytes()]
 
 
 def user(result):
@@ -121,7 +114,8 @@ class TestReuse:
             "install": deploy | {"environment": {"LABEL": "install"}},
             "unchanged": deploy | {"environment": {"LABEL": "unchanged"}, "loop": [1, 2]},
             "helm after a 401": status | as_profile("revoked", "helm-401"),
-            "modes": command("find", cloud.directory / "home/.ansible", "-name", "kubernetes.core-*", "-printf", "%m "),
+            "on disk": command("grep", "-rlFf", tokens / "alice", *(cloud.directory / top for top in ("home", "tmp")))
+            | tolerated,
             "delegate": write(cloud.directory / "home/.aws/config", "[default]\ncredential_process = vault\n"),
             "delegated": who("delegated") | {"loop": [1, 2]},
             "undelegate": write(cloud.directory / "home/.aws/config", ""),
@@ -174,17 +168,14 @@ class TestReuse:
     def test_helm_finds_the_release_unchanged(self, ran):
         assert not ran["unchanged"]["changed"]
 
-    def test_the_files_are_private(self, ran):
-        assert set(ran["modes"]["stdout"].split()) == {"600"}
+    def test_no_file_holds_the_token_during_the_run(self, ran):
+        assert (ran["on disk"]["stdout"], ran["on disk"]["stderr"]) == ("", "")
 
     def test_the_switch_must_be_a_boolean(self, ran):
         assert "kubernetes_core_reuse_credentials must be true or false" in ran["not a boolean"]["msg"]
 
     def test_no_result_holds_the_token(self, ran, cloud):
         assert cloud.tokens["alice"] not in json.dumps(ran)
-
-    def test_nothing_is_left_after_the_run(self, ran, cloud):
-        assert cloud.leftovers() == []
 
 
 class TestForks:
@@ -198,13 +189,3 @@ class TestForks:
     def test_forks_share_a_failed_login(self, stage, cloud):
         self.run_on_five_hosts(stage, [cloud.who("failing", DELAY=3, AWS_PROFILE="nobody")])
         assert (stage.play.output.count("failed=1"), cloud.calls("failing")) == (5, 1)
-
-    def test_nothing_is_left_after_ctrl_c(self, stage, cloud):
-        forever = {"wait": True, "wait_fields": [{"path": "data.never"}], "kubeconfig": cloud.kubeconfigs["aws"]}
-        playbook = stage.play.write({"tasks": [task("k8s_info", kind="ConfigMap", namespace=stage.ns, **forever)]})
-        with stage.play.start(playbook) as process, contextlib.ExitStack() as stack:
-            stack.callback(process.kill)
-            eventually(cloud.leftovers)
-            process.send_signal(signal.SIGINT)
-            process.communicate(timeout=30)
-        assert cloud.leftovers() == []

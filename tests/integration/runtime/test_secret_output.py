@@ -165,7 +165,7 @@ def test_a_signal_to_the_controller_leaves_no_key_or_token(play, kube, ns, clust
     login = {"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": status}
     (tmp_path / "login.json").write_text(json.dumps(login))
     config = yaml.safe_load(cluster.kubeconfig.read_text())
-    plugin = {"apiVersion": login["apiVersion"], "command": "cat", "args": [str(tmp_path / "login.json")]}
+    plugin = {"apiVersion": login["apiVersion"], "command": "sh", "args": ["-c", "cat login.json; touch logged-in"]}
     config["users"][0]["user"] = {"exec": {**plugin, "interactiveMode": "Never"}}
     (tmp_path / "kubeconfig").write_text(json.dumps(config))
     vault = ["--vault-password-file", "password"]
@@ -188,9 +188,10 @@ def test_a_signal_to_the_controller_leaves_no_key_or_token(play, kube, ns, clust
     keep_signal = lambda: signal.signal(number, signal.SIG_DFL)  # noqa: E731
     with play.start(playbook, *arguments, env={"KUBERNETES_CORE_REUSE_CREDENTIALS": 1}, preexec_fn=keep_signal) as run:
         try:
-            eventually(lambda: files_with(token))
+            eventually((tmp_path / "logged-in").exists)
             assert user == "lookup" or files_with("certificate-authority")
         finally:
             run.send_signal(number)
         assert run.wait(30) == -number
-    assert eventually(lambda: not files_with(token) and not files_with("certificate-authority"), 5)
+    assert eventually(lambda: not list((tmp_path / "home").rglob("ansible-local-*")), 5)
+    assert not files_with(token) and not files_with("certificate-authority")

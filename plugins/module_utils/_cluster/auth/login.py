@@ -8,13 +8,15 @@ from dataclasses import astuple, replace
 
 from ..._runtime.data import dig
 from ..._runtime.errors import CoreException
-from ..._runtime.store import VARIABLES, RunStore
+from ..._runtime.store import RunStore
 from .context import Context
 from .credential_plugin import PluginStatus, command_line, own_variables, run_plugin
 from .login_files import LoginFiles
 
 # An answer that expires sooner than this could do so on its way to the server.
 _SHORTEST_LIFE_SECONDS = 5
+# What the action tells a module differs from task to task, and means nothing to a plugin.
+_ACTION_VARIABLES = "_KUBERNETES_CORE_"
 
 
 class Login:
@@ -28,7 +30,8 @@ class Login:
         if store is None or store.reuse_credentials is False or not dig(plugin, "command"):
             return
         own = own_variables(plugin)
-        environment = {name: value for name, value in {**os.environ, **own}.items() if name not in VARIABLES}
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(_ACTION_VARIABLES)}
+        environment = {**inherited, **own}
         self._files = LoginFiles(command_line(plugin), environment, own.values(), os.getcwd())
         # A task may run in a directory of its own. Known plugins read nothing there unless told to.
         directory = None if self._files.is_known_plugin else os.getcwd()

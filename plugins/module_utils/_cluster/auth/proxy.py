@@ -27,10 +27,8 @@ def origin(url: str) -> Origin:
 
 def choose_proxy(host: str, given: str | None, no_proxy: str | None) -> str | None:
     """`given` comes from an option or the kubeconfig. NO_PROXY does not apply to it, but the option no_proxy does."""
-    proxy = given
-    if not proxy and not _is_exempt(host):
-        proxy = variable(f"{origin(host).scheme}_proxy")
-    if not proxy or bypasses(host, no_proxy or ""):
+    proxy = given or variable(f"{origin(host).scheme}_proxy")
+    if not proxy or bypasses(host, no_proxy or "") or (not given and _is_exempt(host)):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
 

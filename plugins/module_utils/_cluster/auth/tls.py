@@ -8,9 +8,10 @@ import os
 import ssl
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..._objects.input.limits import read_file
 from ..._runtime.errors import CoreException
 from ..._runtime.files import write_private
 from .kubeconfig import Entry
@@ -44,19 +45,76 @@ class Pem:
     def as_file(self, scratch: Scratch) -> str:
         return self.path or write_private(scratch(), self.data)
 
-    @contextlib.contextmanager
-    def briefly_as_file(self, scratch: Scratch) -> Iterator[str]:
-        """OpenSSL loads a key only from a path. On Linux, that can be the path of a piece of memory."""
-        if self.path:
-            yield self.path
-        elif hasattr(os, "memfd_create") and os.path.isdir("/proc/self/fd"):
-            with open(os.memfd_create("pem"), "wb", buffering=0) as memory:
-                memory.write(self.data)
-                yield f"/proc/self/fd/{memory.fileno()}"
-        else:
-            with tempfile.NamedTemporaryFile(dir=scratch(), buffering=0) as file:
-                file.write(self.data)
-                yield file.name
+    def read(self) -> Pem:
+        """Return it with the content that its file has now."""
+        return replace(self, data=read_file(self.path)) if self.path else self
+
+
+@dataclass(frozen=True)
+class Trust:
+    """Whose certificates are accepted. It holds all that this depends on, so that any process can make the context."""
+
+    verify: bool
+    authority: Pem | None = None
+    # Where this task's environment has the public authorities.
+    public_file: str | None = None
+    public_directory: str | None = None
+
+    @classmethod
+    def of(cls, verify: bool, authority: Pem | None) -> Trust:
+        if not verify:
+            return cls(verify=False)
+        public = ssl.get_default_verify_paths()
+        with _loading_authority(authority):
+            return cls(True, authority and authority.read(), public.cafile, os.getenv("SSL_CERT_DIR") or public.capath)
+
+    def context(self, name: str | None, *, for_proxy: bool = False) -> ssl.SSLContext:
+        """A server has its certificate from the cluster's authority, if there is one. A proxy may have a public one."""
+        # Not create_default_context: from Python 3.13 its strict checks refuse the authorities of many older clusters.
+        context = _NamedContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.peer_name = name
+        context.minimum_version = ssl.TLSVersion.TLSv1_2
+        # As in Go, any given certificate ends a chain, whether or not it is a root.
+        context.verify_flags |= _VERIFY_X509_PARTIAL_CHAIN
+        if not self.verify:
+            context.check_hostname = False
+            context.verify_mode = ssl.CERT_NONE
+            return context
+        if self.authority:
+            with _loading_authority(self.authority):
+                context.load_verify_locations(cadata=self.authority.data.decode("ascii", "ignore"))
+        if for_proxy or not self.authority:
+            self._add_public_authorities(context)
+        return context
+
+    def _add_public_authorities(self, context: ssl.SSLContext) -> None:
+        if self.public_file or self.public_directory:
+            with _loading_authority(self.public_file):
+                context.load_verify_locations(self.public_file, self.public_directory)
+        # Some Pythons, such as that of macOS, find no authorities but those of certifi.
+        with contextlib.suppress(ImportError):
+            import certifi
+
+            context.load_verify_locations(certifi.where())
+
+
+@dataclass(frozen=True)
+class KeyPair:
+    """A client certificate and its key, as their files were when the task read them."""
+
+    certificate: Pem
+    key: Pem
+
+    @classmethod
+    def of(cls, certificate: Pem, key: Pem | None) -> KeyPair:
+        key = key or certificate
+        with _loading_pair(certificate, key):
+            return cls(certificate.read(), key.read())
+
+    def load_into(self, context: ssl.SSLContext) -> None:
+        with _loading_pair(self.certificate, self.key), _as_path(self.certificate) as chain, _as_path(self.key) as key:
+            # Without a password, OpenSSL would ask for one on the terminal.
+            context.load_cert_chain(chain, key, password="")
 
 
 class _NamedContext(ssl.SSLContext):
@@ -73,59 +131,25 @@ class _NamedContext(ssl.SSLContext):
         return super().wrap_bio(*args, **kwargs)
 
 
-def server_context(name: str | None, verify: bool, authority: Pem | None) -> ssl.SSLContext:
-    """Trust the cluster's authority alone, or the public ones if it has none."""
-    context = _new_context(name, verify)
-    if verify and authority:
-        _trust(context, authority)
-    elif verify:
-        _trust_public_authorities(context)
-    return context
+@contextlib.contextmanager
+def _as_path(pem: Pem) -> Iterator[str]:
+    """OpenSSL loads a key only from a path. On Linux, that can be the path of a piece of memory."""
+    if hasattr(os, "memfd_create") and os.path.isdir("/proc/self/fd"):
+        with open(os.memfd_create("pem"), "wb", buffering=0) as memory:
+            memory.write(pem.data)
+            yield f"/proc/self/fd/{memory.fileno()}"
+    else:
+        with tempfile.NamedTemporaryFile(buffering=0) as file:
+            file.write(pem.data)
+            yield file.name
 
 
-def proxy_context(name: str | None, verify: bool, authority: Pem | None) -> ssl.SSLContext:
-    """An https:// proxy may have its certificate from the cluster's authority, or from a public one."""
-    context = server_context(name, verify, authority)
-    if verify and authority:
-        _trust_public_authorities(context)
-    return context
+def _loading_authority(authority: object) -> contextlib.AbstractContextManager[None]:
+    return _loading(f"certificate verify failed: cannot load the certificate authority ({authority})")
 
 
-def load_client_certificate(context: ssl.SSLContext, certificate: Pem, key: Pem | None, scratch: Scratch) -> None:
-    key = key or certificate
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(_loading(f"cannot load the client certificate ({certificate}) and its key ({key})"))
-        certificate_file = stack.enter_context(certificate.briefly_as_file(scratch))
-        key_file = stack.enter_context(key.briefly_as_file(scratch))
-        # Without a password, OpenSSL would ask for one on the terminal.
-        context.load_cert_chain(certificate_file, key_file, password="")
-
-
-def _new_context(name: str | None, verify: bool) -> ssl.SSLContext:
-    # Not create_default_context: from Python 3.13 its strict checks refuse the authorities of many older clusters.
-    context = _NamedContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.peer_name = name
-    context.minimum_version = ssl.TLSVersion.TLSv1_2
-    # As in Go, any given certificate ends a chain, whether or not it is a root.
-    context.verify_flags |= _VERIFY_X509_PARTIAL_CHAIN
-    if not verify:
-        context.check_hostname = False
-        context.verify_mode = ssl.CERT_NONE
-    return context
-
-
-def _trust(context: ssl.SSLContext, authority: Pem) -> None:
-    with _loading(f"certificate verify failed: cannot load the certificate authority ({authority})"):
-        context.load_verify_locations(authority.path, cadata=authority.data.decode("ascii", "ignore") or None)
-
-
-def _trust_public_authorities(context: ssl.SSLContext) -> None:
-    """Some Pythons, such as that of macOS, find no authorities but those of certifi."""
-    context.load_default_certs()
-    with contextlib.suppress(ImportError):
-        import certifi
-
-        context.load_verify_locations(certifi.where())
+def _loading_pair(certificate: Pem, key: Pem) -> contextlib.AbstractContextManager[None]:
+    return _loading(f"cannot load the client certificate ({certificate}) and its key ({key})")
 
 
 @contextlib.contextmanager
@@ -135,5 +159,5 @@ def _loading(prefix: str) -> Iterator[None]:
     except ssl.SSLError as error:
         cause = "they do not belong together" if "MISMATCH" in str(error) else "unencrypted PEM text is expected"
         raise CoreException(f"{prefix}: {cause}: {error}") from error
-    except (OSError, ValueError) as error:
+    except (CoreException, OSError, ValueError) as error:
         raise CoreException(f"{prefix}: {error}") from error

@@ -15,10 +15,10 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ..._runtime.data import Object, dig, without_none
 from ..._runtime.errors import CoreException
 from ..._runtime.module import COLLECTION, Module, Params, Warn
-from ..._runtime.store import ProcessStore
+from ..._runtime.store import RunStore
 from ..auth.connection import Connection
 from ..auth.tls import Scratch
-from .discovery import Discovery, Resource, RunMemory
+from .discovery import Discovery, Resource
 from .errors import ApiError, CannotWatch, NetworkError, RequestError
 from .ref import ALL_NAMESPACES, NAMESPACE_HINT, Ref
 from .request import JSON, JSON_PATCH, MERGE_PATCH, Request
@@ -30,7 +30,6 @@ _PAGE_SIZE = 500
 _PAGING_GRACE_SECONDS = 3
 # The cache of an Ansible operator's proxy puts this on every list, although the list is complete.
 _NO_FURTHER_PAGE = "continue-not-supported"
-_PROCESS_STORE = ProcessStore()
 
 
 @dataclass(frozen=True)
@@ -58,12 +57,10 @@ class Api:
     @classmethod
     def open(cls, connection: Connection, scratch: Scratch, warn: Warn, dry_run: bool = False) -> Api:
         transport = Transport(connection, scratch)
-        memory = RunMemory(
-            connection.store or _PROCESS_STORE, [connection.host, connection.server_name, connection.proxy]
-        )
+        store, server = connection.store or RunStore(), [connection.host, connection.server_name, connection.proxy]
         # In check mode, the tasks that would install a kind have not run, so it is of no use to wait for one.
         startup_retry = None if dry_run else transport.startup_retry
-        discovery = Discovery(lambda request: _parsed(transport.send(request, warn)), memory, startup_retry)
+        discovery = Discovery(lambda request: _parsed(transport.send(request, warn)), store, server, startup_retry)
         return cls(transport, discovery, warn, dry_run, connection.default_namespace)
 
     def silent_dry_run(self) -> Api:

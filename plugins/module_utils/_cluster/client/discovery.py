@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from ..._objects.groups import group_of, is_custom
 from ..._runtime.data import Object, dig
 from ..._runtime.errors import CoreException
-from ..._runtime.store import ProcessStore, RunStore
+from ..._runtime.store import RunStore
 from .errors import ApiError, GatewayError, RequestError, explained
 from .request import JSON, Request
 from .retries import StartupRetry
@@ -73,44 +73,23 @@ class KindNotFound(CoreException):
         super().__init__(message)
 
 
-@dataclass(frozen=True)
-class RunMemory:
-    """What earlier tasks of the run have discovered on this server.
-
-    It holds only the stable versions of built-in groups. A CRD may be replaced between two tasks by one of another
-    scope, and a request that went by the old one could then reach into every namespace without any 404.
-    """
-
-    store: RunStore | ProcessStore | None = None
-    server: object = None
-
-    def get(self, api_version: str) -> list[Object]:
-        entries = self.store.get(self._key(api_version)) if self.store else None
-        return entries or []
-
-    def put(self, api_version: str, entries: list[Object]) -> None:
-        if self.store and not is_custom(api_version) and re.fullmatch(r"(.+/)?v\d+", api_version):
-            self.store.put(self._key(api_version), entries)
-
-    def forget(self, api_version: str) -> None:
-        if self.store:
-            self.store.forget(self._key(api_version))
-
-    def _key(self, api_version: str) -> object:
-        return ["discovery", self.server, api_version]
-
-
 class Discovery:
-    """Remembers what it has found, and asks again after a miss."""
+    """Remembers what it has found, and asks again after a miss.
+
+    Through `store`, it shares the stable versions of built-in groups with the other tasks on this `server`. A CRD may
+    be replaced between two tasks by one of another scope, and a request that went by the old one could then reach into
+    every namespace without any 404.
+    """
 
     def __init__(
         self,
         fetch: Callable[[Request], Object],
-        memory: RunMemory | None = None,
+        store: RunStore | None = None,
+        server: object = None,
         startup_retry: StartupRetry | None = None,
     ) -> None:
         self._fetch = fetch
-        self._memory = memory or RunMemory()
+        self._store, self._server = store, server
         self._startup_retry = startup_retry or StartupRetry(0)
         self._served: dict[str, list[Resource]] = {}
         self._found: dict[tuple[str, str], Resource] = {}
@@ -139,7 +118,7 @@ class Discovery:
 
     def forget(self, api_version: str) -> None:
         """Have later tasks ask for this group version again."""
-        self._memory.forget(api_version)
+        self._share(api_version, [])
 
     @functools.cached_property
     def server_version(self) -> Object:
@@ -164,15 +143,22 @@ class Discovery:
             if api_version in (served.name for served in self.group_versions()):
                 raise
             entries = []
-        self._memory.put(api_version, entries)
+        self._share(api_version, entries)
         self._served[api_version] = list(_resources(api_version, entries))
         return self._served[api_version]
+
+    def _share(self, api_version: str, entries: list[Object]) -> None:
+        if self._store and not is_custom(api_version) and re.fullmatch(r"(.+/)?v\d+", api_version):
+            self._store.put(["discovery", self._server, api_version], entries)
+
+    def _shared(self, api_version: str) -> list[Object]:
+        return (self._store and self._store.get(["discovery", self._server, api_version])) or []
 
     def _search(self, kind: str, api_version: str) -> Resource:
         matches: list[Resource] = []
         if api_version == "v1" or "/" in api_version:
             if api_version not in self._served:
-                self._served[api_version] = list(_resources(api_version, self._memory.get(api_version)))
+                self._served[api_version] = list(_resources(api_version, self._shared(api_version)))
             matches = _matching(kind, self._served[api_version]) or _matching(kind, self.resources(api_version))
         if not matches and "/" not in api_version:
             matches = self._in_any_group(kind, api_version)

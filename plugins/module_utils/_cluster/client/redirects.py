@@ -2,20 +2,32 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from urllib.parse import parse_qs, urljoin, urlsplit
 
 from ..auth.proxy import origin
 from .errors import RequestError
+from .request import Message
 
 STATUSES = (301, 302, 303, 307, 308)
-SEE_OTHER = 303
+_SEE_OTHER = 303
 LIMIT = 10
 
 # Without one of these, a request would write in check mode, or reach more objects than were meant.
 _RESTRICTING_PARAMETERS = ("dryRun", "labelSelector", "fieldSelector")
 
 
-def redirect_target(url: str, location: str) -> str:
+def redirected(message: Message, status: int, location: str) -> Message:
+    target = _target(message.url, location)
+    if status == _SEE_OTHER and message.method != "GET":
+        # The write has been carried out, and its result is to be read at the target.
+        headers = {name: value for name, value in message.headers.items() if name.lower() != "content-type"}
+        return Message("GET", target, headers, stream=message.stream)
+    _require_same_restrictions(message.url, target)
+    return replace(message, url=target)
+
+
+def _target(url: str, location: str) -> str:
     """Return the URL to ask next. It has the same origin, because the credentials go there too."""
     try:
         target = urljoin(url, location)
@@ -30,7 +42,7 @@ def redirect_target(url: str, location: str) -> str:
     return urlsplit(target)._replace(netloc=urlsplit(url).netloc, fragment="").geturl()
 
 
-def require_same_restrictions(url: str, target: str) -> None:
+def _require_same_restrictions(url: str, target: str) -> None:
     before, after = parse_qs(urlsplit(url).query), parse_qs(urlsplit(target).query)
     for name in _RESTRICTING_PARAMETERS:
         if name in before and name not in after:

@@ -45,6 +45,21 @@ class Request:
         return f"{path}?{encoded}" if encoded else path
 
 
+@dataclass(frozen=True)
+class Message:
+    """A request as it goes over the wire, without the identity."""
+
+    method: str
+    url: str
+    headers: Mapping[str, str] = field(default_factory=dict)
+    body: bytes | None = None
+    repeatable: bool = True
+    resent_body: bytes | None = None
+    stream: bool = False
+    # A watch is silent for as long as nothing happens, so only a deadline bounds it.
+    endless: bool = False
+
+
 def _query_value(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool) else value
 

@@ -1,59 +1,30 @@
-"""The only place that sends HTTP to the API server: identity, timeouts, retries, redirects and warnings."""
+"""The only way to the API server: credentials, timeouts, retries, redirects and warnings."""
 
 from __future__ import annotations
 
 import contextlib
-import http.client
 import math
 import re
-import ssl
-import threading
 import time
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
-from urllib.parse import urlsplit
 
 from ..._runtime.errors import CoreException
 from ..._runtime.libraries import require
 from ..._runtime.module import Warn
 from ..auth.connection import Connection
 from ..auth.credentials import Credential
-from ..auth.tls import Pem, Scratch
-from . import redirects, retries
+from ..auth.tls import Scratch
+from . import pool, redirects, retries
 from .errors import ApiError, GatewayError, NetworkError, RequestError
-from .pool import is_forwarded, without_urllib3_warnings
-from .recent_pool import recent_or_new_pool
-from .request import Request, encode_body, header_value
-
-try:
-    import urllib3
-except ImportError:  # Reported when a Transport is made.
-    pass
-
-# The server names the first field manager after this, and apply conflicts name that manager.
-USER_AGENT = "OpenAPI-Generator/kubernetes.core/python"
+from .request import Message, Request, encode_body
 
 # A request that starts just before a deadline still gets time to be answered.
 _SHORTEST_TIMEOUT = 3
 # A denial begins with other words, and cannot hold these with their quotation marks unescaped.
 _UNREACHABLE_WEBHOOK = re.compile(rb'"message": ?"Internal error occurred: failed calling webhook')
 _WARNING = re.compile(r'\b299 \S+ "((?:[^"\\]|\\.)*)"')
-
-
-@dataclass(frozen=True)
-class Message:
-    """A request as it goes over the wire, without the identity."""
-
-    method: str
-    url: str
-    headers: Mapping[str, str] = field(default_factory=dict)
-    body: bytes | None = None
-    repeatable: bool = True
-    resent_body: bytes | None = None
-    stream: bool = False
-    # A watch is silent for as long as nothing happens, so only a deadline bounds it.
-    endless: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,8 +40,7 @@ class Transport:
         self.connection = connection
         self.scratch = scratch
         self.startup_retry = retries.StartupRetry(connection.retry_timeout)
-        self._pools: dict[Pem | None, Any] = {}
-        self._lock = threading.Lock()
+        self._routes: dict[Credential, pool.Route] = {}
 
     def credential(self) -> Credential:
         with _as_request_error():
@@ -88,14 +58,13 @@ class Transport:
         """Yield the lines of a successful answer as they arrive. Silence up to the deadline is a NetworkError."""
         response = self.respond(self._message(request, stream=True), warn, deadline)
         try:
-            pending = b""
-            for chunk in response.stream():
-                *complete, pending = (pending + chunk).split(b"\n")
-                yield from filter(None, complete)
+            with self._reading():
+                pending = b""
+                for chunk in response.stream():
+                    *complete, pending = (pending + chunk).split(b"\n")
+                    yield from filter(None, complete)
             if pending:
                 yield pending
-        except _network_errors() as error:
-            raise self._network_failure(error) from error
         finally:
             response.close()
             response.release_conn()
@@ -124,7 +93,7 @@ class Transport:
             if response.status not in redirects.STATUSES or not response.headers.get("Location"):
                 return answer
             response.drain_conn()
-            message = _redirected(message, response.status, response.headers["Location"])
+            message = redirects.redirected(message, response.status, response.headers["Location"])
         raise redirects.too_many_redirects(message.url)
 
     def _message(self, request: Request, stream: bool) -> Message:
@@ -152,9 +121,9 @@ class Transport:
             credential = self.credential()
             try:
                 response = self._send_once(message, credential, resent, deadline)
-            except _network_errors() as error:
-                unsent = _is_unsent(error)
-                may_retry = unsent or (_is_broken(error) and message.repeatable)
+            except pool.NoAnswer as error:
+                unsent = isinstance(error, pool.NotSent)
+                may_retry = unsent or (isinstance(error, pool.Broken) and message.repeatable)
                 if not may_retry or not self._pause_after_error(message, unsent, attempt, deadline):
                     raise self._network_failure(error, harmless=unsent or message.method == "GET") from error
                 resent = resent or not unsent
@@ -200,96 +169,42 @@ class Transport:
             return self.connection.credentials.renew(used)
 
     def _send_once(self, message: Message, credential: Credential, resent: bool, deadline: float) -> Any:
-        connection = self.connection
         timeout = max(deadline - time.monotonic(), _SHORTEST_TIMEOUT)
         if not message.endless:
-            timeout = min(timeout, connection.request_timeout)
-        target = message.url if is_forwarded(connection) else _without_origin(message.url)
-        body = message.resent_body if resent and message.resent_body else message.body
-        # urllib3 would print a warning for each request that is not verified, though the user has asked for that.
-        quiet = contextlib.nullcontext() if connection.verify else without_urllib3_warnings()
-        with quiet:
-            return self._pool(credential).urlopen(
-                message.method,
-                target,
-                body=body,
-                headers=self._headers(message, credential),
-                timeout=timeout if timeout < math.inf else None,
-                preload_content=not message.stream,
-                retries=False,
-                redirect=False,
-                assert_same_host=False,
-            )
-
-    def _headers(self, message: Message, credential: Credential) -> Any:
-        identity = [("User-Agent", USER_AGENT), *self.connection.impersonation]
-        if credential.authorization:
-            identity.append(("Authorization", credential.authorization))
-        if not self.connection.impersonation:
-            return {**message.headers, **{name: header_value(name, value) for name, value in identity}}
-        # Impersonate-Group repeats. In urllib3 1.26, the mapping that allows this is public only as part of a response.
-        headers = urllib3.HTTPResponse(headers=dict(message.headers)).headers
-        for name, value in identity:
-            headers.add(name, header_value(name, value))
-        return headers
-
-    def _pool(self, credential: Credential) -> Any:
-        key = credential.certificate
-        with self._lock, _as_request_error():
-            if key not in self._pools:
-                self._pools[key] = recent_or_new_pool(self.connection, credential, self.scratch)
-            return self._pools[key]
+            timeout = min(timeout, self.connection.request_timeout)
+        if resent and message.resent_body:
+            message = replace(message, body=message.resent_body)
+        with _as_request_error():
+            if credential not in self._routes:
+                self._routes[credential] = pool.Route.of(self.connection, credential)
+            return pool.send(self._routes[credential], message, timeout, self.connection.store)
 
     def _body(self, response: Any) -> bytes:
-        try:
+        with self._reading():
             return response.data or b""
-        except _network_errors() as error:
+
+    @contextlib.contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            with pool.as_no_answer():
+                yield
+        except pool.NoAnswer as error:
             raise self._network_failure(error) from error
 
-    def _network_failure(self, error: Exception, harmless: bool = True) -> RequestError:
-        text = re.sub(r"<[\w.]+ object at \w+>[:,] |HTTPS?Connection(Pool)?\(.*?\): ", "", str(error))
-        message = f"Request to {self.connection.host} failed: {text}"
+    def _network_failure(self, error: pool.NoAnswer, harmless: bool = True) -> RequestError:
+        message = f"Request to {self.connection.host} failed: {error}"
         variable = self.connection.unused_proxy_variable
-        if variable and not isinstance(error, urllib3.exceptions.ReadTimeoutError):
+        if variable and not isinstance(error, pool.Silent):
             message += f". {variable} is set, but is not used for this server: to go through it, set the proxy option"
-        if isinstance(error, urllib3.exceptions.SSLError) and not _is_broken(error):
+        if isinstance(error, pool.TlsRefused):
             return RequestError(message)
         return NetworkError(message if harmless else f"{message}. The server may have carried it out")
-
-
-def _redirected(message: Message, status: int, location: str) -> Message:
-    target = redirects.redirect_target(message.url, location)
-    if status == redirects.SEE_OTHER and message.method != "GET":
-        # The write has been carried out, and its result is to be read at the target.
-        headers = {name: value for name, value in message.headers.items() if name.lower() != "content-type"}
-        return Message("GET", target, headers, stream=message.stream)
-    redirects.require_same_restrictions(message.url, target)
-    return replace(message, url=target)
-
-
-def _without_origin(url: str) -> str:
-    parts = urlsplit(url)
-    path = parts.path or "/"
-    return f"{path}?{parts.query}" if parts.query else path
 
 
 def _warnings(response: Any) -> Iterator[str]:
     for header in response.headers.getlist("Warning"):
         for quoted in _WARNING.findall(header.encode("latin-1").decode(errors="replace")):
             yield re.sub(r"\\(.)", r"\1", quoted)
-
-
-def _network_errors() -> tuple[type[Exception], ...]:
-    return urllib3.exceptions.HTTPError, http.client.HTTPException, OSError
-
-
-def _is_unsent(error: Exception) -> bool:
-    return isinstance(error, (urllib3.exceptions.NewConnectionError, urllib3.exceptions.ProxyError))
-
-
-def _is_broken(error: Exception) -> bool:
-    tls_ended_early = any(isinstance(cause, ssl.SSLEOFError) for cause in error.args)
-    return tls_ended_early or isinstance(error, urllib3.exceptions.ProtocolError)
 
 
 @contextlib.contextmanager

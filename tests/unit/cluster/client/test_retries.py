@@ -13,7 +13,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.cred
     Credential,
     CredentialCache,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client import transport
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client import pool
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import (
     ApiError,
@@ -77,7 +77,7 @@ def take(script):
 @pytest.fixture
 def server(monkeypatch):
     scripted = Server()
-    monkeypatch.setattr(transport, "recent_or_new_pool", lambda *_: scripted)
+    monkeypatch.setattr(pool, "_pool", lambda route: scripted)
     monkeypatch.setattr(time, "sleep", scripted.sleep)
     monkeypatch.setattr(time, "monotonic", lambda: scripted.now)
     return scripted

@@ -1,38 +1,28 @@
-"""Tasks of one process share a connection, but never with another identity or less verification."""
+"""Requests share a connection, but never with another identity or less verification."""
 
 import base64
-import os
+import multiprocessing
 import socket
-import socketserver
 from urllib.parse import urlsplit
 
 import pytest
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.connection import Connection
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client import recent_pool
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client import pool
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.request import Request
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
-from tests.support.gateway import Server, relay
+from tests.support.gateway import counting_relay
 from tests.support.pods import admin_config, config_with_user, server_of
 
 REVIEW = Request("POST", ("apis", "authentication.k8s.io", "v1", "selfsubjectreviews"), body={})
 
 
-class CountingRelay(socketserver.BaseRequestHandler):
-    def handle(self):
-        self.server.log.append(self.request)
-        with socket.create_connection(self.server.upstream) as far:
-            relay(self.request, far)
-
-
 @pytest.fixture
 def counter(cluster, monkeypatch):
     """Its log has an entry for each connection."""
-    monkeypatch.setattr(recent_pool, "LONGEST_IDLE_SECONDS", 600)
-    with Server(CountingRelay) as server:
-        server.block_on_close = False
-        server.upstream = "127.0.0.1", urlsplit(server_of(cluster)).port
+    monkeypatch.setattr(pool, "LONGEST_IDLE_SECONDS", 600)
+    with counting_relay(urlsplit(server_of(cluster)).port) as server:
         yield server
 
 
@@ -58,7 +48,7 @@ def test_equal_tasks_share_a_connection(cluster, counter, user_of_task):
 
 def test_an_idle_connection_is_not_used_again(cluster, counter, user_of_task, monkeypatch):
     user_of_task(admin_config(cluster))
-    monkeypatch.setattr(recent_pool, "LONGEST_IDLE_SECONDS", 0)
+    monkeypatch.setattr(pool, "LONGEST_IDLE_SECONDS", 0)
     user_of_task(admin_config(cluster))
     assert len(counter.log) == 2
 
@@ -69,11 +59,17 @@ def test_a_connection_that_the_server_has_closed_is_replaced(cluster, counter, u
     assert user_of_task(admin_config(cluster)) == "admin"
 
 
-def test_another_process_opens_its_own(cluster, counter, user_of_task, monkeypatch):
+def test_a_fork_opens_its_own(cluster, counter, user_of_task):
     user_of_task(admin_config(cluster))
-    monkeypatch.setattr(os, "getpid", lambda: 0)
-    user_of_task(admin_config(cluster))
-    assert len(counter.log) == 2
+    fork = multiprocessing.get_context("fork").Process(target=user_of_task, args=(admin_config(cluster),))
+    fork.start()
+    fork.join()
+    assert (fork.exitcode, len(counter.log)) == (0, 2)
+
+
+def test_another_identity_opens_its_own(cluster, counter, user_of_task):
+    users = [user_of_task(admin_config(cluster), impersonate_user=name) for name in ("ann", "bob", "ann")]
+    assert (users, len(counter.log)) == (["ann", "bob", "ann"], 2)
 
 
 def test_another_certificate_is_another_user(cluster, user_of_task):
