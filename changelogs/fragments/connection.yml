@@ -32,6 +32,8 @@ breaking_changes:
     the variable if the task is not to use it.
   - pods inventory - a blank selector is refused, instead of selecting all pods. Leave it out to list them all.
 minor_changes:
+  - Tasks on the controller share their connections to the API server through one process that ends with the run. A
+    credential plugin's token is held there, and no longer in a file.
   - When the API server refuses a request, every module's failure has the HTTP status under ``error``.
   - kubectl connection - the token and the password are marked as secret, so ansible-core 2.22 masks them everywhere.
 bugfixes:

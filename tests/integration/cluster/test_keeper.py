@@ -111,9 +111,8 @@ def test_tasks_and_lookups_share_a_connection(play, counter):
 
 
 def test_twenty_forks_alternate_between_users_and_clusters(play, kube, cluster, counter, other_cluster, tmp_path):
-    files = {
-        name: str(cluster.directory / f"counted.{end}") for name, end in (("client_cert", "crt"), ("client_key", "key"))
-    }
+    files = {"client_cert": "counted.crt", "client_key": "counted.key", "ca_cert": "ca.crt"}
+    files = {option: str(cluster.directory / name) for option, name in files.items()}
     elsewhere = {"host": other_cluster.url, "ca_cert": str(tmp_path / "middle.crt")}
     users = {
         "admin": {"host": counter.host},
@@ -195,6 +194,5 @@ def test_a_write_that_is_not_idempotent_is_sent_once_although_the_keeper_dies(pl
     with meanwhile(kill_keeper):
         result = play.one(task("k8s", kind="ConfigMap", generate_name="g-", namespace=ns, kubeconfig=proxy.kubeconfig))
     assert [method for method, *_ in proxy.log if method != "GET"] == ["POST"]
-    assert [name for name in kube.names("configmaps") if name.startswith("g-")] == [
-        result["result"]["metadata"]["name"]
-    ]
+    generated = [name for name in kube.names("configmaps") if name.startswith("g-")]
+    assert generated == [result["result"]["metadata"]["name"]]

@@ -20,7 +20,7 @@ from ...chart.content import ChartContent
 from ...cli.command import operands_last
 from ..deployment import Deployment
 from ..manifests import address, objects_in, owning_release
-from ..plan import Sides
+from ...._objects.plan.edit import Sides
 from .crd_safety import allowed, is_only_older, pruned_fields, served_schemas
 from .writes import ChartObject, content_of
 
