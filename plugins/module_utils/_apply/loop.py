@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from .._cluster.client.api import Api
 from .._cluster.client.errors import ResourceTimeout
@@ -19,8 +20,10 @@ from .options import TaskOptions
 from .plan import Batch
 from .reconcile import Reconciler
 from .rehearsal import Listings, Rehearsal
-from .restarts import Restarts
 from .results import Document
+
+if TYPE_CHECKING:
+    from .restarts import Restarts
 
 # A few documents are not worth further connections.
 _FEWEST_REHEARSED = 8

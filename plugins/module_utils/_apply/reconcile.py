@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from .._cluster.client.api import Api
 from .._cluster.client.change import Change
@@ -11,22 +12,23 @@ from .._cluster.client.discovery import KindNotFound, Resource
 from .._cluster.client.errors import ResourceTimeout
 from .._cluster.client.ref import Ref
 from .._cluster.waiting.wait import Wait, WaitFailed
+from .._objects import hashes
 from .._objects.documents import origin_of
 from .._objects.groups import group_of
-from .._objects.hashes import with_hashed_name
 from .._objects.hidden_fields import hide_fields
 from .._objects.ordering import CRD, built_in_kind
 from .._runtime.data import Object, dig, same
 from .._runtime.errors import CoreException
-from . import deletion
+from . import deletion, validation
 from .check import Check
 from .new_kinds import NewKinds
 from .options import TaskOptions
 from .rehearsal import Listings, Rehearsal, differs
-from .restarts import Restarts
 from .results import Document, entry_of
 from .upsert import upsert
-from .validation import schema_warnings
+
+if TYPE_CHECKING:
+    from .restarts import Restarts
 
 
 class Reconciler:
@@ -61,7 +63,7 @@ class Reconciler:
         api, options, definition = replace(self._api, warn=document.warnings.append), self._options, document.definition
         deleting = options.state == "absent"
         if options.validate is not None:
-            document.warnings += schema_warnings(api, options.validate, definition)
+            document.warnings += validation.schema_warnings(api, options.validate, definition)
         if deleting and not (document.name or options.target.labels):
             return
         if not definition.get("kind"):
@@ -125,7 +127,7 @@ class Reconciler:
         """Return the document with the kind as the server spells it, and with its final name."""
         metadata = dict(definition.get("metadata") or {})
         body = {**definition, "kind": resource.kind, "apiVersion": resource.api_version, "metadata": metadata}
-        return with_hashed_name(body) if self._options.append_hash else body
+        return hashes.with_hashed_name(body) if self._options.append_hash else body
 
     def _addressed(self, api: Api, resource: Resource, document: Document) -> tuple[Ref, Object]:
         body = self._body(resource, document.definition)

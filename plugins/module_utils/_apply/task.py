@@ -8,14 +8,13 @@ from .._objects.ordering import check_wave
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
 from .._runtime.module import Result
-from .deletion import all_objects
+from . import deletion, preflight
+from . import restarts as config_restarts
 from .loop import Run
 from .options import TaskOptions
 from .plan import plan
-from .preflight import preflight
 from .prune import run as set_runs
 from .prune.options import EMPTY_SET, RecordError
-from .restarts import Restarts
 from .results import InvalidDocument, change_set, entry_of, task_failure, task_result, warnings_in
 
 
@@ -24,10 +23,12 @@ def run_task(api: Api, options: TaskOptions) -> Result:
     set_run = set_runs.SetRun(api, options, options.prune, definitions) if options.prune else None
     if set_run:
         definitions = set_run.documents_to_write()
-    restarts = Restarts(api, definitions, options.write.ignore_fields) if options.restart_on_config_change else None
+    restarts = None
+    if options.restart_on_config_change:
+        restarts = config_restarts.Restarts(api, definitions, options.write.ignore_fields)
     batches = plan(definitions, options, api.default_namespace, restarts.needs if restarts else None)
     if options.preflight:
-        preflight(api, options, definitions, batches)
+        preflight.preflight(api, options, definitions, batches)
 
     writing_api = set_run.writing_api if set_run else api
     run = Run(api, options, definitions, lambda error: goes_on_after(error, options), writing_api, restarts)
@@ -71,7 +72,7 @@ def goes_on_after(error: CoreException, options: TaskOptions) -> bool:
 def load_documents(api: Api, options: TaskOptions) -> list[Object]:
     """Return the task's documents. Those that can be seen to be wrong are refused before anything is written."""
     if options.delete_all:
-        return all_objects(api, options.target)
+        return deletion.all_objects(api, options.target)
     if options.prune and not options.prune.has_documents:
         return []
     definitions = options.source.load()

@@ -5,17 +5,16 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Iterator
 
+from .._cluster.client import subresources
 from .._cluster.client.api import Api
 from .._cluster.client.change import Change
 from .._cluster.client.conflicts import create_or_update
 from .._cluster.client.errors import ApiError, explained
 from .._cluster.client.ref import Ref
-from .._cluster.client.subresources import request_token, require_subresource, subresource_body
 from .._cluster.waiting.wait import Wait
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
-from . import writes
-from .recreate import immutable_causes, is_about_immutable_fields, recreate
+from . import recreate, writes
 from .write_options import WriteOptions
 
 _READ_FAILED = "Failed to retrieve requested object"
@@ -90,9 +89,9 @@ def _make_present(api: Api, ref: Ref, document: Object, live: Object | None, opt
         try:
             return _update(api, ref, document, current, options)
         except ApiError as error:
-            if not (options.recreate and is_about_immutable_fields(error)):
+            if not (options.recreate and recreate.is_about_immutable_fields(error)):
                 raise
-        return recreate(api, ref, document, current, options)
+        return recreate.recreate(api, ref, document, current, options)
 
     def write(current: Object | None) -> Change:
         return create_or_update(api, ref, current, create, update)
@@ -107,17 +106,17 @@ def _make_present(api: Api, ref: Ref, document: Object, live: Object | None, opt
 
 
 def _write_subresource(api: Api, ref: Ref, document: Object, options: WriteOptions) -> Change | None:
-    require_subresource(ref.resource, ref.subresource or "")
+    subresources.require_subresource(ref.resource, ref.subresource or "")
     if not ref.name:
         raise CoreException(f"subresource needs the name of the {ref.resource.kind}")
     if ref.subresource == "token":
-        return Change(ref, "create", {}, request_token(api, ref, document))
+        return Change(ref, "create", {}, subresources.request_token(api, ref, document))
     with explained(_READ_FAILED, ref):
         live = api.get(ref) if options.must_exist else api.read(ref)
     if live is None:
         warn_of_missing(api, document)
         return None
-    return _update(api, ref, subresource_body(ref, document), live, options)
+    return _update(api, ref, subresources.subresource_body(ref, document), live, options)
 
 
 def _update_if_present(
@@ -163,7 +162,7 @@ def _with_advice(ref: Ref, options: WriteOptions) -> Iterator[None]:
 
 
 def _advice(error: ApiError, ref: Ref, options: WriteOptions) -> str | None:
-    if fields := list(dict.fromkeys(str(cause.get("field")) for cause in immutable_causes(error))):
+    if fields := list(dict.fromkeys(str(cause.get("field")) for cause in recreate.immutable_causes(error))):
         cause = f"{', '.join(fields)}: field is immutable."
         if options.recreate or options.must_exist or ref.subresource:
             return cause

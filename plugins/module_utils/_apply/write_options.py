@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from .._cluster.server_side import ServerSideApply
+from .._cluster import server_side as server_side_apply
 from .._cluster.waiting.wait import Wait
 from .._objects.fieldpath import FieldPath
 from .._objects.merging.ignore_fields import ignored_paths
@@ -18,7 +18,7 @@ class WriteOptions:
     must_exist: bool = False
     apply: bool = False
     # None for a client-side apply.
-    server_side: ServerSideApply | None = None
+    server_side: server_side_apply.ServerSideApply | None = None
     force: bool = False
     create_only: bool = False
     ignore_fields: tuple[FieldPath, ...] = ()
@@ -33,7 +33,7 @@ class WriteOptions:
         """Read the options, of which any may be missing."""
         server_side = None
         if params.get("apply") and (given := params.get("server_side_apply")):
-            server_side = ServerSideApply(given["field_manager"], given.get("force_conflicts"))
+            server_side = server_side_apply.ServerSideApply(given["field_manager"], given.get("force_conflicts"))
         return cls(
             must_exist=params.get("state") == "patched",
             apply=bool(params.get("apply")),

@@ -11,10 +11,10 @@ from .._cluster.client.conflicts import guarded, update_even_if_busy
 from .._cluster.client.errors import ApiError, RequestError
 from .._cluster.client.ref import Ref
 from .._cluster.client.request import JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH
+from .._objects.merging import three_way
 from .._objects.merging.ignore_fields import with_fields_of
 from .._objects.merging.patch_strategies import MissingKey
 from .._objects.merging.strategic_patch import patched, without_rivals, would_fold_items
-from .._objects.merging.three_way import annotated, applied, patch_between, without_nulls
 from .._runtime.data import Object
 from .write_options import WriteOptions
 
@@ -35,7 +35,7 @@ def new_object(document: Object, options: WriteOptions, predecessor: Object | No
     document = {**document, "metadata": metadata}
     body = with_fields_of(predecessor, document, options.ignore_fields) if predecessor else document
     if options.apply and not options.server_side:
-        return annotated(without_nulls(body), document)
+        return three_way.annotated(three_way.without_nulls(body), document)
     return body
 
 
@@ -113,14 +113,14 @@ class _Attempt:
 
     def _apply(self, base: Object) -> Object:
         try:
-            patch = self._patch_to(applied(self.document, base, self.options.ignore_fields))
+            patch = self._patch_to(three_way.applied(self.document, base, self.options.ignore_fields))
         except MissingKey as error:
             subject = f"{self.ref.resource.kind}/{self.ref.name}"
             raise RequestError(f"Could not apply strategic merge to {subject}: {error}") from None
         return self.api.patch(self.ref, guarded(patch, self.guard)) if patch else self.live
 
     def _patch_to(self, target: Object) -> Object:
-        return patch_between(self.live, with_fields_of(self.live, target, self.options.ignore_fields))
+        return three_way.patch_between(self.live, with_fields_of(self.live, target, self.options.ignore_fields))
 
     def _replacing_rivals_if_invalid(self, write: Callable[[], Object], onto: Callable[[Object], Object]) -> Object:
         """Follow an invalid merge by one onto the object without the document's rivals. The first refusal stands."""

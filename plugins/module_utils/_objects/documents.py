@@ -10,8 +10,7 @@ from typing import Any
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
 from .._runtime.module import Params
-from .input import yaml_io
-from .input.sources import load_source
+from .input import sources, yaml_io
 
 _KUSTOMIZATION_FILE = re.compile(r"/kustomization\.ya?ml$")
 _OPTIONS = "the task's options"
@@ -120,7 +119,7 @@ class Source:
         if self.inline:
             loaded = [("definition", document) for given in _as_list(self.inline) for document in _parsed(given)]
         elif self.src:
-            loaded = load_source(self.src, self.recursive)
+            loaded = sources.load_source(self.src, self.recursive)
         elif self.inline is not None and not self.defaults.kind:
             # The definition has rendered to nothing, and the options describe no object in its place.
             return []

@@ -50,6 +50,12 @@ class _Importer(zipimport.zipimporter):
             _load(module)
 
 
+def load_everything() -> None:
+    """A process that outlives the module calls this first, because Ansible then deletes the zip file."""
+    while unloaded := [module for module in tuple(sys.modules.values()) if type(module) is _Unloaded]:
+        hasattr(unloaded[0], "anything")
+
+
 def _load(module: Any) -> None:
     exec(module.__loader__.get_code(module.__name__), module.__dict__)
 

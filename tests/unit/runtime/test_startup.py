@@ -32,6 +32,7 @@ def run(tmp_path):
         payload.write(CHECKOUT / "plugins/module_utils/_runtime/__init__.py", "ours/module_utils/_runtime/__init__.py")
         payload.writestr("ours/module_utils/_part/first.py", "from .. import _runtime")
         payload.writestr("ours/module_utils/_part/slow.py", SLOW)
+        payload.writestr("ours/module_utils/_part/outer.py", "from . import slow")
         payload.writestr("ours/module_utils/public.py", "NAME = 1")
 
     def run(code):
@@ -69,3 +70,15 @@ def test_a_file_is_compiled_once_in_a_package_that_came_first(run):
         from ours.module_utils._part.slow import LATE
     """
     assert run(code) == ["compiled", "loading"]
+
+
+def test_a_process_can_outlive_the_zip_file(run):
+    code = """
+        import os
+        from ours.module_utils import _runtime
+        from ours.module_utils._part import outer
+        _runtime.load_everything()
+        os.remove("payload.zip")
+        print(outer.slow.answer())
+    """
+    assert run(code) == ["loading", "42"]

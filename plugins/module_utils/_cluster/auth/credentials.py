@@ -17,9 +17,9 @@ from ..._runtime.errors import CoreException
 from ..._runtime.files import locked
 from ..._runtime.libraries import require
 from ..._runtime.store import RunStore
+from . import login
 from .context import Context
 from .kubeconfig import Entry, read_kubeconfig, write_kubeconfig
-from .login import Login
 from .tls import Pem
 
 _TOKEN_FILE_LIFETIME = 60
@@ -70,10 +70,10 @@ def credentials_of(context: Context, store: RunStore | None, persist: bool) -> C
     if token_file := user.path("tokenFile"):
         return CredentialCache(lambda: _from_token_file(token_file))
     if user.values.get("exec"):
-        login = Login(context, store)
+        plugin = login.Login(context, store)
         # Like kubectl, try a client certificate without the plugin.
         has_certificate = context.uses_tls and Pem.from_entry(user, "client-certificate")
-        return CredentialCache(lambda: _from_plugin(login), initial=Credential() if has_certificate else None)
+        return CredentialCache(lambda: _from_plugin(plugin), initial=Credential() if has_certificate else None)
     if user.values.get("auth-provider"):
         return CredentialCache(lambda: _from_provider(user, persist))
     name_and_password = login_in(context.server)
@@ -107,8 +107,8 @@ def _from_token_file(path: str) -> Credential:
     return Credential(_bearer(token, f"the token file {path}"), expires=time.time() + _TOKEN_FILE_LIFETIME)
 
 
-def _from_plugin(login: Login) -> Credential:
-    status = login.status()
+def _from_plugin(plugin: login.Login) -> Credential:
+    status = plugin.status()
     return Credential(
         authorization=_bearer(status.token, "the plugin's token") if status.token else None,
         certificate=Pem(data=status.certificate.encode()) if status.certificate else None,

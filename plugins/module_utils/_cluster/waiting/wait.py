@@ -15,9 +15,8 @@ from ..client.api import Api
 from ..client.discovery import KindNotFound
 from ..client.errors import RequestError, explained
 from ..client.ref import Ref
-from . import diagnosis, survey
+from . import diagnosis, observer, survey
 from .goal import Goal
-from .observer import Observer
 from .readiness import READY, Rule, Verdict, not_yet, why_not_gone, without_inherited_deadline
 
 # Judges the objects that a Ref addresses, of which a name has at most one.
@@ -127,7 +126,7 @@ class Wait:
     def observe(self, api: Api, ref: Ref, judge: Judge, written: Object | None = None) -> Observed:
         """Return when the verdict is final or the time is over, whatever the verdict. A timeout of 0 reads once."""
         started = time.monotonic()
-        observer = Observer(api, ref, self.timeout, self.sleep, written)
+        stream = observer.Observer(api, ref, self.timeout, self.sleep, written)
         verdict = not_yet("")
         objects: list[Object] = []
         trouble = None
@@ -137,16 +136,16 @@ class Wait:
             return str(trouble) if trouble else diagnosis.diagnose(api, ref, culprit).after(verdict.why)
 
         with explained("Failed to retrieve requested object", ref), ongoing(f"Waiting for {ref}", describe):
-            for observation in observer.observations():
+            for observation in stream.observations():
                 if isinstance(observation, RequestError):
                     trouble = observation
                     continue
                 verdict, objects, trouble = judge(observation), observation, None
                 if verdict.ready or verdict.failed:
                     break
-                observer.waiting_for = verdict.waiting_for
+                stream.waiting_for = verdict.waiting_for
                 if verdict.restarts_timeout:
-                    observer.restart_timeout()
+                    stream.restart_timeout()
         return Observed(verdict, objects, int(time.monotonic() - started), trouble)
 
     def until_served(self, find: Callable[[], _Found]) -> _Found:

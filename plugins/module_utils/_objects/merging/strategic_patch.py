@@ -6,13 +6,13 @@ from typing import Any
 
 from ..._runtime.data import Object, dig
 from ..groups import is_custom
+from . import three_way
 from .patch_strategies import MissingKey, Strategy, by_key, merge_keys, merging_only, strategy_for
-from .three_way import merged_value
 
 
 def patched(patch: Object, live: Object) -> Object:
     """Return the object after a strategic patch that keeps every item."""
-    result: Object = merged_value({}, patch, live, merging_only(strategy_for(patch)), patch["kind"])
+    result: Object = three_way.merged_value({}, patch, live, merging_only(strategy_for(patch)), patch["kind"])
     return result
 
 
@@ -20,7 +20,7 @@ def patched_document(patch: Object, document: Object) -> Object:
     """Like `patched`, for a patch that names no kind. Raise MissingKey for a list item that cannot be identified."""
     patch = {"apiVersion": document.get("apiVersion"), "kind": document["kind"], **patch}
     strategy = merging_only(strategy_for(document))
-    result: Object = merged_value(patch, patch, without_rivals(patch, document), strategy, document["kind"])
+    result: Object = three_way.merged_value(patch, patch, without_rivals(patch, document), strategy, document["kind"])
     return result
 
 

@@ -9,6 +9,7 @@ import socket
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from ..._runtime import load_everything
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Module, Result, outcome
 
@@ -22,6 +23,7 @@ Report = Callable[[Result], None]
 
 def start_detached(serve: Callable[[Report], None], module: Module) -> Result:
     """Run `serve` in a process that nobody waits for. Return the result that it reports, or its failure."""
+    load_everything()
     reading, writing = os.pipe()
     if child := os.fork():
         os.close(writing)
