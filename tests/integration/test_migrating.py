@@ -12,13 +12,13 @@ from tests.integration.helm.helpers import write_chart
 from tests.support.objects import config_map, container, deployment, secret
 from tests.support.playbook import CHECK, FAILS, task, warnings_of
 
-pytestmark = pytest.mark.slow
-
 GENERATED = "apiVersion: v1\nkind: Secret\nmetadata: {name: generated}\nstringData: {a: {{ randAlpha 8 }}}\n"
 TIMESTAMP = "kind: ConfigMap\nmetadata: {name: timestamp}\ndata: {at: 2026-01-02T03:04:05Z}"
+TAKEN_BACK = ("patch", "server-side", "hash", "release", "edited")
 TCP, UDP = ({"containerPort": 53, "protocol": protocol} for protocol in ("TCP", "UDP"))
 
 
+@pytest.mark.slow
 def test_the_trial_loads_this_collection_and_writes_nothing(play, kube, ns, tmp_path):
     install, trial, *_ = re.findall(r"```sh\n(.*?)```", (CHECKOUT / "docs/migrating.md").read_text("utf-8"), re.DOTALL)
     play.write({"tasks": [task("k8s", definition=config_map("c"), namespace=ns)]}).rename(tmp_path / "site.yml")
@@ -32,6 +32,36 @@ def test_the_trial_loads_this_collection_and_writes_nothing(play, kube, ns, tmp_
     assert kube.get("configmap", "c") is None
 
 
+def test_check_mode_shows_the_tasks_that_need_an_edit(play, kube, ns, tmp_path):
+    def in_namespace(module, **arguments):
+        return task(module, namespace=ns, **arguments)
+
+    def lookup(expression):
+        return task("ansible.builtin.debug", msg=f"{{{{ lookup({expression}) }}}}")
+
+    held = config_map("held", finalizers=["example.test/hold"])
+    kube.create(held, deployment("paused", replicas=0, paused=True))
+    kube("delete", "configmap", "held", "--wait=false")
+    (tmp_path / "dest").write_text("clusters: [{name: other, cluster: {server: https://other.invalid}}]")
+    selected = {"kind": "ConfigMap", "label_selectors": [f"app={ns}"]}
+    twice = "kind: ConfigMap\nmetadata: {name: a}\n" * 2
+    refused = {
+        "name is empty": in_namespace("k8s_info", kind="ConfigMap", name=""),
+        "all_namespaces": task("k8s", state="absent", **selected),
+        "k8s_info": in_namespace("k8s", state="patched", **selected),
+        "example.test/hold": in_namespace("k8s", definition=config_map("held"), wait_timeout=0),
+        "---": in_namespace("k8s", definition=twice),
+        "field label not supported": in_namespace("k8s_info", kind="ConfigMap", field_selectors=["a=b"]),
+        "paused": in_namespace("k8s_rollback", api_version="apps/v1", kind="Deployment", name="paused"),
+        "knd": lookup("'kubernetes.core.k8s', kind='Namespace', knd='Pod'"),
+        "/dev/null": task("kubeconfig", path="missing", dest="dest", contexts=[{"name": "new", "context": {}}]),
+    }
+    results = play(*(step | FAILS for step in refused.values()), args=["--check"])
+    kube("patch", "configmap", "held", "--type=merge", '--patch={"metadata": {"finalizers": null}}')
+    assert {hint: result["msg"] for hint, result in zip(refused, results) if hint not in result["msg"]} == {}
+
+
+@pytest.mark.slow
 class TestThereAndBack:
     @pytest.fixture(scope="class")
     @classmethod
@@ -49,6 +79,8 @@ class TestThereAndBack:
             "apply": k8s([deployment("applied", replicas=0), secret("applied", a="1")], apply=True),
             "server-side": k8s(config_map("server-side"), apply=True, server_side_apply={"field_manager": "m"}),
             "hash": k8s(config_map("hashed"), append_hash=True),
+            "hashed text": k8s(secret("hashed", a="1"), append_hash=True),
+            "dropped key": k8s(secret("dropped", a="1"), apply=True),
             "service": task("k8s_service", name="s", namespace=stage.ns, ports=[{"port": 80}], apply=True),
             "ports": k8s(deployment("ports", container(ports=[TCP, UDP]), replicas=0)),
             "empty list": k8s(deployment("list", container(args=[]), replicas=0), apply=True),
@@ -66,20 +98,22 @@ class TestThereAndBack:
         member = {"definition": config_map("member"), "namespace": stage.ns, "apply": True}
         pruning = task("k8s", **member, prune={"name": "set", "namespace": stage.ns})
         stage.kube.create(deployment("ports", container(ports=[TCP]), replicas=0))
-        stage.run(tasks, env=reference)
+        earlier = task("k8s", definition=secret("dropped", a="1", b="2"), namespace=stage.ns, apply=True)
+        stage.play(earlier, *tasks.values(), env=reference)
         added = [{"op": "add", "path": "/spec/template/spec/containers/0/args", "value": ["added"]}]
         stage.kube("patch", "deployment", "list", "--type=json", f"--patch={json.dumps(added)}")
         (stage.directory / "edited/templates/more.yaml").write_text(GENERATED.replace("generated", "more"))
+        taken_back = {name: tasks[name] for name in TAKEN_BACK}
         return {
             "trial": stage.run({name: step | CHECK for name, step in tasks.items()}),
             "first": stage.run({**tasks, "prune": pruning}),
             "second": stage.run(tasks),
-            "back": stage.run({**tasks, "prune": pruning | FAILS, "member": task("k8s", **member)}, env=reference),
+            "back": stage.run({**taken_back, "prune": pruning | FAILS, "member": task("k8s", **member)}, env=reference),
         }
 
     @pytest.mark.parametrize("run", ["trial", "first"])
     def test_only_the_listed_cases_change(self, runs, tasks, run):
-        listed = {"service", "ports", "empty list", "timestamp", "retyped", "edited"}
+        listed = {"hashed text", "dropped key", "service", "ports", "empty list", "timestamp", "retyped", "edited"}
         assert {name for name in tasks if runs[run][name]["changed"]} == listed
 
     def test_they_change_once(self, runs):
@@ -88,7 +122,7 @@ class TestThereAndBack:
     def test_a_generated_password_only_warns(self, runs):
         assert "upgrade: always" in warnings_of(runs["first"]["generated"])
 
-    @pytest.mark.parametrize("name", ["patch", "server-side", "hash", "release", "edited"])
+    @pytest.mark.parametrize("name", TAKEN_BACK)
     def test_the_reference_takes_over_again(self, runs, name):
         assert not runs["back"][name]["changed"]
 
