@@ -1,4 +1,4 @@
-"""What version 6.7.0 stored opens unchanged, and its examples still run. The tests of sets have its prune record."""
+"""What earlier versions stored opens unchanged, and their examples run. The tests of sets have their prune records."""
 
 import base64
 import json
@@ -17,7 +17,6 @@ from tests.support.released import FIXTURES
 pytestmark = pytest.mark.xdist_group("released")
 
 STORED = released.stored_tasks()
-KUBECONFIG = (FIXTURES / "kubeconfig").read_text("utf-8")
 NAMESPACE = "released-tasks"
 
 
@@ -30,12 +29,18 @@ def kept_only(name):
     return {"kind": "ConfigMap", "metadata": {"name": name}, "data": {"kept": "1"}}
 
 
-class TestUpgradeFrom670:
+class Upgrade:
+    version: str
+
+    @property
+    def kubeconfig(self):
+        return (released.stored_by(self.version) / "kubeconfig").read_text("utf-8")
+
     @pytest.fixture(scope="class")
     @classmethod
     def restored(cls, stage):
-        released.restore(stage.kube)
-        shutil.copy(FIXTURES / "kubeconfig", stage.directory)
+        released.restore(stage.kube, cls.version)
+        shutil.copy(released.stored_by(cls.version) / "kubeconfig", stage.directory)
         yield Kubectl(stage.kube.environment, NAMESPACE)
         stage.kube("delete", "namespace", *released.NAMESPACES, "--wait=false")
 
@@ -67,7 +72,7 @@ class TestUpgradeFrom670:
         assert results["objects after"]["stdout"] == results["objects before"]["stdout"]
 
     def test_the_kubeconfig_is_not_rewritten(self, results):
-        assert base64.b64decode(results["kubeconfig after"]["content"]).decode() == KUBECONFIG
+        assert base64.b64decode(results["kubeconfig after"]["content"]).decode() == self.kubeconfig
 
     @pytest.mark.parametrize("name", ["applied", "server-side"])
     def test_apply_removes_what_the_earlier_version_applied(self, results, restored, name):
@@ -77,7 +82,7 @@ class TestUpgradeFrom670:
     def test_an_edit_keeps_the_rest_of_the_kubeconfig(self, results, stage):
         config = yaml.safe_load((stage.directory / "kubeconfig").read_text("utf-8"))
         assert config["contexts"].pop()["name"] == "new"
-        assert config == yaml.safe_load(KUBECONFIG)
+        assert config == yaml.safe_load(self.kubeconfig)
 
     @pytest.mark.parametrize("name", ["three", "four"])
     def test_a_release_is_upgraded_with_its_stored_values(self, results, restored, name):
@@ -91,6 +96,15 @@ class TestUpgradeFrom670:
         assert "changed=0" in stage.play.output
         assert "2 of 2 replicas are ready" in stage.play.output
         assert "web-1.0.0 is deployed as revision 1" in stage.play.output
+
+
+class TestUpgradeFrom670(Upgrade):
+    version = "6.7.0"
+
+
+@pytest.mark.slow
+class TestUpgradeFrom680(Upgrade):
+    version = "6.8.0"
 
 
 def test_the_release_example_of_670_is_the_one_that_test_examples_runs():

@@ -2,7 +2,8 @@
 
     python -m tests.support.released CHECKOUT_OF_THAT_VERSION
 
-writes objects.json and kubeconfig into the version's fixtures. Stored objects name their namespace, so it is fixed.
+writes objects.json and kubeconfig into the version's fixtures. Every version runs the tasks and examples of the first.
+Stored objects name their namespace, so it is fixed.
 """
 
 import json
@@ -45,8 +46,12 @@ def run_examples(play, **env):
     assert done.returncode == 0, play.output
 
 
-def restore(kube):
-    stored = json.loads((FIXTURES / "objects.json").read_text("utf-8"))
+def stored_by(version):
+    return FIXTURES.with_name(version)
+
+
+def restore(kube, version):
+    stored = json.loads((stored_by(version) / "objects.json").read_text("utf-8"))
     kube("delete", "namespace", *NAMESPACES, "--ignore-not-found")
     for objects in stored.values():
         for one in objects:
@@ -70,6 +75,8 @@ def _create_as_stored(kube, one):
 
 
 def record(checkout):
+    fixtures = stored_by(yaml.safe_load((checkout / "galaxy.yml").read_text("utf-8"))["version"])
+    fixtures.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as work, clusters.shared_or_new() as cluster:
         link = Path(work, "collections/ansible_collections/kubernetes/core")
         link.parent.mkdir(parents=True)
@@ -81,8 +88,8 @@ def record(checkout):
             run_examples(stage.play, ANSIBLE_COLLECTIONS_PATH=link.parents[2])
             stored = {name: _objects_of(Kubectl(stage.kube.environment, name)) for name in NAMESPACES}
             stage.kube("delete", "namespace", *NAMESPACES, "--wait=false")
-        shutil.copyfile(Path(work, "kubeconfig"), FIXTURES / "kubeconfig")
-    (FIXTURES / "objects.json").write_text(json.dumps(stored, indent=1, ensure_ascii=False) + "\n", "utf-8")
+        shutil.copyfile(Path(work, "kubeconfig"), fixtures / "kubeconfig")
+    (fixtures / "objects.json").write_text(json.dumps(stored, indent=1, ensure_ascii=False) + "\n", "utf-8")
 
 
 def _objects_of(kube):
