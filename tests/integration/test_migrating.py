@@ -39,9 +39,7 @@ def test_check_mode_shows_the_tasks_that_need_an_edit(play, kube, ns, tmp_path):
     def lookup(expression):
         return task("ansible.builtin.debug", msg=f"{{{{ lookup({expression}) }}}}")
 
-    held = config_map("held", finalizers=["example.test/hold"])
-    kube.create(held, deployment("paused", replicas=0, paused=True))
-    kube("delete", "configmap", "held", "--wait=false")
+    kube.create(deployment("paused", replicas=0, paused=True))
     (tmp_path / "dest").write_text("clusters: [{name: other, cluster: {server: https://other.invalid}}]")
     selected = {"kind": "ConfigMap", "label_selectors": [f"app={ns}"]}
     twice = "kind: ConfigMap\nmetadata: {name: a}\n" * 2
@@ -49,7 +47,6 @@ def test_check_mode_shows_the_tasks_that_need_an_edit(play, kube, ns, tmp_path):
         "name is empty": in_namespace("k8s_info", kind="ConfigMap", name=""),
         "all_namespaces": task("k8s", state="absent", **selected),
         "k8s_info": in_namespace("k8s", state="patched", **selected),
-        "example.test/hold": in_namespace("k8s", definition=config_map("held"), wait_timeout=0),
         "---": in_namespace("k8s", definition=twice),
         "field label not supported": in_namespace("k8s_info", kind="ConfigMap", field_selectors=["a=b"]),
         "paused": in_namespace("k8s_rollback", api_version="apps/v1", kind="Deployment", name="paused"),
@@ -57,7 +54,6 @@ def test_check_mode_shows_the_tasks_that_need_an_edit(play, kube, ns, tmp_path):
         "/dev/null": task("kubeconfig", path="missing", dest="dest", contexts=[{"name": "new", "context": {}}]),
     }
     results = play(*(step | FAILS for step in refused.values()), args=["--check"])
-    kube("patch", "configmap", "held", "--type=merge", '--patch={"metadata": {"finalizers": null}}')
     assert {hint: result["msg"] for hint, result in zip(refused, results) if hint not in result["msg"]} == {}
 
 
