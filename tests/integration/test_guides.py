@@ -73,8 +73,8 @@ def start_application(shop):
         "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Mi"}}},
     }
     services = [
-        service(name, {"name": "http", "port": 80, "targetPort": "http"}, selector={"app": name})
-        for name in ("web", "db")
+        service("web", {"name": "http", "port": 80, "targetPort": 8080}, selector={"app": "web"}),
+        service("db", {"port": 5432, "targetPort": 8080}, selector={"app": "db"}),
     ]
     shop("create", "namespace", "shop")
     eventually(lambda: shop.get("serviceaccount", "default"))

@@ -1,6 +1,10 @@
 """Each row of docs/permissions.md is enough for its tasks. The roles are built from the page."""
 
+import base64
+import gzip
+import json
 import re
+import subprocess
 from typing import NamedTuple
 
 import pytest
@@ -10,14 +14,14 @@ from devel.workspace import CHECKOUT
 from tests.integration.helm.helpers import write_chart
 from tests.integration.nodes.test_k8s_taint import node_without_kubelet
 from tests.integration.objects.test_k8s_certificate import signing_request
-from tests.support.objects import IMAGE, config_map, container, deployment, pod, service
+from tests.support.objects import IMAGE, config_map, container, crd, deployment, pod, service
 from tests.support.playbook import FAILS, task, warnings_of
 from tests.support.pods import start
 
 pytestmark = pytest.mark.pods
 
 RBAC = "rbac.authorization.k8s.io"
-CLUSTER_WIDE = ("nodes", "certificatesigningrequests", "signers")
+CLUSTER_WIDE = ("nodes", "certificatesigningrequests", "signers", "customresourcedefinitions")
 _, *_ROWS = re.findall(r"^\| (.*) \| (.*) \|$", (CHECKOUT / "docs/permissions.md").read_text("utf-8"), re.MULTILINE)
 NEEDS = dict(_ROWS)
 
@@ -30,15 +34,15 @@ class Use(NamedTuple):
     also: tuple = ()
 
 
-def uses(ns, chart):
+def uses(ns, chart, chart_with_crd):
     def here(module, **arguments):
         return task(module, namespace=ns, **arguments)
 
     def pruning(*documents, **options):
         return here("k8s", definition=list(documents), prune={"name": "set", "namespace": ns}, wait=True, **options)
 
-    def helm(**options):
-        return here("helm", name="release", binary_path=programs.helm("4") / "helm", **options)
+    def helm(name="release", **options):
+        return here("helm", name=name, binary_path=programs.helm("4") / "helm", **options)
 
     idle = {"api_version": "apps/v1", "kind": "Deployment", "name": "idle"}
     web = {"kind": "Deployment", "name": "web"}
@@ -88,7 +92,9 @@ def uses(ns, chart):
                 here("k8s_cp", pod="p", state="from_pod", remote_path="/tmp/file", local_path="fetched"),
             ]
         ),
-        "Call or forward a port": Use([here("k8s_uri", name="web", path="/passwd")]),
+        "Call or forward a port": Use(
+            [here("k8s_uri", name="web", path="/passwd"), here("k8s_port_forward", name="web", port=80)]
+        ),
         "Run a Job": Use([here("k8s_run", image=IMAGE, argv=["true"])]),
         "Add a debug container": Use([here("k8s_run", target_pod="p", image=IMAGE, argv=["true"])]),
         "Taint or cordon": Use(
@@ -107,6 +113,12 @@ def uses(ns, chart):
                 here("k8s", definition=config_map("release", {"values": "edited"})),
                 helm(chart_ref=chart, values={"a": 1}, drift="correct"),
             ]
+        ),
+        "Also recover a stuck release": Use(
+            [helm("stuck", chart_ref=chart, recover_pending_after="1s")], also=("Deploy a Helm release",)
+        ),
+        "Also upgrade a chart's CRDs": Use(
+            [helm("defining", chart_ref=chart_with_crd, upgrade_crds=True)], also=("Deploy a Helm release",)
         ),
     }
 
@@ -129,6 +141,16 @@ def roles(user, row, use, ns):
         yield {**head, "kind": f"{scope}Binding", "roleRef": role, "subjects": [{"kind": "User", "name": user}]}
 
 
+def install_as_if_killed(kube, chart):
+    install = [programs.helm("4") / "helm", "install", "stuck", chart, f"--namespace={kube.namespace}"]
+    subprocess.run(install, env=kube.environment, capture_output=True, check=True)
+    record = kube.get("secret", "sh.helm.release.v1.stuck.v1")
+    release = json.loads(gzip.decompress(base64.b64decode(base64.b64decode(record["data"]["release"]))))
+    release["info"]["status"] = record["metadata"]["labels"]["status"] = "pending-install"
+    record["stringData"] = {"release": base64.b64encode(gzip.compress(json.dumps(release).encode())).decode()}
+    kube("replace", "--filename=-", stdin=json.dumps(record))
+
+
 def acting_as(user):
     return {"environment": {"K8S_AUTH_IMPERSONATE_USER": user}}
 
@@ -140,8 +162,11 @@ class TestUsersWithJustOneRow:
         kube, ns = stage.kube, stage.ns
         server = container(command=["httpd", "-f", "-p", "80", "-h", "/etc"])
         unschedulable = deployment("idle", container(resources={"requests": {"cpu": "1000"}}))
+        chart = write_chart(stage.directory / "chart")
+        chart_with_crd = write_chart(stage.directory / "defining", {"crds/widgets.yaml": json.dumps(crd(stage.group))})
+        install_as_if_killed(kube, chart)
         tasks, grants = {}, []
-        for number, (row, use) in enumerate(uses(ns, write_chart(stage.directory / "chart")).items()):
+        for number, (row, use) in enumerate(uses(ns, chart, chart_with_crd).items()):
             user = f"{ns}-{number}"
             grants += roles(user, row, use, ns)
             tasks[f"{row}, refused"] = use.tasks[0] | acting_as("nobody") | FAILS
@@ -157,7 +182,8 @@ class TestUsersWithJustOneRow:
     @pytest.mark.parametrize("row", NEEDS)
     def test_the_row_is_enough(self, results, row):
         ran = [result for name, result in results.items() if re.fullmatch(rf"{row}, \d+", name)]
-        assert {warnings_of(result) for result in ran} == {""}
+        assert ran
+        assert not re.search("(?i)forbid|may not|cannot", " ".join(map(warnings_of, ran)))
 
     @pytest.mark.parametrize("row", NEEDS)
     def test_a_user_without_it_is_refused(self, results, row):
@@ -167,4 +193,6 @@ class TestUsersWithJustOneRow:
         assert [member["name"] for member in results["Prune or uninstall a set, 1"]["pruned"]] == ["b"]
         assert [member["name"] for member in results["Prune or uninstall a set, 2"]["pruned"]] == ["a"]
         assert "1 Pod(s) deleted" in results["Drain, 0"]["result"]
+        assert "pending-install" in warnings_of(results["Also recover a stuck release, 0"])
+        assert results["Also upgrade a chart's CRDs, 0"]["crds"]
         assert results["See or correct its drift, 1"]["changed"]
