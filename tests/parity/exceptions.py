@@ -92,6 +92,7 @@ def a_refused_document_has_the_servers_sentence(case):
     for entry in _entries(case):
         if "error" in entry:
             entry["error"]["msg"] = Beginning('Failed to create object: ConfigMap in version "v1" cannot be handled')
+            entry["error"]["error"] = 400
 
 
 @exception("k8s")

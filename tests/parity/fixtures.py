@@ -58,15 +58,15 @@ _POD_DEFAULTS = {
 
 
 def families(files):
-    """Return lists of objects that are restored together. The first of a list owns the others.
+    """Return lists of objects that are restored together. The first owns the others, and the one before a pod owns that.
 
     An object's `status` is written after its creation, and so is its `then`, a merge patch.
     """
     found = [[_node("spare")], [_node("bystander")]]
     for namespace in NAMESPACES:
         found += [[_placed(member, namespace) for member in family] for family in _families_of_a_namespace()]
-    found.append([_placed(objects.deployment("web"), RUNNING)])
-    found.append([_placed(_running_pod(files, "solo", "app"), RUNNING)])
+    web = [*_deployment_with_history("web"), _running_pod(files, "solo", "app")]
+    found.append([_placed(member, RUNNING) for member in web])
     found.append([_placed(_running_pod(files, "duo", "app", "side"), RUNNING)])
     return found
 

@@ -40,8 +40,13 @@ def _selects_without_a_namespace(case):
     return selects and _lacks("name", "namespace", "resource_definition", "src")(case)
 
 
+def _selects_pods_everywhere(case):
+    return case.given("label_selectors") and not case.given("namespace")
+
+
 REFUSALS = [
     Refusal("*", _is_empty("host"), "Could not create API client: host is empty."),
+    Refusal("k8s_rollback", lambda case: case.given("api_key"), "Failed to retrieve requested object: Unauthorized"),
     Refusal("k8s", _reference_says("Unable to connect to proxy"), "Failed to discover v1.ConfigMap: Request to"),
     Refusal("k8s_drain", _reference_says("Max retries exceeded"), "Failed to retrieve node 'spare' due to: Request"),
     Refusal(
@@ -70,6 +75,10 @@ REFUSALS = [
         _has_an_invalid_selector,
         "Exception 'field label not supported: spec.unknown",
     ),
+    Refusal("k8s_info", _is_empty("name"), "name is empty, so the task would return every Secret."),
+    Refusal("k8s_log", _is_empty("namespace"), "Pod not found: namespace is empty."),
+    Refusal("k8s_log", _selects_pods_everywhere, "Pods match in the namespaces: main, other"),
+    Refusal("k8s_log", _reference_says("'containerStatuses'"), "No pods in namespace other belong to Deployment"),
     Refusal("k8s_scale", _lacks("kind", "resource_definition", "src"), "Failed to find exact match for apps/v1.None"),
     Refusal("k8s_*", _reference_says("No matches found for"), "Failed to find exact match for"),
     Refusal("k8s_rollback", _lacks("kind"), "missing required arguments: kind"),

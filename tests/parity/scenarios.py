@@ -35,6 +35,7 @@ ADDED_OPTIONS = {
     "wait_count",
     "wait_fail_fields",
     "wait_fields",
+    "wait_log_lines",
     "wait_skip_kinds",
     "wait_state",
     "wait_strict",

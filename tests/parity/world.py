@@ -75,15 +75,15 @@ class StoredObjects:
         return {_key(item): item for items in self._threads.map(of_kind, fixtures.KINDS) for item in items}
 
     def _recreate(self, family):
-        owner = None
+        created = []
         for member in family:
             path = _path(_key(member))
             self._remove(_key(member))
             body = {name: value for name, value in member.items() if name not in ("status", "then")}
-            if owner:
-                body["metadata"] = {**body["metadata"], "ownerReferences": [owner]}
-            created = self._request("POST", path.rpartition("/")[0], body)
-            owner = owner or _owner_reference(created)
+            if created:
+                owner = created[-1] if member["kind"] == "Pod" else created[0]
+                body["metadata"] = {**body["metadata"], "ownerReferences": [_owner_reference(owner)]}
+            created.append(self._request("POST", path.rpartition("/")[0], body))
             if "then" in member:
                 self._request("PATCH", path, member["then"])
             if "status" in member:
