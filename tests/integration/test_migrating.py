@@ -48,7 +48,7 @@ def test_check_mode_shows_the_tasks_that_need_an_edit(play, kube, ns, tmp_path):
         "all_namespaces": task("k8s", state="absent", **selected),
         "k8s_info": in_namespace("k8s", state="patched", **selected),
         "---": in_namespace("k8s", definition=twice),
-        "field label not supported": in_namespace("k8s_info", kind="ConfigMap", field_selectors=["a=b"]),
+        "not a known field selector": in_namespace("k8s_info", kind="ConfigMap", field_selectors=["a=b"]),
         "paused": in_namespace("k8s_rollback", api_version="apps/v1", kind="Deployment", name="paused"),
         "knd": lookup("'kubernetes.core.k8s', kind='Namespace', knd='Pod'"),
         "/dev/null": task("kubeconfig", path="missing", dest="dest", contexts=[{"name": "new", "context": {}}]),

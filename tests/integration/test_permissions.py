@@ -34,7 +34,7 @@ class Use(NamedTuple):
     also: tuple = ()
 
 
-def uses(ns, chart, chart_with_crd):
+def uses(ns, chart, full_chart):
     def here(module, **arguments):
         return task(module, namespace=ns, **arguments)
 
@@ -118,7 +118,10 @@ def uses(ns, chart, chart_with_crd):
             [helm("stuck", chart_ref=chart, recover_pending_after="1s")], also=("Deploy a Helm release",)
         ),
         "Also upgrade a chart's CRDs": Use(
-            [helm("defining", chart_ref=chart_with_crd, upgrade_crds=True)], also=("Deploy a Helm release",)
+            [helm("defining", chart_ref=full_chart, upgrade_crds=True)], also=("Deploy a Helm release",)
+        ),
+        "Also run a chart's tests": Use(
+            [helm("tested", chart_ref=full_chart, skip_crds=True, test=True)], also=("Deploy a Helm release",)
         ),
     }
 
@@ -163,10 +166,13 @@ class TestUsersWithJustOneRow:
         server = container(command=["httpd", "-f", "-p", "80", "-h", "/etc"])
         unschedulable = deployment("idle", container(resources={"requests": {"cpu": "1000"}}))
         chart = write_chart(stage.directory / "chart")
-        chart_with_crd = write_chart(stage.directory / "defining", {"crds/widgets.yaml": json.dumps(crd(stage.group))})
+        hook = pod("test", container(script="true"), restartPolicy="Never")
+        hook["metadata"]["annotations"] = {"helm.sh/hook": "test"}
+        more = {"crds/widgets.yaml": json.dumps(crd(stage.group)), "templates/test.yaml": json.dumps(hook)}
+        full_chart = write_chart(stage.directory / "full", more)
         install_as_if_killed(kube, chart)
         tasks, grants = {}, []
-        for number, (row, use) in enumerate(uses(ns, chart, chart_with_crd).items()):
+        for number, (row, use) in enumerate(uses(ns, chart, full_chart).items()):
             user = f"{ns}-{number}"
             grants += roles(user, row, use, ns)
             tasks[f"{row}, refused"] = use.tasks[0] | acting_as("nobody") | FAILS
