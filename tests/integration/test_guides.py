@@ -5,6 +5,7 @@ Some of them act on the whole cluster, so they have one of their own. The recipe
 
 import json
 import re
+import subprocess
 import sys
 
 import pytest
@@ -13,6 +14,7 @@ import yaml
 from devel import cluster as clusters
 from devel import programs
 from devel.workspace import CHECKOUT
+from tests.integration.helm.conftest import serving
 from tests.integration.helm.helpers import write_chart
 from tests.integration.objects.test_k8s_certificate import CLIENTS, signing_request
 from tests.support.kubectl import Kubectl, eventually
@@ -23,7 +25,7 @@ from tests.support.pods import admin_config
 pytestmark = pytest.mark.pods
 
 PAGES = [CHECKOUT / "README.md", *sorted(set((CHECKOUT / "docs").glob("*.md")) - {CHECKOUT / "docs/recipes.md"})]
-# The cluster has one node, and one image.
+# The cluster has one node and one image, and there is no internet.
 STAND_INS = {
     r"name: worker-3": "name: node-1",
     r"wait_count: 3": "wait_count: 1",
@@ -31,6 +33,7 @@ STAND_INS = {
     r"image: \S+": f"image: {IMAGE}",
     r"argv: \[(\./manage\.py|pg_dump|psql)": "argv: [echo",
     r"/etc/kubernetes/admin\.conf": "~/.kube/production",
+    r"https://charts\.example\.com": "'{{ repository }}'",
 }
 VARIABLES = {"database_password": "not-a-real-one", "ansible_become": False, "ansible_connection": "local"}
 
@@ -93,13 +96,21 @@ def write_project(directory, cluster):
         "site/index.html": "Hello",
         "home/.kube/production": kubeconfig,
         "inventory.json": {"control_plane": {"hosts": {"node": {"ansible_python_interpreter": sys.executable}}}},
-        "variables.json": VARIABLES,
     }
     for name, content in files.items():
         (directory / name).parent.mkdir(exist_ok=True)
         (directory / name).write_text(json.dumps(content))
     (directory / "backups").mkdir()
-    write_chart(directory / "charts/web")
+    # The application's own Deployment has the same name.
+    elsewhere = deployment("web", replicas=0) | {"metadata": {"name": "web", "namespace": "default"}}
+    write_chart(directory / "charts/web", {"templates/deployment.yaml": json.dumps(elsewhere)})
+
+
+def publish_charts(directory, environment):
+    charts = [directory / "charts/web", write_chart(directory / "charts/postgresql", version="16.7.27")]
+    for arguments in (["package", "--destination=published", *charts], ["repo", "index", "published"]):
+        subprocess.run([programs.helm("4") / "helm", *arguments], cwd=directory, env=environment, check=True)
+    return directory / "published"
 
 
 @pytest.fixture(scope="module")
@@ -119,7 +130,9 @@ class TestManual:
         plays = [*(play_for(name) for name in BLOCKS if name not in awaiting_the_end), end]
         playbook = stage.play.write(*plays, *map(play_for, awaiting_the_end))
         with_helm = {"PATH": f"{programs.helm('4')}:{stage.play.environment['PATH']}"}
-        done = stage.play.run(playbook, "--inventory=inventory.json", "--extra-vars=@variables.json", env=with_helm)
+        with serving(publish_charts(stage.directory, stage.play.environment)) as repository:
+            variables = json.dumps({**VARIABLES, "repository": repository.url})
+            done = stage.play.run(playbook, "--inventory=inventory.json", "--extra-vars", variables, env=with_helm)
         assert done.returncode == 0, stage.play.output[-4000:]
         return stage.play.output
 
