@@ -120,8 +120,8 @@ def uses(ns, chart, full_chart):
         "Also upgrade a chart's CRDs": Use(
             [helm("defining", chart_ref=full_chart, upgrade_crds=True)], also=("Deploy a Helm release",)
         ),
-        "Also run a chart's tests": Use(
-            [helm("tested", chart_ref=full_chart, skip_crds=True, test=True)], also=("Deploy a Helm release",)
+        "Also run a chart's tests, which waits": Use(
+            [helm("tested", chart_ref=full_chart, skip_crds=True, test=True)], also=("Deploy a Helm release", "Wait")
         ),
     }
 
