@@ -134,3 +134,10 @@ def test_public_specs_match_their_fragments_and_do_not_grow(spec, name, size):
     options, described = getattr(args_common, f"{spec}_ARG_SPEC"), fragment(f"k8s_{name}_options")
     assert_agree(options, described["delete_options"]["suboptions"] if name == "delete" else described)
     assert len(options) == size
+
+
+def test_the_paths_in_the_architecture_exist():
+    paths = re.findall(r"`([\w/]+(?:\.py|/))`", (CHECKOUT / "docs/architecture.md").read_text("utf-8"))
+    roots = (CHECKOUT, CHECKOUT / "plugins", CHECKOUT / "plugins/module_utils")
+    assert len(paths) > 20
+    assert [path for path in paths if not any((root / path).exists() for root in roots)] == []

@@ -22,17 +22,11 @@ LAYERS = [
     ["action", "connection", "filter", "inventory", "lookup", "doc_fragments"],
     ["plugin_utils", "modules"],
     ["module_utils.k8s", "module_utils.helm", "module_utils.ansiblemodule", "module_utils.args_common"],
+    ["module_utils.version"],
     ["module_utils._helm"],
-    [
-        "module_utils._apply",
-        "module_utils._pods",
-        "module_utils._metadata",
-        "module_utils._certificates",
-        "module_utils._workloads",
-        "module_utils._nodes",
-    ],
+    ["module_utils._apply", "module_utils._pods", "module_utils._workloads", "module_utils._nodes"],
     ["module_utils._cluster"],
-    ["module_utils._objects", "module_utils.version"],
+    ["module_utils._objects"],
     ["module_utils._runtime"],
 ]
 DEPTHS = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
@@ -63,6 +57,33 @@ def test_imports_point_down(part):
     outward = {(name, target) for name in own for target in imports(name) if part_of(target) != part}
     assert own, "the part does not exist"
     assert [(name, target) for name, target in outward if DEPTHS[part_of(target)] <= DEPTHS[part]] == []
+
+
+def readers_of_params(node, owner="the file itself"):
+    """Yield the name of each function that mentions a task's raw options, other than an `of` constructor."""
+    if isinstance(node, ast.FunctionDef):
+        if node.name == "of":
+            return
+        owner = node.name
+    if {"params", "Params"} & {getattr(node, field, None) for field in ("id", "attr", "arg")}:
+        yield owner
+    for child in ast.iter_child_nodes(node):
+        yield from readers_of_params(child, owner)
+
+
+def test_params_stays_at_the_edge():
+    private = [name for name in FILES if name.startswith("module_utils._") and part_of(name) != "module_utils._runtime"]
+    # The `run` that two Helm modules share, and the stand-in for a module that calls it.
+    edge = ("module_utils._helm.task", "module_utils._helm.several.processes")
+    readers = {
+        name: set(readers_of_params(ast.parse(FILES[name].read_text("utf-8")))) for name in private if name not in edge
+    }
+    assert {name: functions for name, functions in readers.items() if functions} == {}
+
+
+def test_a_reader_of_params_is_found():
+    source = "def of(params): ...\ndef a(params): ...\ndef b(module): module.params\ndef c(given: Params): ..."
+    assert set(readers_of_params(ast.parse(source))) == {"a", "b", "c"}
 
 
 def test_modules_import_by_full_names_as_mitogen_needs():
