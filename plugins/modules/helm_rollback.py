@@ -74,7 +74,7 @@ stderr:
 
 from dataclasses import dataclass, replace
 
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import log_lines_of
+from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import checked_log_lines
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import Call, Helm
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command import (
     PlainOptions,
@@ -138,7 +138,7 @@ class RollbackOptions(PlainOptions):
 
 
 def run(module: Module) -> Result:
-    options, log_lines = RollbackOptions.of(module.params), log_lines_of(module.params)
+    options, log_lines = RollbackOptions.of(module.params), checked_log_lines(module.params["wait_log_lines"])
     refuse_empty("release_name", options.release_name)
     refuse_empty("release_namespace", options.release_namespace)
     if options.to_revision is not None and options.to_revision < 1:

@@ -71,7 +71,12 @@ class Wait:
     def of(cls, params: Params) -> Wait:
         """Read the options, of which any may be missing."""
         durations = without_none({"timeout": params.get("wait_timeout"), "sleep": params.get("wait_sleep")})
-        return cls(**durations, goal=Goal.of(params), log_lines=log_lines_of(params), enabled=bool(params.get("wait")))
+        return cls(
+            **durations,
+            goal=Goal.of(params),
+            log_lines=checked_log_lines(params.get("wait_log_lines")),
+            enabled=bool(params.get("wait")),
+        )
 
     def until_ready(
         self, api: Api, ref: Ref, timed_out: str = "", *, written: Object | None = None, rule: Rule | None = None
@@ -166,11 +171,10 @@ class Wait:
                 time.sleep(min(0.02 + waited / 10, _LONGEST_DISCOVERY_PAUSE_SECONDS))
 
 
-def log_lines_of(params: Params) -> int:
-    count: int = params.get("wait_log_lines") or 0
-    if count < 0:
+def checked_log_lines(count: int | None) -> int:
+    if count and count < 0:
         raise CoreException(f"wait_log_lines must be 0 or more, not {count}")
-    return count
+    return count or 0
 
 
 def gone(ref: Ref, left: list[Object]) -> Verdict:

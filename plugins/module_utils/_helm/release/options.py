@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass, fields
 from typing import Literal
 
-from ..._cluster.waiting.wait import WAIT_LOG_OPTION, log_lines_of
+from ..._cluster.waiting.wait import WAIT_LOG_OPTION, checked_log_lines
 from ..._objects.fieldpath import FieldPath
 from ..._objects.merging.ignore_fields import ignored_paths
 from ..._runtime.errors import CoreException
@@ -128,7 +128,7 @@ class ReleaseOptions:
             "wait": waits,
             "ignore_fields": ignored_paths(params["ignore_fields"]),
             "ignored": tuple(_ignored_reuse_options(**reuse)),
-            "wait_log_lines": log_lines_of(params),
+            "wait_log_lines": checked_log_lines(params["wait_log_lines"]),
             "wait_for_jobs": params["wait_for_jobs"] and waits,
         }
         if waits and params["wait_timeout"]:
