@@ -58,8 +58,9 @@ _POD_DEFAULTS = {
 
 
 def families(files):
-    """Return lists of objects that are restored together. The first owns the others, and the one before a pod owns that.
+    """Return lists of objects that are restored together.
 
+    The first owns the others, and the one before a pod owns that.
     An object's `status` is written after its creation, and so is its `then`, a merge patch.
     """
     found = [[_node("spare")], [_node("bystander")]]

@@ -14,13 +14,13 @@ from ...._cluster.client.errors import explained
 from ...._cluster.client.ref import ALL_NAMESPACES, Ref
 from ...._cluster.waiting.wait import Wait
 from ...._objects.ordering import CRD
+from ...._objects.plan.edit import Sides
 from ...._runtime.data import Object, same
 from ...._runtime.errors import CoreException
 from ...chart.content import ChartContent
 from ...cli.command import operands_last
 from ..deployment import Deployment
 from ..manifests import address, objects_in, owning_release
-from ...._objects.plan.edit import Sides
 from .crd_safety import allowed, is_only_older, pruned_fields, served_schemas
 from .writes import ChartObject, content_of
 
