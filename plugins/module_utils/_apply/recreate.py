@@ -11,11 +11,11 @@ from .._cluster.client.errors import ApiError, RefusedByPolicy, explained
 from .._cluster.client.ref import ALL_NAMESPACES, Ref
 from .._cluster.waiting.wait import WaitFailed
 from .._objects.merging.ignore_fields import with_fields_of
-from .._objects.ordering import data_at_stake
+from .._objects.ordering import CRD
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
+from .options import WriteOptions
 from .prune import surroundings
-from .write_options import WriteOptions
 from .writes import create, new_object
 
 # Only a cause's message tells an immutable field from an ordinary mistake.
@@ -27,6 +27,12 @@ _IMMUTABLE = (
     "pod updates may not change fields",
     "self == oldSelf",
 )
+_DATA_AT_STAKE = {
+    "Namespace": "everything in it would be deleted with it",
+    f"{CRD}.apiextensions.k8s.io": "all objects of its kind would be deleted with it",
+    "PersistentVolume": "its data could be deleted with it",
+    "PersistentVolumeClaim": "its data could be deleted with it",
+}
 
 
 def immutable_causes(error: ApiError) -> list[Object]:
@@ -45,7 +51,9 @@ def recreate(api: Api, ref: Ref, document: Object, live: Object, options: WriteO
         if current["metadata"]["uid"] != uid:
             raise RefusedByPolicy("another writer has just created it anew. Run the task again")
         successor = new_object(document, options, current)
-        _refuse_to_lose_data(api, ref, current, options)
+        if data := _data_at_stake(api, ref, current, options):
+            kind = ref.resource.kind
+            raise RefusedByPolicy(f"an immutable field differs, but recreate never deletes a {kind} here: {data}")
         _rehearse(api, ref, successor)
         _refuse_taken_address(api, ref, successor, current)
         preconditions = {"uid": uid}
@@ -71,14 +79,15 @@ def recreate(api: Api, ref: Ref, document: Object, live: Object, options: WriteO
         return Change(ref, "recreate", deleted, create(api, ref, document, options, deleted).after)
 
 
-def _refuse_to_lose_data(api: Api, ref: Ref, live: Object, options: WriteOptions) -> None:
-    data = data_at_stake(ref.resource.group_kind, live)
-    if not data and options.delete_options.get("propagationPolicy") != "Orphan":
-        data = surroundings.owned_data(api, ref, live)
-    if data:
-        raise RefusedByPolicy(
-            f"an immutable field differs, but recreate never deletes a {ref.resource.kind} here: {data}"
-        )
+def _data_at_stake(api: Api, ref: Ref, live: Object, options: WriteOptions) -> str | None:
+    """Say which data the deletion may take along, also through what the object owns at any depth."""
+    if dig(live, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete":
+        return "its retention policy would delete its claims with it"
+    if ref.resource.group_kind in _DATA_AT_STAKE:
+        return _DATA_AT_STAKE[ref.resource.group_kind]
+    if options.delete_options.get("propagationPolicy") == "Orphan":
+        return None
+    return surroundings.owned_data(api, ref, live)
 
 
 def _rehearse(api: Api, ref: Ref, document: Object) -> None:

@@ -78,7 +78,8 @@ class Restarts:
                 configuration.setdefault(_key(ref), []).append(index)
         for index, ref in refs.items():
             if ref.resource.group_kind in _WORKLOADS:
-                workload = self._read_workload(ref)
+                live = self._get(ref)
+                workload = self._workloads.setdefault(_key(ref), _Workload(ref, live, [], _stored(live, BASELINE)))
                 names = {*workload.tracked, *_read_by(workload.live), *_read_by(definitions[index])}
                 workload.tracked = sorted(name for name in names if (ref.namespace, name) in configuration)
                 self.needs[index] = [one for name in workload.tracked for one in configuration[ref.namespace, name]]
@@ -131,10 +132,6 @@ class Restarts:
         if baseline := self.baselines.pop(key, None):
             change = replace(change, before=baseline.before)
         return change
-
-    def _read_workload(self, ref: Ref) -> _Workload:
-        live = self._get(ref)
-        return self._workloads.setdefault(_key(ref), _Workload(ref, live, [], _stored(live, BASELINE)))
 
     def _get(self, ref: Ref) -> Object:
         with explained("Failed to retrieve requested object", ref):

@@ -25,7 +25,7 @@ _NOT_IDEMPOTENT = (
 )
 
 
-class InvalidDocument(CoreException):
+class FatalError(CoreException):
     """Stops the task even under continue_on_error."""
 
 
@@ -161,12 +161,15 @@ def task_failure(error: CoreException, documents: Sequence[Document], changes: C
     changed = [change.ref for change in changes.changes if changes.is_changed(change)]
     fields["changed_objects"] = [str(ref) for ref in changed]
     own = {change.ref for document in documents if document.error is error for change in document.changes}
-    others = [str(ref) for ref in changed if ref not in own]
+    others = [ref for ref in changed if ref not in own]
     if not others:
         return CoreException(error, **fields)
-    more = f" and {len(others) - _NAMED_IN_MESSAGE} more" if len(others) > _NAMED_IN_MESSAGE else ""
     heading = "Would change" if check else "Already changed"
-    names = ", ".join(others[:_NAMED_IN_MESSAGE])
     # The last line may be a command to copy, or a line of a log.
     opening = f"{error}\n" if "\n" in str(error) else f"{str(error).rstrip('.')}. "
-    return CoreException(f"{opening}{heading}: {names}{more}", **fields)
+    return CoreException(f"{opening}{heading}: {some_of(others, _NAMED_IN_MESSAGE)}", **fields)
+
+
+def some_of(refs: Sequence[Ref], most: int) -> str:
+    named = ", ".join(map(str, refs[:most]))
+    return f"{named} and {len(refs) - most} more" if len(refs) > most else named

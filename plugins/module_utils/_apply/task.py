@@ -11,11 +11,10 @@ from .._runtime.module import Result
 from . import deletion, preflight
 from . import restarts as config_restarts
 from .loop import Run
-from .options import TaskOptions
+from .options import EMPTY_SET, TaskOptions
 from .plan import plan
 from .prune import run as set_runs
-from .prune.options import EMPTY_SET, RecordError
-from .results import InvalidDocument, change_set, entry_of, task_failure, task_result, warnings_in
+from .results import FatalError, change_set, entry_of, task_failure, task_result, warnings_in
 
 
 def run_task(api: Api, options: TaskOptions) -> Result:
@@ -47,7 +46,7 @@ def run_task(api: Api, options: TaskOptions) -> Result:
     except CoreException as error:
         failure = error
 
-    pruned = set_run.deletions if set_run else []
+    pruned = set_run.outcome.deletions if set_run else []
     written = [change for document in run.documents for change in document.changes]
     changes = change_set([*(restarts.baselines.values() if restarts else ()), *written, *pruned], options)
     entries = [entry_of(document, options) for document in run.documents]
@@ -66,7 +65,7 @@ def run_task(api: Api, options: TaskOptions) -> Result:
 
 
 def goes_on_after(error: CoreException, options: TaskOptions) -> bool:
-    return options.continue_on_error and not isinstance(error, (InvalidDocument, RecordError))
+    return options.continue_on_error and not isinstance(error, FatalError)
 
 
 def load_documents(api: Api, options: TaskOptions) -> list[Object]:

@@ -10,20 +10,20 @@ from .._cluster.client.errors import explained
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
 from .._runtime.libraries import require
-from .results import InvalidDocument
+from .results import FatalError
 
 
 def schema_warnings(api: Api, option: Mapping[str, Any], document: Object) -> list[str]:
     try:
         require("kubernetes-validate")
     except CoreException as error:
-        raise InvalidDocument(error) from None
+        raise FatalError(error) from None
     with explained("Failed to read the server's version"):
         version = option.get("version") or api.discovery.server_version["gitVersion"]
     warnings, errors = _findings(dict(document), version, bool(option.get("strict", True)))
     subject = f"{document.get('kind')} {dig(document, 'metadata', 'name')}"
     if errors and option.get("fail_on_error"):
-        raise InvalidDocument("\n".join(f"{subject}: {text}" for text in errors))
+        raise FatalError("\n".join(f"{subject}: {text}" for text in errors))
     return [f"{subject}: {text}" for text in warnings + errors]
 
 

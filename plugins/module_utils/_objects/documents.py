@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .._runtime.data import Object, dig
+from .._runtime.data import Object
 from .._runtime.errors import CoreException
 from .._runtime.module import Params
 from .input import sources, yaml_io
@@ -19,22 +19,6 @@ _OPTIONS = "the task's options"
 class ResourceDefinition(dict[str, Any]):
     # Where the document came from, for messages.
     origin = "the definition"
-
-    @property
-    def kind(self) -> Any:
-        return self.get("kind")
-
-    @property
-    def api_version(self) -> Any:
-        return self.get("apiVersion")
-
-    @property
-    def name(self) -> Any:
-        return dig(self, "metadata", "name")
-
-    @property
-    def namespace(self) -> Any:
-        return dig(self, "metadata", "namespace")
 
 
 def origin_of(definition: Object) -> str:

@@ -1,4 +1,4 @@
-"""The order in which an application's objects are written and removed, and which objects hold data."""
+"""The order in which an application's objects are written and removed."""
 
 from __future__ import annotations
 
@@ -18,13 +18,6 @@ CRD = "CustomResourceDefinition"
 # The first one that a document has counts.
 _WAVE_ANNOTATIONS = ("kubernetes.core/wave", "argocd.argoproj.io/sync-wave")
 _WAVE = re.compile(r"\s*[+-]?[0-9]{1,18}\s*")
-
-_DATA_AT_STAKE = {
-    "Namespace": "everything in it would be deleted with it",
-    f"{CRD}.apiextensions.k8s.io": "all objects of its kind would be deleted with it",
-    "PersistentVolume": "its data could be deleted with it",
-    "PersistentVolumeClaim": "its data could be deleted with it",
-}
 
 
 class Stage(enum.IntEnum):
@@ -135,7 +128,7 @@ def _grouped(
 
 def _wave_numbers(documents: Sequence[Object], first_namespaces: Collection[str | None]) -> list[int]:
     """A Namespace or a CRD moves up to the first wave that needs it."""
-    numbers = [wave_of(document) for document in documents]
+    numbers = [_wave_of(document) for document in documents]
     needed_in = {f"Namespace {name}": min(numbers, default=0) for name in first_namespaces}
     for number, document in sorted(zip(numbers, documents), key=lambda pair: pair[0]):
         needed_in.setdefault(f"Namespace {dig(document, 'metadata', 'namespace')}", number)
@@ -155,7 +148,7 @@ def _provided_by(document: Object) -> list[str]:
     return []
 
 
-def wave_of(document: Object) -> int:
+def _wave_of(document: Object) -> int:
     """Anyone can edit the annotation of a live object, and that must not block its removal."""
     value = str(_wave_annotation(document)[1])
     return int(value) if _WAVE.fullmatch(value) else 0
@@ -166,10 +159,3 @@ def _wave_annotation(document: Object) -> tuple[str, object]:
         if (value := dig(document, "metadata", "annotations", annotation)) is not None:
             return annotation, value
     return _WAVE_ANNOTATIONS[0], "0"
-
-
-def data_at_stake(group_kind: str, live: Object) -> str | None:
-    """Say what deleting the object would take along. Neither prune nor recreate deletes such an object."""
-    if dig(live, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete":
-        return "its retention policy would delete its claims with it"
-    return _DATA_AT_STAKE.get(group_kind)

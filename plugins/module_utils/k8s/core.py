@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import traceback
+from operator import attrgetter
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
@@ -34,6 +35,12 @@ def _with_masking(module_class: Any) -> Any:
 
 
 class AnsibleK8SModule:
+    params = property(attrgetter("_module.params"))
+    check_mode = property(attrgetter("_module.check_mode"))
+    tmpdir = property(attrgetter("_module.tmpdir"))
+    _diff = property(attrgetter("_module._diff"))
+    _name = property(attrgetter("_module._name"))
+
     def __init__(
         self, module_class: Any = MaskingModule, check_k8s: bool = True, check_pyyaml: bool = True, **kwargs: Any
     ) -> None:
@@ -44,28 +51,8 @@ class AnsibleK8SModule:
             self.requires("pyyaml")
 
     @property
-    def params(self) -> Any:
-        return self._module.params
-
-    @property
-    def check_mode(self) -> Any:
-        return self._module.check_mode
-
-    @property
     def server_side_dry_run(self) -> bool:
         return bool(self.check_mode)
-
-    @property
-    def tmpdir(self) -> Any:
-        return self._module.tmpdir
-
-    @property
-    def _diff(self) -> Any:
-        return self._module._diff
-
-    @property
-    def _name(self) -> Any:
-        return self._module._name
 
     def exit_json(self, *args: Any, **kwargs: Any) -> Any:
         return self._module.exit_json(*args, **kwargs)

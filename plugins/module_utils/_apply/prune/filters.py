@@ -1,8 +1,8 @@
-"""The reasons to spare an object that has left its set. Each filter returns its reason, or None."""
+"""The reasons to spare an object that has left its set."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from ..._cluster.client.ref import Ref
@@ -40,56 +40,32 @@ class Situation:
 
 
 def reason_to_spare(found: Found, situation: Situation) -> str | None:
+    if reason := reason_in_itself(found, situation):
+        return reason
+    if is_namespace_of(situation.record, found.ref) and situation.record_stays:
+        return "the record of the set is in it"
+    if situation.awaits_finalizing and not is_custom(found.ref.resource.api_version):
+        return f"{situation.awaits_finalizing} is kept, and its finalizers may need the rest of the set"
     try:
-        return _first_reason(_FILTERS, found, situation)
-    except MayNotLook as reason:
-        return str(reason)
+        return _takes_along_what_stays(found, situation) or _contains_what_others_keep(found, situation)
+    except MayNotLook as error:
+        return str(error)
 
 
 def reason_in_itself(found: Found, situation: Situation) -> str | None:
     """Return a reason that does not depend on which other objects are spared."""
-    return _first_reason((_is_marked, _holds_data, _deletes_its_claims, _is_listed_by_another_set), found, situation)
-
-
-def _first_reason(filters: Iterable[Filter], found: Found, situation: Situation) -> str | None:
-    return next((reason for spare in filters if (reason := spare(found, situation))), None)
-
-
-def _is_marked(found: Found, situation: Situation) -> str | None:
-    return MARKED if _has_mark(found.live) else None
-
-
-def _holds_data(found: Found, situation: Situation) -> str | None:
+    if _has_mark(found.live):
+        return MARKED
     for resource in DATA_KINDS:
         if found.ref.resource.group_kind == resource.group_kind and resource.kind not in situation.purge:
             return f"it holds data, and prune.purge does not name {resource.kind}"
-    return None
-
-
-def _deletes_its_claims(found: Found, situation: Situation) -> str | None:
     policy = dig(found.live, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
     if policy == "Delete" and CLAIMS.kind not in situation.purge:
         return f"its retention policy deletes its claims, and prune.purge does not name {CLAIMS.kind}"
-    return None
-
-
-def _is_listed_by_another_set(found: Found, situation: Situation) -> str | None:
     if record := situation.other_sets.that_lists(Member.at(found.ref)):
         return f"the set {record.namespace}/{record.name} lists it, and takes it over in its next run"
     if other := situation.other_sets.that_may_list(found.live):
         return f"it was taken from the set {other}, which may list it still"
-    return None
-
-
-def _holds_the_record(found: Found, situation: Situation) -> str | None:
-    if is_namespace_of(situation.record, found.ref) and situation.record_stays:
-        return "the record of the set is in it"
-    return None
-
-
-def _may_have_to_finalize(found: Found, situation: Situation) -> str | None:
-    if situation.awaits_finalizing and not is_custom(found.ref.resource.api_version):
-        return f"{situation.awaits_finalizing} is kept, and its finalizers may need the rest of the set"
     return None
 
 
@@ -128,14 +104,3 @@ def _has_mark(live: Object) -> bool:
             if keeping.intersection(map(str.strip, values)):
                 return True
     return False
-
-
-Filter = Callable[[Found, Situation], "str | None"]
-
-_FILTERS: tuple[Filter, ...] = (
-    reason_in_itself,
-    _holds_the_record,
-    _may_have_to_finalize,
-    _takes_along_what_stays,
-    _contains_what_others_keep,
-)

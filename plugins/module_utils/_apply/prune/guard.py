@@ -14,12 +14,12 @@ from typing import Any, TypeVar
 
 from ..._cluster.client.api import Api, resource_version
 from ..._cluster.client.conflicts import guarded, update
-from ..._cluster.client.errors import ApiError, RequestError
+from ..._cluster.client.errors import ApiError, RequestError, explained
 from ..._cluster.client.ref import Ref
 from ..._cluster.client.request import APPLY_PATCH, JSON, MERGE_PATCH, METADATA_ONLY
+from ..._objects.groups import is_custom
 from ..._runtime.data import Object, deep_merge, dig, same
-from .kinds import is_addressable
-from .listing import Listing
+from .addresses import Listing, ServedKinds, is_addressable
 from .ownership import also_listing, naming_other_sets, owner_of, taking_over
 from .record import Event, Member
 from .store import RecordStore
@@ -28,6 +28,8 @@ Answer = TypeVar("Answer")
 
 # No object has this version, so a server-side apply that is guarded by it can only create.
 _NO_OBJECT = {"metadata": {"resourceVersion": "1"}}
+# The server drops an entry of managedFields that owns nothing. No object has this annotation.
+_FENCE_FIELDS: Object = {"f:metadata": {"f:annotations": {"f:kubernetes.core/fence": {}}}}
 
 
 class WriteGuard:
@@ -184,3 +186,44 @@ class GuardedApi(Api):
         if not self.dry_run:
             self.guard.saw(ref, written)
         return written
+
+
+def fence_members(api: Api, store: RecordStore, kinds: ServedKinds) -> None:
+    """Void the requests that an unfinished run may still have under way, by giving every member a new version.
+
+    An entry in managedFields does that without a change that a controller would act on.
+    """
+    for member in store.record.members:
+        try:
+            ref = kinds.address(member)
+            if ref and ref.name:
+                with explained("Failed to take over from an unfinished run", ref):
+                    _fence(api, store, ref)
+        except ApiError as error:
+            if not _stops_every_write(error, member):
+                raise
+
+
+def _stops_every_write(error: ApiError, member: Member) -> bool:
+    """Such an error must not block the set: this run may be the one that repairs the webhook or the API."""
+    is_extension_down = "webhook" in error.message or (error.status == 503 and is_custom(f"{member.group}/v1"))
+    return is_extension_down or error.status in (400, 403, 404, 405, 422)
+
+
+def _fence(api: Api, store: RecordStore, ref: Ref) -> None:
+    def write(live: Object) -> Object:
+        entries = dig(live, "metadata", "managedFields") or []
+        is_anothers = owner_of(live) not in (None, store.set_id)
+        if is_anothers or any(entry.get("manager") == store.run_name for entry in entries):
+            return live
+        fence = {
+            "manager": store.run_name,
+            "operation": "Update",
+            "apiVersion": ref.resource.api_version,
+            "fieldsType": "FieldsV1",
+            "fieldsV1": _FENCE_FIELDS,
+        }
+        others = [entry for entry in entries if entry.get("fieldsV1") != _FENCE_FIELDS]
+        return api.patch(ref, guarded({"metadata": {"managedFields": [*others, fence]}}, live))
+
+    update(api, ref, api.read(ref), write)

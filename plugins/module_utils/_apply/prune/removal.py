@@ -16,10 +16,9 @@ from ..._objects.groups import is_custom
 from ..._objects.ordering import removal_stages
 from ..._runtime import progress
 from ..._runtime.data import Object, dig
-from ..options import TaskOptions
+from ..options import SetOptions, TaskOptions
+from .addresses import ServedKinds
 from .filters import MARKED, Situation, is_namespace_of, reason_in_itself, reason_to_spare
-from .kinds import ServedKinds
-from .options import SetOptions
 from .ownership import OtherSets, also_listing, naming_other_sets, owner_of
 from .record import Event, Member, State
 from .store import RecordStore

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import hashlib
 import json
@@ -14,22 +15,23 @@ from ..._cluster.client.errors import ApiError, explained
 from ..._cluster.client.ref import SECRETS, Ref
 from ..._cluster.client.request import METADATA_ONLY
 from ..._objects.merging.ignore_fields import without_fields_of
-from ..._runtime.data import Object, deep_merge
+from ..._runtime.data import Object, deep_merge, without_none
 from ..._runtime.errors import CoreException
-from ..options import TaskOptions
-from ..results import Document
-from . import inventory, report
-from .fence import fence_members
-from .guard import GuardedApi, WriteGuard
-from .kinds import ServedKinds
-from .listing import Listing
-from .options import SetOptions
+from ..options import SetOptions, TaskOptions
+from ..results import Document, some_of
+from . import inventory
+from .addresses import Listing, ServedKinds
+from .filters import MARKED
+from .guard import GuardedApi, WriteGuard, fence_members
 from .ownership import owner_of
 from .record import Event, Member, Phase, Record, State
 from .removal import Removal
 from .store import Overtaken, RecordStore
 from .surroundings import NAMESPACES, Found
 from .survey import Outcome, Survey
+
+_NAMED_FOR_EACH_REASON = 3
+_REASONS_IN_WARNING = 5
 
 
 class SetRun:
@@ -51,7 +53,7 @@ class SetRun:
         self._kinds = ServedKinds(api)
         self._guard = WriteGuard(api, self._store, self._listing)
         self._namespace = Ref(NAMESPACES, None, ref.namespace)
-        self._outcome = Outcome()
+        self.outcome = Outcome()
         # The state in which each member was when this run looked for it.
         self._surveyed: dict[Member, State | None] = {}
         self._unrecorded: dict[Member, State] = {}
@@ -88,14 +90,10 @@ class SetRun:
                 self._give_up()
             raise
 
-    @property
-    def deletions(self) -> list[Change]:
-        return self._outcome.deletions
-
     def add_to(self, result: Object) -> None:
         result["changed"] |= self._store.changed
-        result["pruned"] = [report.identity(change.ref) for change in self.deletions]
-        result["kept"] = [{**report.identity(ref), "reason": reason} for ref, reason in self._outcome.kept.items()]
+        result["pruned"] = [_identity(change.ref) for change in self.outcome.deletions]
+        result["kept"] = [{**_identity(ref), "reason": reason} for ref, reason in self.outcome.kept.items()]
 
     def _begin(self) -> None:
         """A run with new input opens the record at once, so that of two runs the one that started later wins."""
@@ -118,8 +116,8 @@ class SetRun:
         while True:
             self._surveyed.update({member: self._store.record.members.get(member) for member in leftovers})
             unlisted = {member: state for member, state in leftovers.items() if member not in listed}
-            if existing := survey.existing(unlisted, self._outcome):
-                removal = Removal(self._api, self._store, self._kinds, self._options, self._prune, self._outcome)
+            if existing := survey.existing(unlisted, self.outcome):
+                removal = Removal(self._api, self._store, self._kinds, self._options, self._prune, self.outcome)
                 removal.remove(existing, list(listed.values()))
             if self._store.is_deleted:
                 break
@@ -127,7 +125,11 @@ class SetRun:
             leftovers = self._unsurveyed(listed)
             if not leftovers and self._close(listed):
                 break
-        self._warn()
+        self._warn_of_kept()
+        if self._store.missing_namespace and Member.at(self._namespace) not in self._listing.refs:
+            self._api.warn(
+                f"The server could not check the prune record, which would be created: {self._store.missing_namespace}"
+            )
 
     def _refuse_partial_uninstall(self) -> None:
         """A task that means to delete its documents may have got prune from the defaults of its play."""
@@ -171,23 +173,28 @@ class SetRun:
 
         def edit(record: Record) -> Record:
             # What was seen of a member does not count if its state has changed since.
-            events = self._outcome.events.items()
+            events = self.outcome.events.items()
             seen = {
                 member: event for member, event in events if record.members.get(member) == self._surveyed.get(member)
             }
             return record.after({**seen, **dict.fromkeys(listed, Event.WRITE)}, time.time())
 
-        if self._is_uninstall and not self._outcome.kept:
+        if self._is_uninstall and not self.outcome.kept:
             return self._store.delete()
         self._store.close(edit)
         return True
 
-    def _warn(self) -> None:
-        if warning := report.kept_warning(self._store.ref, self._outcome.kept, self._is_uninstall):
-            self._api.warn(warning)
-        if self._store.missing_namespace and Member.at(self._namespace) not in self._listing.refs:
+    def _warn_of_kept(self) -> None:
+        """A mark is the user's own wish. It is worth a warning only where it leaves a set installed."""
+        by_reason = collections.defaultdict(list)
+        for ref, reason in self.outcome.kept.items():
+            if self._is_uninstall or reason != MARKED:
+                by_reason[reason].append(ref)
+        sentences = [f"{some_of(refs, _NAMED_FOR_EACH_REASON)}: {reason}." for reason, refs in by_reason.items()]
+        if sentences:
             self._api.warn(
-                f"The server could not check the prune record, which would be created: {self._store.missing_namespace}"
+                f"The set {self._prune.name} keeps objects that have left it, and its record of them. "
+                f"{' '.join(sentences[:_REASONS_IN_WARNING])} The result lists all of them in kept."
             )
 
     def _was_uninstalled_by_another(self) -> bool:
@@ -216,3 +223,10 @@ def _input_digest(options: TaskOptions, prune: SetOptions, definitions: list[Obj
         documents = [without_fields_of({}, one, options.write.ignore_fields) for one in definitions]
     text = json.dumps([options.state, sorted(prune.purge), documents], default=str)
     return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def _identity(ref: Ref) -> Object:
+    resource = ref.resource
+    return without_none(
+        {"apiVersion": resource.api_version, "kind": resource.kind, "name": ref.name, "namespace": ref.namespace}
+    )

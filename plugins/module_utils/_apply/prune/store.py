@@ -14,14 +14,14 @@ from ..._cluster.client.errors import ApiError, RequestError, explained
 from ..._cluster.client.ref import Ref
 from ..._cluster.client.request import METADATA_ONLY
 from ..._runtime.data import Object, dig
+from ..results import FatalError
 from . import inventory
-from .options import RecordError
 from .record import Event, Member, Phase, Record
 
 Edit = Callable[[Record], Record]
 
 
-class Overtaken(RecordError):
+class Overtaken(FatalError):
     """Another run of the set has opened the record since this one read it."""
 
 
@@ -70,9 +70,9 @@ class RecordStore:
                 self.has_opened = True
 
     @contextlib.contextmanager
-    def writing(self, events: Mapping[Member, Event] | None = None) -> Iterator[None]:
+    def writing(self) -> Iterator[None]:
         """Surround one request that changes a member. It must be guarded by a version that was read before."""
-        self.open(events)
+        self.open()
         try:
             yield
         except RequestError as error:
@@ -204,4 +204,4 @@ class RecordStore:
             with explained(f"Failed to {verb} the prune record", self.ref):
                 yield
         except RequestError as error:
-            raise RecordError(error, **error.fields) from error
+            raise FatalError(error, **error.fields) from error

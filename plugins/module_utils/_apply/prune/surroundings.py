@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import functools
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from ..._cluster.client.request import JSON, METADATA_ONLY_LIST
 from ..._objects.groups import group_of, is_custom
 from ..._objects.ordering import CRD
 from ..._runtime.data import Object, dig
-from .kinds import ServedKinds
+from .addresses import ServedKinds
 
 CLAIMS = Resource("v1", "PersistentVolumeClaim", "persistentvolumeclaims", True)
 VOLUMES = Resource("v1", "PersistentVolume", "persistentvolumes", False)
@@ -69,8 +70,7 @@ class Surroundings:
         for found in staying:
             for scope in {found.ref.namespace, None}:
                 self._staying[scope].append(found)
-        # None where the user may not list.
-        self._lists: dict[tuple[Ref, bool], dict[str, Found] | None] = {}
+        self._read_once = functools.cache(self._read)
         self._by_name: dict[Resource, dict[str, Found]] = {}
         self._protected: dict[str | None, dict[str, Ref]] = {}
         self._with_pods: dict[str | None, dict[str, Ref]] = {}
@@ -147,15 +147,14 @@ class Surroundings:
     def _list(self, resource: Resource, namespace: str | None, whole: bool = False) -> dict[str, Found]:
         """Return the objects by UID. No namespace stands for the whole cluster."""
         ref = Ref(resource, (namespace or ALL_NAMESPACES) if resource.namespaced else None)
-        if (ref, whole) not in self._lists:
-            self._lists[ref, whole] = self._read(ref, JSON if whole else METADATA_ONLY_LIST)
-        listed = self._lists[ref, whole]
+        listed = self._read_once(ref, JSON if whole else METADATA_ONLY_LIST)
         if listed is None:
             where = f"in {ref.namespace}" if ref.namespace else "in the whole cluster"
             raise MayNotLook(f"{resource.plural} {where}")
         return listed
 
     def _read(self, ref: Ref, accept: str) -> dict[str, Found] | None:
+        """Return None if the user may not list."""
         try:
             with explained("Failed to look for what a deletion would take along", ref):
                 found = [Found(ref.of(live), live) for live in self._api.read_all(ref, accept)]

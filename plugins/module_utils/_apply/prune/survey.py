@@ -10,10 +10,10 @@ from ..._cluster.client.api import Api
 from ..._cluster.client.change import Change
 from ..._cluster.client.errors import ApiError, explained
 from ..._cluster.client.ref import Ref
-from ..._runtime.data import dig
-from . import v1
+from ..._objects.merging.ownership import OUR_MANAGER
+from ..._runtime.data import Object, dig
+from .addresses import ServedKinds
 from .inventory import PART_OF
-from .kinds import ServedKinds
 from .record import Event, Member, State
 from .surroundings import Found
 
@@ -74,11 +74,12 @@ class Survey:
             yield Found(ref, live)
 
     def _labelled(self, member: Member, ref: Ref, members: Mapping[Member, State], outcome: Outcome) -> Iterator[Found]:
+        """A v1 record lists only kinds and namespaces. Its members are the objects there that the set has labelled."""
         for live in self._api.read_all(replace(ref, label_selector=f"{PART_OF}={self._set_id}")):
             is_known = live["metadata"]["uid"] in self._listed_uids or Member.at(ref.of(live)) in members
-            if is_known or v1.is_controllers_copy(live):
+            if is_known or _is_controllers_copy(live):
                 continue
-            if v1.label_managers(live) & self._managers:
+            if _label_managers(live) & self._managers:
                 yield Found(ref.of(live), live)
             else:
                 outcome.kept[ref.of(live)] = _UNPROVEN
@@ -86,4 +87,25 @@ class Survey:
 
     @functools.cached_property
     def _managers(self) -> set[str]:
-        return v1.our_managers(self._field_manager, (change.before for change in self._applied))
+        """The names under which this set writes: its own, and those that have applied its listed members."""
+        managers = {OUR_MANAGER, *filter(None, [self._field_manager])}
+        for change in self._applied:
+            entries = dig(change.before, "metadata", "managedFields") or []
+            appliers = {entry["manager"] for entry in entries if entry.get("operation") == "Apply"}
+            managers |= _label_managers(change.before) & appliers
+        return managers
+
+
+def _label_managers(live: Object) -> set[str]:
+    """Return the field managers that have set the label of the set."""
+    return {
+        entry.get("manager")
+        for entry in dig(live, "metadata", "managedFields") or []
+        if dig(entry, "fieldsV1", "f:metadata", "f:labels", f"f:{PART_OF}") is not None
+    }
+
+
+def _is_controllers_copy(live: Object) -> bool:
+    """Controllers pass labels on, as from a Service to its Endpoints."""
+    controlled = any(owner.get("controller") for owner in dig(live, "metadata", "ownerReferences") or [])
+    return controlled or _label_managers(live) == {"kube-controller-manager"}

@@ -38,7 +38,7 @@ def manifest_files(directory: str, recursive: bool, suffixes: tuple[str, ...] = 
     return files
 
 
-def load_source(source: str, recursive: bool = False) -> list[tuple[str, Any]]:
+def load_source(source: str, recursive: bool) -> list[tuple[str, Any]]:
     """Return each document with the name of the file that it came from."""
     if is_url(source):
         return [(source, document) for document in load_manifests(download(source), source)]

@@ -12,16 +12,14 @@ from .patch_strategies import MissingKey, Strategy, by_key, merge_keys, merging_
 
 def patched(patch: Object, live: Object) -> Object:
     """Return the object after a strategic patch that keeps every item."""
-    result: Object = three_way.merged_value({}, patch, live, merging_only(strategy_for(patch)), patch["kind"])
-    return result
+    return three_way.merged_mapping({}, patch, live, merging_only(strategy_for(patch)), patch["kind"])
 
 
 def patched_document(patch: Object, document: Object) -> Object:
     """Like `patched`, for a patch that names no kind. Raise MissingKey for a list item that cannot be identified."""
     patch = {"apiVersion": document.get("apiVersion"), "kind": document["kind"], **patch}
     strategy = merging_only(strategy_for(document))
-    result: Object = three_way.merged_value(patch, patch, without_rivals(patch, document), strategy, document["kind"])
-    return result
+    return three_way.merged_mapping(patch, patch, without_rivals(patch, document), strategy, document["kind"])
 
 
 def would_fold_items(patch: Object, live: Object) -> bool:

@@ -60,7 +60,7 @@ def three_way_merge(last: Object, desired: Object, live: Object) -> Object:
     if last.get("stringData") and live.get("data"):
         # Without it, `data` would count as dropped, with the keys of other writers.
         desired = {"data": {}, **desired}
-    return _merged_mapping(as_stored(last), as_stored(desired), live, strategy_for(desired), desired["kind"])
+    return merged_mapping(as_stored(last), as_stored(desired), live, strategy_for(desired), desired["kind"])
 
 
 def without_nulls(value: Any) -> Any:
@@ -72,9 +72,9 @@ def without_nulls(value: Any) -> Any:
     return value
 
 
-def merged_value(last: Any, desired: Any, live: Any, strategy: Strategy, position: str) -> Any:
+def _merged_value(last: Any, desired: Any, live: Any, strategy: Strategy, position: str) -> Any:
     if isinstance(desired, dict) and isinstance(live, dict) and not strategy.replaces:
-        return _merged_mapping(last if isinstance(last, dict) else {}, desired, live, strategy, position)
+        return merged_mapping(last if isinstance(last, dict) else {}, desired, live, strategy, position)
     if not (isinstance(desired, list) and isinstance(live, list)):
         return without_nulls(desired)
     last = last if isinstance(last, list) else []
@@ -90,7 +90,7 @@ def merged_value(last: Any, desired: Any, live: Any, strategy: Strategy, positio
         return without_nulls(desired)
 
 
-def _merged_mapping(last: Object, desired: Object, live: Object, strategy: Strategy, position: str) -> Object:
+def merged_mapping(last: Object, desired: Object, live: Object, strategy: Strategy, position: str) -> Object:
     merged = {key: value for key, value in live.items() if key in desired or last.get(key) is None}
     if strategy.retain_keys and any(value is not None for value in desired.values()):
         defaults = {} if desired.get("type") == "Recreate" else _STRATEGY_DEFAULTS
@@ -99,7 +99,7 @@ def _merged_mapping(last: Object, desired: Object, live: Object, strategy: Strat
         if value is None:
             merged.pop(key, None)
         else:
-            merged[key] = merged_value(last.get(key), value, live.get(key), strategy.of(key), f"{position}.{key}")
+            merged[key] = _merged_value(last.get(key), value, live.get(key), strategy.of(key), f"{position}.{key}")
     return merged
 
 
@@ -111,7 +111,7 @@ def _merged_items(last: list[Any], desired: list[Any], live: list[Any], strategy
     last_items, desired_items, live_items = (by_key(items, strategy, unique) for items in (last, desired, live))
     for key, item in desired_items.items():
         if key in live_items:
-            desired_items[key] = _merged_mapping(last_items.get(key, {}), item, live_items[key], strategy, position)
+            desired_items[key] = merged_mapping(last_items.get(key, {}), item, live_items[key], strategy, position)
         else:
             desired_items[key] = without_nulls(item)
     # The server puts new items into the places that removed ones leave at the end of the list, and orders from there.

@@ -6,7 +6,6 @@ import collections
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..._runtime.data import Object
 from ..hidden_fields import hide_fields
 from .edit import Edit
 from .hunks import Hunk, Parents, common_start, hunks_between
@@ -86,13 +85,9 @@ def _hunks(edit: Edit) -> list[Hunk]:
     before, after = hide_fields(edit.before, left_out), hide_fields(edit.after, left_out)
     if edit.kind == "CustomResourceDefinition":
         before, after = with_counted_schemas(before, after)
-    hunks = list(hunks_between(_without_status(before), _without_status(after)))
+    hunks = list(hunks_between(hide_fields(before, ["status"]), hide_fields(after, ["status"])))
     # A write to the status subresource changes nothing else.
     return hunks or list(hunks_between(before, after) if edit.action == "change" else ())
-
-
-def _without_status(side: Object) -> Object:
-    return hide_fields(side, ["status"])
 
 
 def _body(hunks: Iterable[Hunk]) -> Iterator[str]:
