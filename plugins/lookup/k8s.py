@@ -118,9 +118,8 @@ class KubernetesLookup:
             if any(terms or ()):
                 raise CoreException("The k8s lookup takes only keywords, such as kind='Secret' and name='web'.")
             question = _Question.of(options)
-            warn = Display().warning
             connection = Connection.of(options, store=run_store(variables or {}, self.render))
-            return question.answer(Api.open(connection, run_directory, warn))
+            return question.answer(Api.open(connection, run_directory, Display().warning))
         except CoreException as error:
             message = scrub(str(error), Spec(CONNECTION_OPTIONS).secrets(options))
         # Outside the handler, because Ansible would print the chain of unscrubbed causes.

@@ -62,10 +62,10 @@ from typing import Any
 
 from ansible.errors import AnsibleLookupError
 from ansible.module_utils.common.process import get_bin_path
-from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.lookup import LookupBase
 
 from ..module_utils._runtime.errors import CoreException
+from ..module_utils._runtime.module import as_boolean
 from ..module_utils._runtime.process import run_program
 
 _KEYWORDS = ("dir", "binary_path", "opt_dirs", "enable_helm", "environment")
@@ -90,7 +90,7 @@ def _build(options: Mapping[str, Any]) -> str:
     program = str(options.get("binary_path") or _find_program(options.get("opt_dirs")))
     directory = str(options.get("dir", "."))
     argv = [program, _subcommand(program), f"./{directory}" if directory.startswith("-") else directory]
-    if _flag(options.get("enable_helm")):
+    if as_boolean("enable_helm", options.get("enable_helm") or False):
         argv.append("--enable-helm")
     done = run_program(argv, environment=_variables(options.get("environment") or {}))
     if done.rc and done.stderr:
@@ -116,13 +116,6 @@ def _subcommand(program: str) -> str:
     if not tools:
         raise CoreException(f"unexpected tool provided as parameter {program}, expected one of kustomize, kubectl.")
     return _SUBCOMMANDS[tools[0]]
-
-
-def _flag(value: object) -> bool:
-    try:
-        return bool(boolean(value or False))
-    except TypeError:
-        raise CoreException(f"enable_helm must be true or false, not {value!r}") from None
 
 
 def _variables(given: object) -> dict[str, str]:

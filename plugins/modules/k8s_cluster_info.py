@@ -111,7 +111,7 @@ def _apis(api: Api) -> Object:
 def _connection(api: Api) -> Object:
     connection, scratch = api.transport.connection, api.transport.scratch
     return {
-        "host": scrub(connection.host, url_password(connection.host)),
+        "host": connection.host,
         "cert_file": connection.certificate and connection.certificate.as_file(scratch),
         "ssl_ca_cert": connection.authority and connection.authority.as_file(scratch),
         "proxy": scrub(connection.proxy, url_password(connection.proxy)),

@@ -18,7 +18,7 @@ from ansible.utils.display import Display
 
 from ..module_utils._runtime.errors import CoreException
 from ..module_utils._runtime.masking.results import TREATMENT, guarded
-from ..module_utils._runtime.module import COLLECTION, SHIPPED_FILES, Result
+from ..module_utils._runtime.module import COLLECTION, SHIPPED_FILES, Result, as_boolean
 from ..module_utils._runtime.progress import Show
 from ..module_utils._runtime.signals import cleanup_before_signals
 from ._controller_files import ControllerFiles, ShippedFiles
@@ -111,25 +111,20 @@ class ModuleAction(ActionBase):
         is_on_controller = is_local(self._connection)
         if is_on_controller:
             _resolve(self.file_options, files, args)
-        remote_src = self._remote_src(args)
+        remote_src = None
+        if args.get("remote_src") is not None and self._has_option("remote_src"):
+            remote_src = as_boolean("remote_src", args["remote_src"])
         if remote_src is False and not self._shares_our_files:
             return self._run_with_shipped_files(args, variables)
         if remote_src is False or (remote_src is None and is_on_controller and self.searches_sources_by_default):
             _resolve(self.source_options, files, args)
-        with self._added_environment(self._store_environment(variables)):
+        store = run_store(variables, self._templar.template).as_environment() if self._shares_our_files else {}
+        with self._added_environment(store):
             try:
                 return self._run_in_worker(args, variables)
             except Declined as reason:
                 Display().vvv(f"{COLLECTION}: taking the ordinary path, because {reason}")
             return self._run_as_process(args, variables)
-
-    def _remote_src(self, args: Mapping[str, Any]) -> bool | None:
-        if args.get("remote_src") is None or not self._has_option("remote_src"):
-            return None
-        try:
-            return bool(boolean(args["remote_src"]))
-        except TypeError:
-            raise CoreException(f"remote_src must be true or false, not {args['remote_src']!r}") from None
 
     def _run_with_shipped_files(self, args: dict[str, Any], variables: dict[str, Any]) -> Result:
         shell = self._connection._shell
@@ -164,9 +159,6 @@ class ModuleAction(ActionBase):
     def _shares_our_files(self) -> bool:
         """Whether the module can read the controller's private files."""
         return is_local(self._connection) and not self._becomes
-
-    def _store_environment(self, variables: Mapping[str, Any]) -> dict[str, str]:
-        return run_store(variables, self._templar.template).as_environment() if self._shares_our_files else {}
 
     @contextlib.contextmanager
     def _added_environment(self, added: Mapping[str, str]) -> Iterator[None]:

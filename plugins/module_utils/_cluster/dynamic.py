@@ -37,12 +37,9 @@ def configuration_of(transport: Transport) -> Any:
     configuration.username, configuration.password = connection.username, connection.password
     configuration.proxy, configuration.proxy_headers = connection.proxy, dict(connection.proxy_headers) or None
     configuration.api_key = {"authorization": credential.authorization} if credential.authorization else {}
-    for name, pem in (
-        ("ssl_ca_cert", connection.authority),
-        ("cert_file", holder.certificate),
-        ("key_file", holder.key),
-    ):
-        setattr(configuration, name, pem and pem.as_file(transport.scratch))
+    configuration.ssl_ca_cert = connection.authority and connection.authority.as_file(transport.scratch)
+    configuration.cert_file = holder.certificate and holder.certificate.as_file(transport.scratch)
+    configuration.key_file = holder.key and holder.key.as_file(transport.scratch)
     return configuration
 
 
@@ -96,8 +93,7 @@ class _RoutedPool:
         preload_content: bool = True,
         **ignored: object,
     ) -> Any:
-        target = url.removeprefix(self._transport.connection.host)
-        parts = urlsplit(target)
+        parts = urlsplit(url.removeprefix(self._transport.connection.host))
         path = parts.path
         if {".", ".."} & set(unquote(path).split("/")):
             raise RequestError(f"invalid name in {path}: a name may not be '.' or '..'")

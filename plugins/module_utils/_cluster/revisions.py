@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from .._objects.selector import requirements_of
-from .._runtime.data import Object, dig
+from .._runtime.data import Object, dig, dig_list
 from .client.api import Api
 from .client.discovery import Resource
 from .client.errors import explained
@@ -44,6 +44,11 @@ def _comparable(template: Object) -> Object:
     return {**template, "metadata": {key: value for key, value in (template.get("metadata") or {}).items() if value}}
 
 
+def has_owner(member: Object, owner: Object) -> bool:
+    references = dig_list(member, "metadata", "ownerReferences")
+    return any(reference["uid"] == owner["metadata"]["uid"] for reference in references)
+
+
 def history(api: Api, ref: Ref, live: Object) -> list[Revision]:
     """Return the revisions that this very object owns, oldest first."""
     holders = _REPLICA_SETS if ref.resource.kind == "Deployment" else _CONTROLLER_REVISIONS
@@ -52,6 +57,6 @@ def history(api: Api, ref: Ref, live: Object) -> list[Revision]:
     revisions = [
         Revision(int(holder.get("revision") or dig(holder, "metadata", "annotations", _REVISION) or 0), holder)
         for holder in found
-        if any(owner["uid"] == live["metadata"]["uid"] for owner in holder["metadata"].get("ownerReferences") or [])
+        if has_owner(holder, live)
     ]
     return sorted(revisions, key=lambda revision: revision.number)

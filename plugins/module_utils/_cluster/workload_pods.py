@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from .._runtime.data import Object, dig
+from .._runtime.data import Object, dig, dig_list
 from .client.api import Api
 from .client.ref import Ref
-from .revisions import history
+from .revisions import has_owner, history
 
 _TEMPLATE_HASH, _REVISION_HASH = "pod-template-hash", "controller-revision-hash"
 _DIRECT_OWNERS = ("StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "ReplicationController", "Job.batch")
@@ -21,7 +21,7 @@ def owned_pods(api: Api, ref: Ref, owner: Object, matching: list[Object]) -> lis
     """A workload's selector may also match the pods of another, such as a canary or a migration Job."""
     kind = ref.resource.group_kind
     if kind in _DIRECT_OWNERS:
-        return [pod for pod in matching if _has_owner(pod, owner)]
+        return [pod for pod in matching if has_owner(pod, owner)]
     if kind != "Deployment.apps":
         return matching
     # If the pods that bear the Deployment's name are as many as it counts, the permissions of kubectl are enough.
@@ -30,7 +30,7 @@ def owned_pods(api: Api, ref: Ref, owner: Object, matching: list[Object]) -> lis
     if not matching or len(active) == dig(owner, "status", "replicas"):
         return namesakes
     replica_sets = [revision.holder for revision in history(api, ref, owner)]
-    return [pod for pod in matching if any(_has_owner(pod, replica_set) for replica_set in replica_sets)]
+    return [pod for pod in matching if any(has_owner(pod, replica_set) for replica_set in replica_sets)]
 
 
 def of_current_revision(api: Api, ref: Ref, owner: Object, pods: list[Object]) -> list[Object]:
@@ -49,7 +49,7 @@ def of_current_revision(api: Api, ref: Ref, owner: Object, pods: list[Object]) -
         return []
     holder = revisions[-1].holder
     if kind == "Deployment.apps":
-        return [pod for pod in pods if _has_owner(pod, holder)]
+        return [pod for pod in pods if has_owner(pod, holder)]
     current = holder["metadata"]["name"] if kind == "StatefulSet.apps" else _revision_of(holder)
     return [pod for pod in pods if _revision_of(pod) == current]
 
@@ -65,23 +65,12 @@ def not_terminating(pods: list[Object]) -> list[Object]:
     return [pod for pod in pods if not dig(pod, "metadata", "deletionTimestamp")]
 
 
-def _label(member: Object, key: str) -> str | None:
-    value: str | None = dig(member, "metadata", "labels", key)
-    return value
-
-
 def _revision_of(member: Object) -> str | None:
-    return _label(member, _REVISION_HASH) or _label(member, _TEMPLATE_HASH)
-
-
-def _owners(pod: Object) -> list[Object]:
-    return dig(pod, "metadata", "ownerReferences") or []
-
-
-def _has_owner(pod: Object, owner: Object) -> bool:
-    return any(reference["uid"] == owner["metadata"]["uid"] for reference in _owners(pod))
+    labels: dict[str, str] = dig(member, "metadata", "labels") or {}
+    return labels.get(_REVISION_HASH) or labels.get(_TEMPLATE_HASH)
 
 
 def _has_replica_set_named_after(pod: Object, deployment: Object) -> bool:
-    name = f"{deployment['metadata']['name']}-{_label(pod, _TEMPLATE_HASH)}"
-    return any((reference["kind"], reference["name"]) == ("ReplicaSet", name) for reference in _owners(pod))
+    name = f"{deployment['metadata']['name']}-{dig(pod, 'metadata', 'labels', _TEMPLATE_HASH)}"
+    owners = dig_list(pod, "metadata", "ownerReferences")
+    return any((owner["kind"], owner["name"]) == ("ReplicaSet", name) for owner in owners)

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.parsing.convert_bool import boolean
 
 from .errors import CoreException
 from .masking.credentials import WHOLE_VALUE_MASK, connection_secrets, no_log_values, scrub, scrub_messages
@@ -85,6 +86,14 @@ class Spec:
         """Return the arguments as `invocation` may show them."""
         masked: dict[str, Any] = scrub(self.shown(params), secrets, numbers=True)
         return masked
+
+
+def as_boolean(name: str, value: object) -> bool:
+    """Read a setting that no Spec has converted."""
+    try:
+        return bool(boolean(value))
+    except TypeError:
+        raise CoreException(f"{name} must be true or false, not {value!r}") from None
 
 
 class MaskingModule(AnsibleModule):

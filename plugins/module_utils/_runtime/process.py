@@ -24,32 +24,20 @@ class Finished:
     stderr: str
 
 
-def run_program(
-    argv: Sequence[str],
-    *,
-    stdin: str = "",
-    environment: Mapping[str, str] | None = None,
-    cwd: str | None = None,
-    timeout: float | None = None,
-) -> Finished:
+def run_program(argv: Sequence[str], *, stdin: str = "", environment: Mapping[str, str] | None = None) -> Finished:
     """Run without a shell or a terminal. `environment` adds to this process's own."""
     env = {**os.environ, **(environment or {})}
     pipe = subprocess.PIPE
     try:
         given = stdin.encode()
-        process = subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=pipe, env=env, cwd=cwd)
+        process = subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=pipe, env=env)
     except (OSError, ValueError) as error:
         raise CoreException(f"Error executing command: {error}", rc=getattr(error, "errno", 1)) from error
     try:
-        stdout, stderr = process.communicate(given, timeout)
-    except subprocess.TimeoutExpired:
-        with process:
-            process.kill()
-        raise CoreException(f"{argv[0]} did not finish within {timeout:g} seconds") from None
+        stdout, stderr = process.communicate(given)
     except ModuleInterrupted:
         # Nothing waits for this module any more. The program keeps its pipes and files for as long as it needs them.
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            process.communicate(timeout=timeout)
+        process.communicate()
         raise
     except BaseException:
         _ask_to_stop(process)

@@ -12,7 +12,6 @@ import selectors
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ..._objects.input.limits import read_file
@@ -54,9 +53,9 @@ class _Stderr:
     def show_rest(self) -> None:
         self._show_up_to(len(self.data))
 
-    @property
-    def text(self) -> str:
-        return self._masked(self.data)
+    def failure(self, message: str) -> CoreException:
+        text = self._masked(self.data)
+        return CoreException(f"{message}: {text}" if text else message)
 
     def _show_up_to(self, end: int) -> None:
         if end > self.shown:
@@ -83,22 +82,18 @@ def run_plugin(context: Context) -> PluginStatus:
     stderr = _Stderr(set(kubeconfig_secrets(plugin)))
     with _start(plugin, context) as process:
         try:
-            stdout = _read_output(process, stderr.add, stderr.show_rest)
+            stdout = _read_output(process, stderr)
         except subprocess.TimeoutExpired:
-            raise _failure(f"{failed} did not finish within {_TIMEOUT} seconds", stderr) from None
+            raise stderr.failure(f"{failed} did not finish within {_TIMEOUT} seconds") from None
         finally:
             process.kill()
             stderr.show_rest()
     if process.returncode:
-        raise _failure(f"{failed} failed with exit code {process.returncode}", stderr)
+        raise stderr.failure(f"{failed} failed with exit code {process.returncode}")
     try:
         return _parse_status(json.loads(stdout))
     except ValueError as error:
-        raise _failure(f"{failed} printed no valid ExecCredential: {error}", stderr) from None
-
-
-def _failure(message: str, stderr: _Stderr) -> CoreException:
-    return CoreException(f"{message}: {stderr.text}" if stderr.text else message)
+        raise stderr.failure(f"{failed} printed no valid ExecCredential: {error}") from None
 
 
 def command_line(plugin: Object) -> list[str]:
@@ -129,14 +124,12 @@ def _start(plugin: Object, context: Context) -> subprocess.Popen[bytes]:
         raise CoreException(message.strip()) from error
 
 
-def _read_output(
-    process: subprocess.Popen[bytes], on_stderr: Callable[[bytes], None], on_silence: Callable[[], None]
-) -> bytes:
+def _read_output(process: subprocess.Popen[bytes], stderr: _Stderr) -> bytes:
     """Return stdout once the plugin has ended. A browser that it has started may hold its pipes open for longer."""
     deadline = time.monotonic() + _TIMEOUT
     stdout = bytearray()
     with selectors.DefaultSelector() as selector:
-        for stream, receive in ((process.stdout, stdout.extend), (process.stderr, on_stderr)):
+        for stream, receive in ((process.stdout, stdout.extend), (process.stderr, stderr.add)):
             if stream:
                 selector.register(stream, selectors.EVENT_READ, receive)
         while selector.get_map() and time.monotonic() < deadline:
@@ -145,7 +138,7 @@ def _read_output(
             if has_ended and not ready:
                 break
             if not ready:
-                on_silence()
+                stderr.show_rest()
             for pipe, _events in ready:
                 if chunk := os.read(pipe.fd, 2**16):
                     pipe.data(chunk)

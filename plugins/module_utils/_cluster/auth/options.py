@@ -8,11 +8,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ansible.module_utils.parsing.convert_bool import boolean
+from ansible.module_utils.parsing.convert_bool import BOOLEANS_FALSE
 
 from ..._objects.arg_specs import AUTH_ARG_SPEC
 from ..._runtime.errors import CoreException
-from ..._runtime.module import Options, Params
+from ..._runtime.module import Options, Params, as_boolean
 from .kubeconfig import split_paths
 
 # What every member of the k8s action group accepts.
@@ -140,9 +140,6 @@ def _as_seconds(name: str, value: object) -> float:
 def _as_boolean(name: str, text: str) -> bool | None:
     if not text.strip():
         return None
-    try:
-        return bool(boolean(text))
-    except TypeError:
-        if name == "validate_certs":
-            return True  # Only a clear "no" switches verification off.
-        raise CoreException(f"{name} must be true or false, not {text!r}") from None
+    if name == "validate_certs":
+        return text.lower().strip() not in BOOLEANS_FALSE  # Only a clear "no" switches verification off.
+    return as_boolean(name, text)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import functools
 import re
@@ -144,7 +145,7 @@ class Discovery:
                 raise
             entries = []
         self._share(api_version, entries)
-        self._served[api_version] = list(_resources(api_version, entries))
+        self._served[api_version] = _resources(api_version, entries)
         return self._served[api_version]
 
     def _share(self, api_version: str, entries: list[Object]) -> None:
@@ -158,7 +159,7 @@ class Discovery:
         matches: list[Resource] = []
         if api_version == "v1" or "/" in api_version:
             if api_version not in self._served:
-                self._served[api_version] = list(_resources(api_version, self._shared(api_version)))
+                self._served[api_version] = _resources(api_version, self._shared(api_version))
             matches = _matching(kind, self._served[api_version]) or _matching(kind, self.resources(api_version))
         if not matches and "/" not in api_version:
             matches = self._in_any_group(kind, api_version)
@@ -189,7 +190,7 @@ class Discovery:
         candidates = [resource for served in wanted for resource in served.resources or []]
         unknown = [served.name for served in wanted if served.resources is None]
         # In an aggregated answer, the groups without resources are down. They are asked only if no other has the kind.
-        if candidates and (matches := _matching(kind, candidates)):
+        if matches := _matching(kind, candidates):
             return matches
         unavailable = None
         for name in unknown:
@@ -217,15 +218,13 @@ def _matching(name: str, resources: list[Resource]) -> list[Resource]:
     )
 
 
-def _resources(api_version: str, entries: list[Object]) -> Iterator[Resource]:
-    subresources: dict[str, list[str]] = {}
+def _resources(api_version: str, entries: list[Object]) -> list[Resource]:
+    subresources = collections.defaultdict(list)
     for entry in entries:
         plural, slash, subresource = entry["name"].partition("/")
         if slash:
-            subresources.setdefault(plural, []).append(subresource)
-    for entry in entries:
-        if "/" not in entry["name"]:
-            yield _resource(api_version, entry, subresources.get(entry["name"], []))
+            subresources[plural].append(subresource)
+    return [_resource(api_version, entry, subresources[entry["name"]]) for entry in entries if "/" not in entry["name"]]
 
 
 def _resource(api_version: str, entry: Object, subresources: list[str]) -> Resource:

@@ -20,6 +20,8 @@ class RequestError(CoreException):
     reason: str | None = None
     # Whether an earlier attempt at the same request may have been carried out.
     resent = False
+    # Whether a later attempt may succeed.
+    transient = False
 
     def __init__(self, message: object = "", /, **fields: Any) -> None:
         super().__init__(message, **fields)
@@ -31,10 +33,6 @@ class RequestError(CoreException):
         self.cause = cause
         self.args = (cause,)
 
-    @property
-    def transient(self) -> bool:
-        return False
-
 
 class CannotWatch(RequestError):
     """The server, or the user's RBAC rules, allow no watch. Reading may still work."""
@@ -45,13 +43,13 @@ class RefusedByPolicy(RequestError):
 
 
 class NetworkError(RequestError):
-    @property
-    def transient(self) -> bool:
-        return True
+    transient = True
 
 
 class GatewayError(RequestError):
     """A 404 or 405 that is not the API server's, and so says nothing about any object."""
+
+    transient = True
 
     def __init__(self, status: int, reason: str, host: str) -> None:
         self.status, self.reason = status, reason
@@ -60,10 +58,6 @@ class GatewayError(RequestError):
             "Check the address, and any gateway or proxy in front of the server",
             error=status,
         )
-
-    @property
-    def transient(self) -> bool:
-        return True
 
 
 class ApiError(RequestError):
@@ -79,6 +73,7 @@ class ApiError(RequestError):
         answer: Object = parsed if isinstance(parsed, dict) else {}
         self.status, self.reason, self.body = status, reason, body
         self.message: str = answer.get("message") or body.strip()[:_QUOTED_BODY_LENGTH] or reason
+        self.transient = status == 429 or status >= 500
         self.is_status = answer.get("kind") == "Status"
         self.details: Object = answer.get("details") or {}
         super().__init__(f"{self.message} ({status} {answer.get('reason') or reason})", error=status)
@@ -95,10 +90,6 @@ class ApiError(RequestError):
     @property
     def lacks_namespace(self) -> bool:
         return self.status == 404 and self.details.get("kind") == "namespaces"
-
-    @property
-    def transient(self) -> bool:
-        return self.status == 429 or self.status >= 500
 
 
 class ResourceTimeout(CoreException):

@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from ..._runtime.data import dig
+from ..._runtime.data import dig, dig_list
 from ..._runtime.masking.credentials import MASK, strings_in
 from ..._runtime.module import Warn
 from .errors import ApiError
@@ -63,10 +63,6 @@ def _redact(text: str, body: object) -> str:
 
 
 def _values(body: object) -> Iterator[str]:
-    given = (
-        [dig(step, "value") for step in body]
-        if isinstance(body, list)
-        else [dig(body, "data"), dig(body, "stringData")]
-    )
-    for value in strings_in(given):
+    patched = [dig(step, "value") for step in dig_list(body)]
+    for value in strings_in([dig(body, "data"), dig(body, "stringData"), patched]):
         yield from (value, json.dumps(value)[1:-1], base64.b64encode(value.encode(errors="replace")).decode())

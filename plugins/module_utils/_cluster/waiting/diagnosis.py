@@ -40,7 +40,7 @@ class _Log:
     def tail(self, api: Api, count: int) -> str:
         query = {"container": self.container, "previous": self.previous or None, "tailLines": count}
         try:
-            log = _impatient(api).send(Request("GET", self.pod.sub("log").object_path(), query, accept="*/*"))
+            log = impatient(api).send(Request("GET", self.pod.sub("log").object_path(), query, accept="*/*"))
         except RequestError as error:
             return f"It could not be read: {error}"
         lines = log.decode(errors="replace").splitlines()
@@ -72,7 +72,7 @@ def diagnose(api: Api, ref: Ref, live: Object) -> Diagnosis:
     diagnosis = Diagnosis()
     if not live:
         return diagnosis
-    api, ref = _impatient(api), ref.of(live)
+    api, ref = impatient(api), ref.of(live)
     # Pods that are refused, for example by a quota, do not exist.
     if refusal := condition(live, "ReplicaFailure").get("message"):
         diagnosis.sentences.append(str(refusal))
@@ -93,8 +93,8 @@ def diagnose(api: Api, ref: Ref, live: Object) -> Diagnosis:
     return diagnosis
 
 
-def _impatient(api: Api) -> Api:
-    return replace(api, deadline=time.monotonic() + _TIME_LIMIT_SECONDS, warn=lambda warning: None)
+def impatient(api: Api, seconds: float = _TIME_LIMIT_SECONDS) -> Api:
+    return replace(api, deadline=time.monotonic() + seconds, warn=lambda warning: None)
 
 
 def _pods(api: Api, ref: Ref, live: Object) -> list[Object]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..._objects.fieldpath import equal
-from ..._runtime.data import Object, dig
+from ..._runtime.data import Object, dig, dig_list
 from ..client.discovery import Resource
 
 CLAIM = "PersistentVolumeClaim"
@@ -73,10 +73,7 @@ def readiness(live: Object, resource: Resource) -> Verdict:
 
 
 def condition(live: Object, name: str) -> Object:
-    entries = dig(live, "status", "conditions")
-    if not isinstance(entries, list):
-        return {}
-    return next((entry for entry in entries if dig(entry, "type") == name), {})
+    return next((entry for entry in dig_list(live, "status", "conditions") if dig(entry, "type") == name), {})
 
 
 def condition_met(live: Object, wanted: Mapping[str, Any]) -> Verdict:

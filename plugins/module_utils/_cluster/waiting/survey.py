@@ -5,13 +5,13 @@ from __future__ import annotations
 import contextlib
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ..._runtime.data import Object
 from ..._runtime.errors import CoreException
 from ..client.api import Api
 from ..client.ref import Ref
-from .diagnosis import explain
+from .diagnosis import explain, impatient
 from .goal import Goal
 from .readiness import why_not_gone
 
@@ -56,7 +56,7 @@ def _rest(count: int) -> list[str]:
 
 def _existing(api: Api, refs: Iterable[Ref]) -> Iterator[tuple[Ref, Object]]:
     """This only adds to a message, so errors are passed over."""
-    api = replace(api, deadline=time.monotonic() + _TIME_LIMIT_SECONDS, warn=lambda warning: None)
+    api = impatient(api, _TIME_LIMIT_SECONDS)
     for ref in refs:
         if time.monotonic() > api.deadline:
             return

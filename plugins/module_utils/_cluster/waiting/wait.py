@@ -101,11 +101,7 @@ class Wait:
         opening = timed_out or f"Timed out waiting for {ref}"
         if observed.verdict.failed:
             opening = f"{ref} has failed"
-        cause = (
-            observed.why
-            if observed.trouble
-            else diagnosis.explain(api, ref, observed.live, observed.why, self.log_lines)
-        )
+        cause = observed.trouble or diagnosis.explain(api, ref, observed.live, observed.why, self.log_lines)
         raise WaitFailed(f"{opening}: {cause}", observed)
 
     def until_gone(self, api: Api, ref: Ref, timed_out: str = "", *, uid: str | None = None) -> Observed:
