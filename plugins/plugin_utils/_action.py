@@ -11,7 +11,6 @@ from typing import Any, ClassVar
 from ansible import constants
 from ansible.module_utils import basic
 from ansible.module_utils.compat.version import LooseVersion
-from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.action import ActionBase
 from ansible.release import __version__ as core_version
 from ansible.utils.display import Display
@@ -23,7 +22,7 @@ from ..module_utils._runtime.progress import Show
 from ..module_utils._runtime.signals import cleanup_before_signals
 from ._controller_files import ControllerFiles, ShippedFiles
 from ._eligibility import changes_user, is_local, reason_for_ordinary_path
-from ._file_options import KUBECONFIG, FileOptions
+from ._file_options import KUBECONFIG, FileOptions, is_recursive
 from ._progress import printer, relayed
 from ._prune_loops import refuse_shared_set
 from ._run_directory import remove_on_signals, run_store
@@ -177,7 +176,7 @@ class ModuleAction(ActionBase):
         for other in _DOCUMENT_OPTIONS:
             if args.pop(other, None) is not None:
                 raise CoreException(f"parameters are mutually exclusive: template|{other}")
-        templates = find_templates(args.pop("template"), files, boolean(args.get("recursive"), strict=False))
+        templates = find_templates(args.pop("template"), files, is_recursive(args))
         args["definition"] = render_documents(templates, self._templar, variables, files)
         if any(template.from_directory for template in templates) and self._has_option("in_stages"):
             args["in_stages"] = True

@@ -6,6 +6,8 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from ansible.module_utils.parsing.convert_bool import boolean
+
 from ..module_utils._cluster.auth.kubeconfig import join_paths, split_paths
 from ..module_utils._objects.input.sources import is_url, manifest_files
 from ..module_utils._runtime.errors import CoreException
@@ -25,6 +27,11 @@ def kubeconfig_paths(files: ControllerFiles, kubeconfig: object, args: Arguments
 KUBECONFIG: FileOptions = {"kubeconfig": kubeconfig_paths, "kubeconfig_path": kubeconfig_paths}
 
 
+def is_recursive(args: Arguments) -> bool:
+    """The module refuses a value that is no boolean."""
+    return bool(boolean(args.get("recursive"), strict=False))
+
+
 def manifest_source(files: ControllerFiles, src: object, args: Arguments) -> object:
     """Resolve a URL, a file or a directory of manifests."""
     if is_url(str(src)):
@@ -32,7 +39,7 @@ def manifest_source(files: ControllerFiles, src: object, args: Arguments) -> obj
     path = files.find(str(src))
     if not os.path.isdir(path):
         return files.decrypted(path)
-    return files.decrypted_directory(path, manifest_files(path, bool(args.get("recursive"))))
+    return files.decrypted_directory(path, manifest_files(path, is_recursive(args)))
 
 
 def upload_source(files: ControllerFiles, local_path: object, args: Arguments) -> object:

@@ -111,6 +111,14 @@ def test_vaulted_files(play, kube, ns, cluster, environment, tmp_path):
     assert left["stdout"] == ""
 
 
+def test_recursive_as_false_text_opens_no_subdirectory(play, ns, tmp_path):
+    (tmp_path / "files/app/other").mkdir(parents=True)
+    (tmp_path / "files/app/one.yml").write_text(json.dumps(config_map("one")))
+    (tmp_path / "files/app/other/locked.yml").write_text("$ANSIBLE_VAULT;1.1;AES256\n00\n")
+    result = play.one(task("k8s", src="app", recursive="false", namespace=ns))
+    assert result["result"]["metadata"]["name"] == "one"
+
+
 def test_src_may_be_a_url(play, kube, ns):
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
