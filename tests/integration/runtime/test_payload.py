@@ -30,7 +30,8 @@ def test_a_plain_task_compiles_no_optional_feature(play, ns, tmp_path):
         environment = {"PYTHONPATH": tmp_path, "COMPILED": tmp_path / name}
         return task("k8s", definition=config_map(name), namespace=ns, **options) | {"environment": environment}
 
-    features = {"preflight": True, "prune": {"name": "set"}, "restart_on_config_change": True, "wait": True}
+    prune = {"name": "set", "namespace": ns}
+    features = {"preflight": True, "prune": prune, "restart_on_config_change": True, "wait": True}
     play(watched("plain"), watched("rich", apply=True, server_side_apply={"field_manager": "m"}, **features))
     plain, rich = (collections.Counter((tmp_path / name).read_text().split()) for name in ("plain", "rich"))
     assert FEATURES - rich.keys() == set()
