@@ -1,7 +1,7 @@
 ---
 namespace: kubernetes
 name: core
-version: 6.8.0
+version: 6.9.0
 description: Kubernetes and Helm for Ansible. An independent implementation that replaces kubernetes.core 6.6.0.
 readme: README.md
 authors:

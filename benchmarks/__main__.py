@@ -21,12 +21,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workload", nargs="*", help=f"only these: {', '.join(WORKLOADS)}")
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--earlier", metavar="COMMIT", help="also time this commit, and print that beside each row")
     options = parser.parse_args()
     rows = []
     with clusters.running() as cluster, tempfile.TemporaryDirectory() as directory:
         if cluster.why_no_pods:
             raise SystemExit(f"The benchmark needs running pods, and {cluster.why_no_pods}.")
-        bench = Bench(cluster, Path(directory), options.runs)
+        bench = Bench(cluster, Path(directory), options.runs, options.earlier)
         for name in options.workload or WORKLOADS:
             for row in WORKLOADS[name](bench):
                 rows.append(row)

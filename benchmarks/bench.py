@@ -30,6 +30,9 @@ class Contestant:
     argv: list[str]
     environment: Mapping[str, str]
 
+    def on(self, collections: Path) -> Contestant:
+        return Contestant(self.argv, {**self.environment, "ANSIBLE_COLLECTIONS_PATH": str(collections)})
+
 
 @dataclass(frozen=True)
 class Row:
@@ -41,8 +44,9 @@ class Row:
 
 
 class Bench:
-    def __init__(self, cluster: Cluster, directory: Path, runs: int) -> None:
+    def __init__(self, cluster: Cluster, directory: Path, runs: int, earlier: str | None) -> None:
         self.cluster, self.directory, self.runs = cluster, directory, runs
+        self.earlier = earlier and others.at_commit(earlier, directory / "earlier")
         self.kubeconfig = cluster.directory / "counted.kubeconfig"
         tools = programs.kubernetes(), programs.helm("4")
         self.environment = {
@@ -63,7 +67,7 @@ class Bench:
         return Contestant(["ansible-playbook", str(playbook), *arguments], {**self.environment, **variables})
 
     def on_reference(self, ours: Contestant) -> Contestant:
-        return Contestant(ours.argv, {**ours.environment, "ANSIBLE_COLLECTIONS_PATH": str(others.reference())})
+        return ours.on(others.reference())
 
     def shell(self, script: str, **variables: str) -> Contestant:
         return Contestant(["sh", "-ec", script], {**self.environment, **variables})
@@ -73,15 +77,21 @@ class Bench:
     ) -> list[Cost]:
         """Return each one's median cost. `reset` comes before each run, and `check` must hold after it.
 
-        Without a check of its own, a run must have changed nothing.
+        Without a check of its own, a run must have changed nothing. If an earlier commit is given, the first
+        contestant also runs on that.
         """
+        if self.earlier:
+            contestants = (*contestants, contestants[0].on(self.earlier))
         costs: list[list[Cost]] = [[] for contestant in contestants]
         for turn in range(self.runs * len(contestants)):
             reset()
             costs[turn % len(contestants)].append(self.measure(contestants[turn % len(contestants)]))
             if not (check or self._nothing_changed)():
                 raise SystemExit(f"Wrong outcome of {contestants[turn % len(contestants)].argv}")
-        return [Cost(*map(statistics.median, zip(*map(astuple, own)))) for own in costs]
+        medians = [Cost(*map(statistics.median, zip(*map(astuple, own)))) for own in costs]
+        if self.earlier:
+            print(f"The earlier commit takes {medians.pop().seconds:.2f} s for the next row.")
+        return medians
 
     def measure(self, contestant: Contestant) -> Cost:
         output, figures = self.directory / "output", self.directory / "figures"

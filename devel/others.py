@@ -1,4 +1,4 @@
-"""Other people's collections, taken from PyPI's ansible package into the cache."""
+"""The collections that run beside this checkout: those of PyPI's ansible package, and our own earlier commits."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import urllib.parse
 import urllib.request
 from pathlib import Path
 
-from .workspace import CACHE
+from .workspace import CACHE, CHECKOUT
 
 _PACKAGE = "ansible-14.5.0"
 _PATHS = {"reference": ("kubernetes/core",), "downstream": ("kubevirt/core", "community/okd")}
@@ -24,6 +24,15 @@ def reference() -> Path:
 def downstream() -> Path:
     """Return a collections path with kubevirt.core and community.okd, and without kubernetes.core."""
     return _fetched() / "downstream"
+
+
+def at_commit(commit: str, directory: Path) -> Path:
+    """Make the directory a collections path with this collection as it was at the commit."""
+    collection = directory / "ansible_collections/kubernetes/core"
+    collection.mkdir(parents=True)
+    archive = subprocess.check_output(["git", "-C", CHECKOUT, "archive", commit, "plugins", "meta", "galaxy.yml"])
+    subprocess.run(["tar", "-xC", collection], input=archive, check=True)
+    return directory
 
 
 def _fetched() -> Path:

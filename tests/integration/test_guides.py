@@ -27,12 +27,9 @@ pytestmark = pytest.mark.pods
 PAGES = [CHECKOUT / "README.md", *sorted(set((CHECKOUT / "docs").glob("*.md")) - {CHECKOUT / "docs/recipes.md"})]
 # The cluster has one node and one image, and there is no internet.
 STAND_INS = {
-    r"name: worker-3": "name: node-1",
-    r"wait_count: 3": "wait_count: 1",
     r"pod: web-0": "pod: db-0",
     r"image: \S+": f"image: {IMAGE}",
     r"argv: \[(\./manage\.py|pg_dump|psql)": "argv: [echo",
-    r"/etc/kubernetes/admin\.conf": "~/.kube/production",
     r"https://charts\.example\.com": "'{{ repository }}'",
 }
 VARIABLES = {"database_password": "not-a-real-one", "ansible_become": False, "ansible_connection": "local"}
@@ -92,7 +89,6 @@ def write_project(directory, cluster):
     kubeconfig["contexts"][0]["name"] = kubeconfig["current-context"] = "shop"
     files = {
         "manifests/settings.json": config_map("settings", namespace="shop"),
-        "cluster-issuer.yml": config_map("issuer", namespace="shop"),
         "site/index.html": "Hello",
         "home/.kube/production": kubeconfig,
         "inventory.json": {"control_plane": {"hosts": {"node": {"ansible_python_interpreter": sys.executable}}}},

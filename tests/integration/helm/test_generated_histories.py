@@ -64,11 +64,7 @@ def violations(playbook, helm, major, ns, tmp_path, environment, empty_repositor
             return list(filter(None, pool.map(World.first_violation, worlds)))
 
     def released_collection():
-        collection = tmp_path / "released/ansible_collections/kubernetes/core"
-        collection.mkdir(parents=True)
-        git_archive = ["git", "-C", CHECKOUT, "archive", RELEASED_COMMIT, "plugins", "meta", "galaxy.yml"]
-        subprocess.run(["tar", "-xC", collection], input=subprocess.check_output(git_archive), check=True)
-        return tmp_path / "released"
+        return others.at_commit(RELEASED_COMMIT, tmp_path / "released")
 
     return found_in
 
