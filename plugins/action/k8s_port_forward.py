@@ -3,7 +3,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from ..module_utils._pods.forward.process import RUN_PROCESS
+from ..module_utils._pods.forward import RUN_PROCESS
 from ..module_utils._runtime.module import Result
 from ..modules import k8s_port_forward
 from ..plugin_utils._action import ModuleAction

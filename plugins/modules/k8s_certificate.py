@@ -117,6 +117,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.r
     Verdict,
     condition,
     failed,
+    holds,
     ready_if,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.waiting.wait import Wait
@@ -235,7 +236,7 @@ def _decide(api: Api, request: Object, decision: Decision) -> Change:
         # The name may now belong to somebody else's request, which nobody has checked.
         if current["metadata"]["uid"] != request["metadata"]["uid"]:
             raise CoreException(f"{ref} was replaced in the meantime, so it was not {state}")
-        if _has(current, state):
+        if holds(current, state.capitalize()):
             return current
         if _state_of(current) != "pending":
             raise CoreException(f"{ref} cannot be {state}, because its state is {_state_of(current)}, which is final")
@@ -254,7 +255,7 @@ def _await_certificate(api: Api, wait: Wait, approved: Object) -> Object:
     def issued(live: Object) -> Verdict:
         if live["metadata"]["uid"] != approved["metadata"]["uid"]:
             return failed("another request has taken its name")
-        if _has(live, "failed"):
+        if holds(live, "Failed"):
             failure = condition(live, "Failed")
             return failed(f"{failure.get('reason')}: {failure.get('message')}")
         why = f"the signer {live['spec']['signerName']} has not issued a certificate"
@@ -271,11 +272,7 @@ def _conditions(request: Object) -> Object:
 
 def _state_of(request: Object) -> str:
     """A request that has failed has usually been approved too."""
-    return next((state for state in ("failed", "denied", "approved") if _has(request, state)), "pending")
-
-
-def _has(request: Object, state: str) -> bool:
-    return condition(request, state.capitalize()).get("status") == "True"
+    return next((state for state in ("failed", "denied", "approved") if holds(request, state.capitalize())), "pending")
 
 
 def _summary(request: Object) -> Object:

@@ -122,12 +122,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.opti
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import explained
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import PODS, Ref
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.choice import (
-    TARGET_OPTIONS,
-    NoPod,
-    PodChoice,
-    choose_pod,
-)
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.choice import TARGET_OPTIONS, NoPod, PodChoice
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.containers import (
     check_started,
     choose_container,
@@ -181,7 +176,7 @@ def run(module: Module) -> Result:
             refuse_to_guess(pod)
         return _copy(api, transfer, pod, choose_container(pod, named))
     try:
-        pod = choose_pod(api, choice.members(api))
+        pod = choice.members(api).choose_pod(api)
     except NoPod as error:
         error.excuse_in_check_mode(api)
         return {"changed": True, "result": "Nothing was copied, because of check mode."}

@@ -189,13 +189,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.opti
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError, explained
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import PODS, Ref
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.choice import (
-    TARGET_OPTIONS,
-    NoPod,
-    PodChoice,
-    choose_pod,
-    running_pods,
-)
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.choice import TARGET_OPTIONS, NoPod, PodChoice
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.containers import NO_EXIT_CODE, choose_container
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.exec.commands import Command, failure_prefix
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.exec.process import Container
@@ -274,7 +268,7 @@ def _find_containers(api: Api, choice: PodChoice, named: str | None, all_pods: b
     """Only in check mode may there be none."""
     try:
         members = choice.members(api)
-        pods = running_pods(api, members) if all_pods else [choose_pod(api, members)]
+        pods = members.running_pods(api) if all_pods else [members.choose_pod(api)]
     except NoPod as error:
         error.excuse_in_check_mode(api)
         return []

@@ -85,8 +85,7 @@ pod:
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.choice import TARGET_OPTIONS, NoPod
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.forward.process import Control, start_detached
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.forward.server import Forward, serve
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.forward import Control, Forward, start_forward
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.ports import HIGHEST_PORT
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
@@ -120,7 +119,7 @@ def run(module: Module) -> Result:
             )
         return {"changed": False, "local_port": local_port}
     if not module.check_mode:
-        return start_detached(lambda report: serve(api, forward, report), module)
+        return start_forward(api, forward, module)
     try:
         forward.endpoint(api)
     except NoPod as error:

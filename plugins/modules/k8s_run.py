@@ -179,13 +179,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ap
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError, explained
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import PODS, Ref
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.run import debug, documents
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.run.job import (
-    CRON_JOBS,
-    JOBS,
-    JobRun,
-    check_container,
-    create_job,
-)
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.run.job import JobRun, create_job
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.run.limits import Limits
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
@@ -235,7 +229,7 @@ def run(module: Module) -> Result:
 
 def _run_as_job(api: Api, wanted: documents.Run) -> Result:
     if wanted.from_cronjob:
-        cronjob = _read_source(api, api.ref(CRON_JOBS, api.namespace(wanted.namespace), wanted.from_cronjob))
+        cronjob = _read_source(api, api.ref(documents.CRON_JOBS, api.namespace(wanted.namespace), wanted.from_cronjob))
         if cronjob is None:
             return _not_run()
         job = documents.job_of_cronjob(cronjob)
@@ -244,9 +238,9 @@ def _run_as_job(api: Api, wanted: documents.Run) -> Result:
     else:
         job = documents.job_of_definition(wanted)
     namespace = api.namespace(wanted.namespace or job["metadata"].get("namespace"))
-    check_container(job, wanted.container)
+    documents.check_container(job, wanted.container)
     job = documents.prepared(job, wanted.name, wanted.keep, wanted.timeout)
-    ref = api.ref(JOBS, namespace, job["metadata"]["name"])
+    ref = api.ref(documents.JOBS, namespace, job["metadata"]["name"])
     try:
         created = create_job(api, ref, job)
     except ApiError as error:

@@ -86,9 +86,9 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.changes i
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._nodes.node_model import model_form
 from ansible_collections.kubernetes.core.plugins.module_utils._nodes.node_spec import change_spec, read_node
-from ansible_collections.kubernetes.core.plugins.module_utils._nodes.taints import with_taints, without_taints
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, without_none
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
 SPEC = Spec(
@@ -101,6 +101,20 @@ SPEC = Spec(
         "taints": {"type": "list", "elements": "dict", "required": True},
         "replace": {"type": "bool", "default": False},
     }
+)
+
+# The node controller derives these from the node's conditions, and would put them back at once.
+_SET_BY_CONTROLLER = frozenset(
+    f"node.kubernetes.io/{name}"
+    for name in (
+        "not-ready",
+        "unreachable",
+        "unschedulable",
+        "memory-pressure",
+        "disk-pressure",
+        "pid-pressure",
+        "network-unavailable",
+    )
 )
 
 
@@ -120,6 +134,40 @@ def run(module: Module) -> Result:
     predicted = present and changed and module.check_mode
     removing = not present and change.before["taints"]
     return {**changes.outcome(), "result": {} if predicted or removing else model_form(node)}
+
+
+def with_taints(current: list[Object], given: list[Object], replace: bool) -> list[Object]:
+    """Return `current` itself when nothing has to change."""
+    others = without_taints(current, given)
+    kept = [taint for taint in others if not replace or taint["key"] in _SET_BY_CONTROLLER]
+    if kept != others and not given:
+        raise CoreException(
+            "taints is empty, so replace would remove every taint of the node. Name them under state: absent instead."
+        )
+    wanted = [*kept, *(full for taint in given for full in _with_effects(taint, current))]
+    if all(taint in current for taint in wanted) and kept == others:
+        return current
+    return wanted
+
+
+def without_taints(current: list[Object], given: list[Object]) -> list[Object]:
+    return [old for old in current if not any(_matches(taint, old) for taint in given)]
+
+
+def _matches(given: Object, existing: Object) -> bool:
+    return given.get("key") == existing.get("key") and given.get("effect") in (None, existing.get("effect"))
+
+
+def _value(taint: Object) -> str:
+    return str(taint.get("value") or "")
+
+
+def _with_effects(given: Object, current: list[Object]) -> list[Object]:
+    """A taint without an effect stands for each effect of its key, and one that is there keeps its timeAdded."""
+    matches = [old for old in current if _matches(given, old)]
+    if not matches:
+        return [given]
+    return [old if _value(old) == _value(given) else {**given, "effect": old["effect"]} for old in matches]
 
 
 def main() -> None:

@@ -209,17 +209,11 @@ from dataclasses import replace
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.options import CONNECTION_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError, RequestError
-from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import PODS, Ref
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.choice import (
-    TARGET_OPTIONS,
-    NoPod,
-    PodChoice,
-    choose_pod,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.http.client import PodClient, authority_of
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.choice import TARGET_OPTIONS, NoPod, PodChoice
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.http.client import PodClient
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.http.request import HttpRequest, PodTls
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.http.response import Expectation
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.ports import check_port, ports_of
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.ports import check_port
 from ansible_collections.kubernetes.core.plugins.module_utils._pods.websocket import DeadlinePassed
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
 
@@ -265,7 +259,7 @@ def run(module: Module) -> Result:
     if module.check_mode and not request.only_reads:
         return {"changed": True, "msg": f"The {request.method} request was not sent, because of check mode."}
     try:
-        client = _client(api, choice, params["port"], request, tls)
+        client = PodClient.to(api, choice.members(api), params["port"], request.header("Host"), tls)
     except NoPod as error:
         result = {"changed": False, "elapsed": 0, **_no_response(error)}
         if module.check_mode:
@@ -277,17 +271,6 @@ def run(module: Module) -> Result:
         return result
     message = f"Status code was {result['status']} and not {params['status_code']}: {result['msg']}"
     return {**result, "failed": True, "msg": message}
-
-
-def _client(
-    api: Api, choice: PodChoice, wanted_port: str | None, request: HttpRequest, tls: PodTls | None
-) -> PodClient:
-    members = choice.members(api)
-    pod = choose_pod(api, members)
-    outer_port, port = ports_of(members, pod, wanted_port)
-    is_service = members.ref.resource.group_kind == "Service"
-    host = f"{members.ref.name}.{members.ref.namespace}.svc" if is_service else "localhost"
-    return PodClient(api, Ref(PODS).of(pod), port, request.header("Host") or authority_of(host, outer_port, tls), tls)
 
 
 def _fetch(client: PodClient, request: HttpRequest, expectation: Expectation) -> Result:

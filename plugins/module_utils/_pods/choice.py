@@ -42,6 +42,37 @@ class Members:
     def __str__(self) -> str:
         return str(self.ref) if self.owner else f"the selector {self.ref.label_selector} in {self.ref.namespace}"
 
+    def choose_pod(self, api: Api) -> Object:
+        """Return a ready pod of the current revision. A pod that the task names itself need not be ready."""
+        if self.owner and self.ref.resource.group_kind == "Pod":
+            return self.owner
+        ready = [pod for pod in self.pods if holds(pod, "Ready")]
+        if not ready:
+            raise NoPod(f"There is no ready pod for {self}{self._cause(api, self.pods)}")
+        current = of_current_revision(api, self.ref, self.owner, self.pods)
+        candidates = [pod for pod in ready if pod in current]
+        if not candidates and not keeps_old_pods(self.owner):
+            raise NoPod(f"There is no ready pod of the current revision for {self}{self._cause(api, current)}")
+        return min(candidates or ready, key=_kubectl_order)
+
+    def running_pods(self, api: Api) -> list[Object]:
+        """Return every pod in which a command can run, whatever its readiness and revision."""
+        running = [pod for pod in self.pods if dig(pod, "status", "phase") == "Running"]
+        if not running:
+            raise NoPod(f"There is no running pod for {self}{self._cause(api, self.pods)}")
+        pending = [pod["metadata"]["name"] for pod in self.pods if dig(pod, "status", "phase") == "Pending"]
+        if pending:
+            api.warn(f"These pods were left out, because they have not started yet: {', '.join(pending)}")
+        return running
+
+    def _cause(self, api: Api, pods: list[Object]) -> str:
+        """Return the end of a sentence, which says what is wrong with the first of these pods."""
+        if not pods:
+            return ""
+        ref = Ref(PODS, self.ref.namespace).of(pods[0])
+        cause = diagnose(api, ref, pods[0]).after("")
+        return f": {cause}" if cause else f": Pod {ref.name} is {dig(pods[0], 'status', 'phase')}, and not ready"
+
 
 @dataclass(frozen=True)
 class PodChoice:
@@ -101,42 +132,8 @@ def locate(api: Api, target: Target) -> Ref:
     return target.search(api, PODS if (target.kind, target.api_version) == ("Pod", "v1") else None)
 
 
-def choose_pod(api: Api, members: Members) -> Object:
-    """Return a ready pod of the current revision. A pod that the task names itself need not be ready."""
-    if members.owner and members.ref.resource.group_kind == "Pod":
-        return members.owner
-    ready = [pod for pod in members.pods if holds(pod, "Ready")]
-    if not ready:
-        raise NoPod(f"There is no ready pod for {members}{_cause(api, members, members.pods)}")
-    current = of_current_revision(api, members.ref, members.owner, members.pods)
-    candidates = [pod for pod in ready if pod in current]
-    if not candidates and not keeps_old_pods(members.owner):
-        raise NoPod(f"There is no ready pod of the current revision for {members}{_cause(api, members, current)}")
-    return min(candidates or ready, key=_kubectl_order)
-
-
-def running_pods(api: Api, members: Members) -> list[Object]:
-    """Return every pod in which a command can run, whatever its readiness and revision."""
-    running = [pod for pod in members.pods if dig(pod, "status", "phase") == "Running"]
-    if not running:
-        raise NoPod(f"There is no running pod for {members}{_cause(api, members, members.pods)}")
-    pending = [pod["metadata"]["name"] for pod in members.pods if dig(pod, "status", "phase") == "Pending"]
-    if pending:
-        api.warn(f"These pods were left out, because they have not started yet: {', '.join(pending)}")
-    return running
-
-
 def _kubectl_order(pod: Object) -> tuple[str, int, str]:
     """kubectl prefers the pod that has been ready for longest, then the one with fewest restarts, then the oldest."""
     restarts = [status.get("restartCount", 0) for status in dig(pod, "status", "containerStatuses") or []]
     ready_since = condition(pod, "Ready").get("lastTransitionTime") or ""
     return ready_since, max(restarts, default=0), pod["metadata"]["creationTimestamp"]
-
-
-def _cause(api: Api, members: Members, pods: list[Object]) -> str:
-    """Return the end of a sentence, which says what is wrong with the first of these pods."""
-    if not pods:
-        return ""
-    ref = Ref(PODS, members.ref.namespace).of(pods[0])
-    cause = diagnose(api, ref, pods[0]).after("")
-    return f": {cause}" if cause else f": Pod {ref.name} is {dig(pods[0], 'status', 'phase')}, and not ready"

@@ -2,12 +2,16 @@
 
 The transport makes the handshake, so it has the identity, proxy, TLS settings, redirects and retries of every other
 request. The socket is then taken over from urllib3.
+
+The frames (RFC 6455) are our own because the websocket-client library opens its own connection, cannot send and
+receive at the same time, and takes about three times as long to mask a frame.
 """
 
 from __future__ import annotations
 
 import base64
 import contextlib
+import functools
 import hashlib
 import io
 import math
@@ -15,6 +19,7 @@ import os
 import selectors
 import socket
 import ssl
+import struct
 import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -22,7 +27,6 @@ from typing import Any
 from .._cluster.client.api import Api
 from .._cluster.client.errors import ApiError, NetworkError, RequestError
 from .._cluster.client.request import Message, Request
-from .frames import BINARY, CLOSE, PING, PONG, Decoder, encode_frame
 
 # As in client-go. The pings also keep a load balancer from closing the connection of a quiet command.
 PING_INTERVAL = 5.0
@@ -33,6 +37,13 @@ _ACCEPT_SUFFIX = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
 _NORMAL_CLOSURE = (1000).to_bytes(2, "big")
 _READ_SIZE = 2**16
 _WOULD_BLOCK = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
+
+_BINARY, _CLOSE, _PING, _PONG = 0x2, 0x8, 0x9, 0xA
+# The bits of a frame's first byte, and of its second.
+_FINAL, _RESERVED, _OPCODE = 0x80, 0x70, 0x0F
+_MASKED = 0x80
+# These two lengths say that the real one follows, in 2 or 8 bytes.
+_LENGTH_16, _LENGTH_64 = 126, 127
 
 
 class DeadlinePassed(RequestError):
@@ -84,7 +95,7 @@ class WebSocket:
     def close(self) -> None:
         if self._writable and not self._unsent:
             with contextlib.suppress(OSError):
-                self._socket.send(_frame(CLOSE, _NORMAL_CLOSURE))
+                self._socket.send(_frame(_CLOSE, _NORMAL_CLOSURE))
         self._writable = False
         self._response.close()
         self._response.release_conn()
@@ -96,11 +107,11 @@ class WebSocket:
             # What has arrived goes first: the server may not read on until it has been able to write.
             data = self._receive()
             for opcode, payload in decoder.feed(data):
-                if opcode == CLOSE:
+                if opcode == _CLOSE:
                     return
-                if opcode == PING:
-                    self._control_frames[PONG] = payload
-                elif opcode == BINARY:
+                if opcode == _PING:
+                    self._control_frames[_PONG] = payload
+                elif opcode == _BINARY:
                     yield payload
             if not data:
                 self._keep_alive()
@@ -126,7 +137,7 @@ class WebSocket:
         if now - self._unanswered_since >= self._silence_limit:
             raise NetworkError(f"the connection broke: the server has not answered for {self._silence_limit:g} seconds")
         if now >= self._next_ping:
-            self._control_frames[PING] = b""
+            self._control_frames[_PING] = b""
             self._next_ping = now + PING_INTERVAL
             self._unanswered_since = min(self._unanswered_since, now)
 
@@ -137,7 +148,7 @@ class WebSocket:
         if self._control_frames:
             self._unsent = memoryview(_frame(*self._control_frames.popitem()))
         elif (message := next(messages, None)) is not None:
-            self._unsent = memoryview(_frame(BINARY, message))
+            self._unsent = memoryview(_frame(_BINARY, message))
 
     def _wait_and_send(self) -> None:
         events = selectors.EVENT_READ
@@ -190,6 +201,68 @@ class PieceReader(io.RawIOBase):
 
 def _frame(opcode: int, payload: bytes) -> bytes:
     return encode_frame(opcode, payload, mask_key=os.urandom(4))
+
+
+def encode_frame(opcode: int, payload: bytes, mask_key: bytes) -> bytes:
+    size = len(payload)
+    if size < _LENGTH_16:
+        header = struct.pack("!BB", _FINAL | opcode, _MASKED | size)
+    elif size < 2**16:
+        header = struct.pack("!BBH", _FINAL | opcode, _MASKED | _LENGTH_16, size)
+    else:
+        header = struct.pack("!BBQ", _FINAL | opcode, _MASKED | _LENGTH_64, size)
+    return header + mask_key + _masked(payload, mask_key)
+
+
+def _masked(payload: bytes, key: bytes) -> bytearray:
+    """XOR the payload with the repeated key. Every fourth byte meets the same byte of it, so a table does the work."""
+    masked = bytearray(payload)
+    for offset, key_byte in enumerate(key):
+        masked[offset::4] = masked[offset::4].translate(_xor_table(key_byte))
+    return masked
+
+
+@functools.cache
+def _xor_table(key_byte: int) -> bytes:
+    return bytes(byte ^ key_byte for byte in range(256))
+
+
+class Decoder:
+    """Turns a server's bytes, however they are cut up, into the opcode and payload of whole messages."""
+
+    def __init__(self) -> None:
+        self._buffer = bytearray()
+        self._fragments: list[bytes] = []
+
+    def feed(self, data: bytes) -> Iterator[tuple[int, bytes]]:
+        self._buffer += data
+        while frame := self._take_frame():
+            flags, payload = frame
+            if flags & _OPCODE in (_CLOSE, _PING, _PONG):
+                yield flags & _OPCODE, payload
+                continue
+            self._fragments.append(payload)
+            if flags & _FINAL:
+                message, self._fragments = b"".join(self._fragments), []
+                yield _BINARY, message
+
+    def _take_frame(self) -> tuple[int, bytes] | None:
+        buffer = self._buffer
+        if len(buffer) < 2:
+            return None
+        flags, length = buffer[0], buffer[1]
+        if flags & _RESERVED or length & _MASKED:
+            raise RequestError("the server sent a websocket frame that is masked or has reserved bits set")
+        start = 2
+        if length >= _LENGTH_16:
+            start += 2 if length == _LENGTH_16 else 8
+            length = int.from_bytes(buffer[2:start], "big")
+        end = start + length
+        if len(buffer) < end:
+            return None
+        payload = bytes(buffer[start:end])
+        del buffer[:end]
+        return flags, payload
 
 
 def _check_handshake(headers: Any, key: str, protocol: str) -> None:

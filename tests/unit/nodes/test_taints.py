@@ -1,7 +1,7 @@
 import pytest
 
-from ansible_collections.kubernetes.core.plugins.module_utils._nodes.taints import with_taints, without_taints
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from ansible_collections.kubernetes.core.plugins.modules.k8s_taint import with_taints, without_taints
 
 A, B = ({"key": key, "effect": "NoSchedule"} for key in "ab")
 SOFT_A = {"key": "a", "effect": "PreferNoSchedule"}

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from websocket import ABNF
 
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import RequestError
-from ansible_collections.kubernetes.core.plugins.module_utils._pods.frames import Decoder, encode_frame
+from ansible_collections.kubernetes.core.plugins.module_utils._pods.websocket import Decoder, encode_frame
 
 PAYLOADS = st.builds(bytes.__mul__, st.binary(min_size=1, max_size=1), st.sampled_from([0, 1, 125, 126, 65535, 65536]))
 

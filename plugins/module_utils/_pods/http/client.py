@@ -4,23 +4,29 @@ from __future__ import annotations
 
 import contextlib
 import http.client
+import io
 import ssl
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Protocol, TypeVar
 from urllib.parse import urljoin, urlsplit
 
 from ..._cluster.client.api import Api
 from ..._cluster.client.errors import RequestError
-from ..._cluster.client.ref import Ref
-from ..tunnel import ConnectionRefused, Tunnel
+from ..._cluster.client.ref import PODS, Ref
+from ..choice import Members
+from ..ports import ports_of
+from ..tunnel import MESSAGE_SIZE, ConnectionRefused, Tunnel
+from ..websocket import PieceReader
 from .request import HttpRequest, PodTls, escaped
 from .response import Expectation, HttpResponse
-from .streams import Stream, StreamSocket, TlsStream
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _MAX_REDIRECTS = 10
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _UNTRUSTED_HINT = "Set ca_path to its authority and server_name to its name, or set url_validate_certs: false"
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -33,6 +39,15 @@ class PodClient:
     tls: PodTls | None
     # Whether the pod may have received a request.
     has_sent: bool = False
+
+    @classmethod
+    def to(cls, api: Api, members: Members, port: str | None, host_header: str | None, tls: PodTls | None) -> PodClient:
+        pod = members.choose_pod(api)
+        outer_port, pod_port = ports_of(members, pod, port)
+        is_service = members.ref.resource.group_kind == "Service"
+        host = f"{members.ref.name}.{members.ref.namespace}.svc" if is_service else "localhost"
+        authority = host if outer_port == _DEFAULT_PORTS["https" if tls else "http"] else f"{host}:{outer_port}"
+        return cls(api, Ref(PODS).of(pod), pod_port, host_header or authority, tls)
 
     def url(self, request: HttpRequest) -> str:
         return f"{'https' if self.tls else 'http'}://{self.authority}{request.target}"
@@ -87,32 +102,86 @@ class PodClient:
             except OSError as error:
                 raise RequestError(error) from error
 
-    def _secured(self, tunnel: Tunnel) -> Stream:
+    def _secured(self, tunnel: Tunnel) -> _Stream:
         if not self.tls:
             return tunnel
         try:
             name = self.tls.server_name or urlsplit(f"//{self.authority}").hostname
-            return TlsStream(tunnel, self.tls.context, name or "")
+            return _TlsStream(tunnel, self.tls.context, name or "")
         except ssl.SSLError:
             raise
         except ValueError as error:
             raise RequestError(f"server_name or the Host header is not a host name: {error}") from error
 
-    def _exchange(self, stream: Stream, request: HttpRequest) -> http.client.HTTPResponse:
+    def _exchange(self, stream: _Stream, request: HttpRequest) -> http.client.HTTPResponse:
         connection = http.client.HTTPConnection("pod")
         # It must never open a socket of its own.
         connection.auto_open = 0
-        connection.sock = StreamSocket(stream)
+        connection.sock = _StreamSocket(stream)
         host = {} if request.header("Host") else {"Host": self.authority}
         self.has_sent = True
         connection.request(request.method, request.target, request.body, {**host, **request.headers})
         return connection.getresponse()
 
 
-def authority_of(host: str, port: int, tls: PodTls | None) -> str:
-    return host if port == _DEFAULT_PORTS["https" if tls else "http"] else f"{host}:{port}"
-
-
 def _origin(url: str) -> tuple[str, str | None, int | None]:
     parts = urlsplit(url)
     return parts.scheme, parts.hostname, parts.port or _DEFAULT_PORTS.get(parts.scheme)
+
+
+class _Stream(Protocol):
+    def sendall(self, data: bytes) -> None: ...
+
+    def receive(self) -> bytes:
+        """Return the next bytes, or nothing at the end."""
+
+
+class _TlsStream:
+    """TLS to the pod itself, inside the tunnel."""
+
+    def __init__(self, inner: _Stream, context: ssl.SSLContext, server_name: str) -> None:
+        self._inner = inner
+        self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
+        self._tls = context.wrap_bio(self._incoming, self._outgoing, server_hostname=server_name)
+        self._complete(self._tls.do_handshake)
+
+    def sendall(self, data: bytes) -> None:
+        unsent = memoryview(data)
+        while unsent:
+            unsent = unsent[self._complete(self._tls.write, unsent[:MESSAGE_SIZE]) :]
+
+    def receive(self) -> bytes:
+        try:
+            return self._complete(self._tls.read, MESSAGE_SIZE)
+        except (ssl.SSLZeroReturnError, ssl.SSLEOFError):  # Many servers close without saying so in TLS.
+            return b""
+
+    def _complete(self, operation: Callable[..., T], *arguments: object) -> T:
+        while True:
+            try:
+                result = operation(*arguments)
+            except ssl.SSLWantReadError:
+                self._inner.sendall(self._outgoing.read())
+                if data := self._inner.receive():
+                    self._incoming.write(data)
+                else:
+                    self._incoming.write_eof()
+            else:
+                self._inner.sendall(self._outgoing.read())
+                return result
+
+
+class _StreamSocket:
+    """As much of a socket as http.client uses. Closing it leaves the stream open for the response to be read."""
+
+    def __init__(self, stream: _Stream) -> None:
+        self._stream = stream
+
+    def sendall(self, data: bytes) -> None:
+        self._stream.sendall(data)
+
+    def makefile(self, mode: str) -> io.BufferedReader:
+        return io.BufferedReader(PieceReader(self._stream.receive))
+
+    def close(self) -> None:
+        pass

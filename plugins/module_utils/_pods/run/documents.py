@@ -6,11 +6,14 @@ import math
 import secrets
 from dataclasses import dataclass, fields
 
+from ..._cluster.client.discovery import Resource
 from ..._objects.documents import Defaults, Source
 from ..._runtime.data import Object, dig, without_none
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Params
 
+JOBS = Resource("batch/v1", "Job", "jobs", True)
+CRON_JOBS = Resource("batch/v1", "CronJob", "cronjobs", True)
 # Its value differs in each run, and tells our own Job from another of the same name.
 RUN_ANNOTATION = "kubernetes.core/run"
 
@@ -121,6 +124,13 @@ def job_of_cronjob(cronjob: Object) -> Object:
         ],
     }
     return {"metadata": metadata, "spec": template["spec"]}
+
+
+def check_container(job: Object, name: str | None) -> None:
+    pod = job["spec"]["template"]["spec"]
+    known = [dig(container, "name") for container in (*pod["containers"], *(pod.get("initContainers") or []))]
+    if name and name not in known:
+        raise CoreException(f"container is {name}, but the Job has only {', '.join(map(str, known))}")
 
 
 def prepared(job: Object, name: str | None, keep: bool, timeout: float | None) -> Object:

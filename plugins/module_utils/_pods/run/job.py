@@ -6,7 +6,6 @@ import contextlib
 from dataclasses import dataclass
 
 from ..._cluster.client.api import Api
-from ..._cluster.client.discovery import Resource
 from ..._cluster.client.errors import ApiError, RequestError, explained
 from ..._cluster.client.ref import PODS, Ref
 from ..._cluster.waiting.diagnosis import diagnose
@@ -15,7 +14,6 @@ from ..._cluster.waiting.wait import Observed, Wait
 from ..._cluster.workload_pods import owned_pods
 from ..._objects.selector import requirements_of
 from ..._runtime.data import Object, dig
-from ..._runtime.errors import CoreException
 from ..._runtime.module import Result
 from ..containers import NO_EXIT_CODE, choose_container
 from ..logs import NoLog
@@ -23,16 +21,6 @@ from .documents import RUN_ANNOTATION
 from .follow import following
 from .limits import GivenUp, Limits
 from .outcome import NO_OUTPUT, Output, exit_message, termination
-
-JOBS = Resource("batch/v1", "Job", "jobs", True)
-CRON_JOBS = Resource("batch/v1", "CronJob", "cronjobs", True)
-
-
-def check_container(job: Object, name: str | None) -> None:
-    pod = job["spec"]["template"]["spec"]
-    known = [dig(container, "name") for container in (*pod["containers"], *(pod.get("initContainers") or []))]
-    if name and name not in known:
-        raise CoreException(f"container is {name}, but the Job has only {', '.join(map(str, known))}")
 
 
 def create_job(api: Api, ref: Ref, job: Object) -> Object:

@@ -1,4 +1,4 @@
-"""Listens on a local port, and relays each connection to a pod."""
+"""A process that outlives its task, listens on a local port, and relays each connection to a pod."""
 
 from __future__ import annotations
 
@@ -9,23 +9,29 @@ import selectors
 import socket
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from ..._cluster.client.api import Api
-from ..._cluster.client.errors import RequestError, explained
-from ..._cluster.client.ref import PODS, Ref
-from ..._runtime.errors import CoreException
-from ..._runtime.module import Params, Result
-from ..choice import NoPod, PodChoice, choose_pod
-from ..ports import check_port, ports_of
-from ..tunnel import Tunnel
-from .process import RUN_PROCESS, STOP, Control, Report, is_running
+from .._cluster.client.api import Api
+from .._cluster.client.errors import RequestError, explained
+from .._cluster.client.ref import PODS, Ref
+from .._runtime import load_everything
+from .._runtime.detached import is_running, run_detached
+from .._runtime.errors import CoreException
+from .._runtime.module import Module, Params, Result, outcome
+from .choice import NoPod, PodChoice
+from .ports import check_port, ports_of
+from .tunnel import Tunnel
 
+# On the controller, the action puts the ID of Ansible's main process here.
+RUN_PROCESS = "_KUBERNETES_CORE_RUN_PROCESS"
+
+_STOP = b"stop"
 _HOST = "127.0.0.1"
 _PAUSE_SECONDS = 0.5
 _CONTROL_SECONDS = 2
+_ANSWER_SECONDS = 10
 
 T = TypeVar("T")
 
@@ -61,11 +67,82 @@ class Forward:
 
     def endpoint(self, api: Api) -> tuple[Ref, int]:
         members = self.choice.members(api)
-        pod = choose_pod(api, members)
+        pod = members.choose_pod(api)
         return Ref(PODS).of(pod), ports_of(members, pod, self.port)[1]
 
 
-def serve(api: Api, forward: Forward, report: Report) -> None:
+@dataclass(frozen=True)
+class Control:
+    """A private socket, on which the forward describes itself to a later task, and ends if the answer is `_STOP`."""
+
+    local_port: int
+
+    @property
+    def _path(self) -> str:
+        # Not under TMPDIR, which can differ between tasks, and be too long for a socket.
+        return f"/tmp/kubernetes.core-forward-{os.geteuid()}-{self.local_port}"
+
+    @contextlib.contextmanager
+    def listening(self) -> Iterator[socket.socket]:
+        """The caller holds the local port, so a socket that exists already was left by a killed process."""
+        os.umask(0o077)
+        with socket.socket(socket.AF_UNIX) as listener:
+            try:
+                with contextlib.suppress(FileNotFoundError):
+                    os.remove(self._path)
+                listener.bind(self._path)
+            except OSError as error:
+                raise CoreException(f"Cannot create the socket {self._path}: {error}") from error
+            try:
+                listener.listen()
+                yield listener
+            finally:
+                os.remove(self._path)
+
+    def ask(self, stop: bool = False) -> Result | None:
+        """Return the description of this user's forward, or None if there is none. With `stop`, see it end."""
+        try:
+            if os.lstat(self._path).st_uid != os.geteuid():
+                return None
+            with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as answer:
+                connection.settimeout(_ANSWER_SECONDS)
+                connection.connect(self._path)
+                line = answer.readline()
+                if stop:
+                    connection.sendall(_STOP)
+                    answer.read()
+        except (FileNotFoundError, ConnectionError):
+            return None
+        except OSError as error:
+            raise CoreException(f"The port forward on {self.local_port} does not answer: {error}") from error
+        return json.loads(line) if line else None
+
+
+def start_forward(api: Api, forward: Forward, module: Module) -> Result:
+    """Return the result that the new process reports, or its failure."""
+
+    def report(result: Result) -> None:
+        with answer:
+            json.dump(result, answer)
+
+    def serve(_module: Module) -> Result:
+        _serve(api, forward, report)
+        return {}
+
+    def serve_or_report() -> None:
+        if failure := outcome(serve, module):
+            report(failure)
+
+    load_everything()
+    reading, writing = os.pipe()
+    with open(writing, "w", encoding="utf-8") as answer:
+        run_detached(serve_or_report, kept=writing)
+    with open(reading, "rb") as pipe:
+        result: Result = json.loads(pipe.read() or b"{}")
+    return result or {"failed": True, "msg": "The process of the port forward ended before it was ready."}
+
+
+def _serve(api: Api, forward: Forward, report: Callable[[Result], None]) -> None:
     """Report once the pod has accepted a connection, and return when the forward has ended."""
     description = forward.description(api)
     with _listener(forward.local_port) as listener:
@@ -99,7 +176,7 @@ def _is_told_to_stop(control: socket.socket, description: Result) -> bool:
     with contextlib.suppress(OSError), control.accept()[0] as connection:
         connection.settimeout(_CONTROL_SECONDS)
         connection.sendall(json.dumps(description).encode() + b"\n")
-        if connection.recv(len(STOP)) == STOP:
+        if connection.recv(len(_STOP)) == _STOP:
             # It stays open until the process ends, which is how the asking task knows of that.
             connection.detach()
             return True
