@@ -11,15 +11,11 @@ description:
   - You can name a pod, name an object that selects pods, such as a Deployment, Job or Service, or give label selectors.
     If several pods match, the module reads the first by name that has started, unless O(all_pods) is set.
 extends_documentation_fragment:
+  - kubernetes.core.k8s_name_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.attributes.k8s_group
 options:
-  api_version:
-    description: The API version of O(kind).
-    type: str
-    default: v1
-    aliases: [api, version]
   kind:
     description: The kind of the object that O(name) names. It must have a C(log) subresource or a C(spec.selector).
     type: str

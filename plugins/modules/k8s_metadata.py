@@ -15,17 +15,13 @@ description:
   - The task selects one object by O(name), or several by O(label_selectors) and O(field_selectors). It never creates an
     object, and leaves alone one that another writer takes out of the selection while the task runs.
 extends_documentation_fragment:
+  - kubernetes.core.k8s_name_options
   - kubernetes.core.k8s_all_namespaces_options
   - kubernetes.core.k8s_auth_options
   - kubernetes.core.k8s_connection_options
   - kubernetes.core.k8s_diff_options
   - kubernetes.core.attributes.k8s_group
 options:
-  api_version:
-    description: The API version of O(kind), such as V(apps/v1).
-    type: str
-    default: v1
-    aliases: [api, version]
   kind:
     description: The kind of the objects. Its plural, singular or short name works too.
     type: str

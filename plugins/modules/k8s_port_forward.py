@@ -16,8 +16,6 @@ description:
   - The forward ends with O(state=absent), or after O(lifetime). On the controller, it also ends with the run.
 notes:
   - Every user of the host can connect to the port.
-  - A port forward connects to the pod's loopback address, so it does not reach a server that listens only on the pod's
-    own IP address.
   - The pod is not told when a client has finished sending. The connection then ends after two seconds of silence.
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options

@@ -17,8 +17,6 @@ description:
   - C(GET), C(HEAD) and C(OPTIONS) never report a change. Any other method reports one once it has been sent, unless the
     pod answers with a status from 400 to 499.
 notes:
-  - A port forward connects to the pod's loopback address. It does not reach a server that listens only on the pod's own
-    IP address, and it tests neither the Service's cluster IP nor any NetworkPolicy.
   - The response's body is read only for RV(content) or RV(json), and is then held in memory.
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
