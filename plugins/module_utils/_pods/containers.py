@@ -15,6 +15,10 @@ def container_names(pod: Object) -> list[str]:
     return [container["name"] for container in dig(pod, "spec", "containers") or []]
 
 
+def is_sidecar(init_container: Object) -> bool:
+    return init_container.get("restartPolicy") == "Always"
+
+
 def annotated_container(pod: Object) -> str | None:
     """Return the container that kubectl takes when none is named, if the pod marks one that it has."""
     name: str | None = dig(pod, "metadata", "annotations", _DEFAULT_CONTAINER)

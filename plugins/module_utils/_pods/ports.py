@@ -5,6 +5,7 @@ from __future__ import annotations
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
 from .choice import Members
+from .containers import is_sidecar
 
 HIGHEST_PORT = 65535
 
@@ -40,7 +41,7 @@ def _pod_port(pod: Object, wanted: str | None) -> int:
     """A pod may listen on a port that it does not declare."""
     if wanted and wanted.isdecimal():
         return int(wanted)
-    sidecars = [init for init in pod["spec"].get("initContainers") or [] if init.get("restartPolicy") == "Always"]
+    sidecars = [init for init in pod["spec"].get("initContainers") or [] if is_sidecar(init)]
     declared = [port for container in (*pod["spec"]["containers"], *sidecars) for port in _tcp(container.get("ports"))]
     return int(_choose(declared, "containerPort", wanted, f"The pod {pod['metadata']['name']}")["containerPort"])
 

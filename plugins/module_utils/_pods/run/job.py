@@ -15,7 +15,7 @@ from ..._cluster.workload_pods import owned_pods
 from ..._objects.selector import requirements_of
 from ..._runtime.data import Object, dig
 from ..._runtime.module import Result
-from ..containers import NO_EXIT_CODE, choose_container
+from ..containers import NO_EXIT_CODE, choose_container, is_sidecar
 from ..logs import NoLog
 from .documents import RUN_ANNOTATION
 from .follow import following
@@ -123,7 +123,7 @@ class JobRun:
         """Return the init containers and the chosen container of each attempt. A sidecar's log would never end."""
         found = []
         for pod in sorted(self._pods(), key=lambda pod: pod["metadata"]["creationTimestamp"]):
-            inits = [init["name"] for init in pod["spec"].get("initContainers") or [] if not init.get("restartPolicy")]
+            inits = [init["name"] for init in pod["spec"].get("initContainers") or [] if not is_sidecar(init)]
             names = {*inits, choose_container(pod, self.container)}
             found += [(pod, status) for status in container_statuses(pod) if status["name"] in names]
         return found
@@ -156,7 +156,7 @@ def _has_ended(job: Object) -> bool:
 
 def _failed_containers(pod: Object) -> list[str]:
     """A sidecar is killed when the others have ended, so its exit code says nothing."""
-    sidecars = [init["name"] for init in pod["spec"].get("initContainers") or [] if init.get("restartPolicy")]
+    sidecars = [init["name"] for init in pod["spec"].get("initContainers") or [] if is_sidecar(init)]
     failed = [status["name"] for status in container_statuses(pod) if termination(status).get("exitCode")]
     return [name for name in failed if name not in sidecars]
 
