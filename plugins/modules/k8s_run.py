@@ -49,7 +49,7 @@ options:
     elements: str
   env:
     description:
-      - Environment variables for O(image), as a mapping of names to values.
+      - Environment variables for O(image), as a mapping of names to values. A decimal number must be in quotes.
       - Anyone who may read the Job or the pod can read them. To refer to a Secret, use O(definition).
     type: dict
   security_context:

@@ -33,6 +33,7 @@ CASES = [
     ("k8s_run", {"image": IMAGE, "target_pod": None}, "target_pod is empty"),
     ("k8s_run", {"image": IMAGE, "timeout": 0}, "timeout must be a positive"),
     ("k8s_run", {"image": IMAGE, "env": {"A": None}}, "env: the value of A"),
+    ("k8s_run", {"image": IMAGE, "env": {"A": 1.10}}, "env: the value of A must be in quotes"),
     ("k8s_run", {"definition": ""}, "definition is empty"),
     ("k8s_run", {"definition": config_map("c")}, "definition must be a batch/v1 Job"),
     ("k8s_run", {"definition": [JOB, JOB]}, "definition must hold exactly one Job"),

@@ -157,6 +157,8 @@ def prepared(job: Object, name: str | None, keep: bool, timeout: float | None) -
 def _variable(name: object, value: object) -> Object:
     if value is None or isinstance(value, (dict, list)):
         raise CoreException(f"env: the value of {name} must be text")
+    if isinstance(value, float):
+        raise CoreException(f"env: the value of {name} must be in quotes, because YAML reads 1.10 as 1.1")
     return {"name": str(name), "value": _literal(str(value).lower() if isinstance(value, bool) else str(value))}
 
 
