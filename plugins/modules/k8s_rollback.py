@@ -13,6 +13,7 @@ description:
   - Without O(to_revision), every run goes back one step, so a second run restores the newer template.
   - Without O(name) and without a selector, the task rolls back every workload of O(kind) in O(namespace).
   - The task fails, before it changes anything, if it finds no workload, or if one of them is paused.
+  - A workload that has no earlier revision fails the task, after the others have been rolled back.
 extends_documentation_fragment:
   - kubernetes.core.k8s_name_options
   - kubernetes.core.k8s_all_namespaces_options
@@ -158,6 +159,8 @@ def run(module: Module) -> Result:
                 entry = {"changed": True, "method": "patch", "body": _rollback_patch(ref, live, revision)}
                 entry["resources"] = live if api.dry_run else change.after
             result["rollback_info"].append(entry)
+        if not params["to_revision"]:
+            _check_history(api, [ref for (ref, _live), revision in zip(picked, revisions) if revision is None])
         if wait.enabled and not api.dry_run:
             for index, ((ref, live), entry) in enumerate(zip(picked, result["rollback_info"])):
                 written, later = entry.get("resources", live), [other for other, _live in picked[index + 1 :]]
@@ -181,12 +184,23 @@ def _revision_to_restore(api: Api, ref: Ref, live: Object, number: int | None) -
         raise CoreException(f"{ref} is paused, so its pods would not be rolled back. Resume it with k8s_rollout first.")
     revisions = history(api, ref, live)
     if not number:
-        return _previous(api, ref, live, revisions)
+        return _previous(ref, live, revisions)
     for revision in revisions:
         if revision.number == number:
             return None if revision.is_current(live) else revision
     known = ", ".join(str(revision.number) for revision in revisions) or "none"
     raise CoreException(f"{ref} has no revision {number}; it has {known}")
+
+
+def _check_history(api: Api, lacking: list[Ref]) -> None:
+    """As in kubectl, a workload without an earlier revision fails the task, but does not hold up the others."""
+    if not lacking:
+        return
+    names = ", ".join(f"{ref.resource.kind}/{ref.name}" for ref in lacking)
+    message = f"No rollout history found for resource {names}"
+    if not api.dry_run:
+        raise CoreException(message)
+    api.warn(f"{message}. Outside check mode the task fails, unless an earlier task changes the template.")
 
 
 def _rollback_patch(ref: Ref, live: Object, revision: Revision) -> Any:
@@ -226,15 +240,13 @@ def _send_deployment_patch(api: Api, ref: Ref, live: Object, revision: Revision)
         raise
 
 
-def _previous(api: Api, ref: Ref, live: Object, revisions: list[Revision]) -> Revision | None:
+def _previous(ref: Ref, live: Object, revisions: list[Revision]) -> Revision | None:
     # By template, not by number: the controller may not have recorded the latest change yet.
     earlier = [revision for revision in revisions if not revision.is_current(live)]
     # A ControllerRevision lacks the defaults that a newer server has added since, so the latest may equal no template.
     recorded = dig(live, "status", "observedGeneration") == dig(live, "metadata", "generation")
     if recorded and ref.resource.kind != "Deployment" and earlier == revisions:
         earlier = earlier[:-1]
-    if not earlier:
-        api.warn(f"No rollout history found for resource {ref.resource.kind}/{ref.name}")
     return earlier[-1] if earlier else None
 
 

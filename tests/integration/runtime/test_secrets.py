@@ -55,7 +55,7 @@ def kubernetes_tasks(ns):
         "k8s_log": {"name": "p", "namespace": ns},
         "k8s_metadata": {"kind": "Secret", "name": "s", "namespace": ns, "labels": {"a": "b"}},
         "k8s_port_forward": {**closed_port, "timeout": 0.1},
-        "k8s_rollback": workload,
+        "k8s_rollback": {**workload, "to_revision": 1},
         "k8s_rollout": {**workload, "state": "resumed"},
         "k8s_rollout_info": workload,
         "k8s_run": {"namespace": ns, "image": "localhost/busybox:1", "argv": ["true"], "env": {"A": f"{MARK}-env"}},

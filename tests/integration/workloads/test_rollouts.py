@@ -97,7 +97,8 @@ class TestNothingToRollBack:
         rollback = {"kind": "Deployment", "namespace": stage.ns}
         return stage.run(
             {
-                "first": task("k8s_rollback", **rollback, name="new"),
+                "first": task("k8s_rollback", **rollback, name="new") | FAILS,
+                "first, checked": task("k8s_rollback", **rollback, name="new") | CHECK,
                 "current": task("k8s_rollback", **rollback, name="new", to_revision=1),
                 "missing": task("k8s_rollback", **rollback, name="mistyped") | FAILS,
                 "no match": task("k8s_rollback", **rollback, name="neighbour", label_selectors=["a=b"]) | FAILS,
@@ -107,14 +108,22 @@ class TestNothingToRollBack:
                 "by field": task(
                     "k8s_rollback", kind="deploy", namespace=stage.ns, field_selectors=["metadata.name=neighbour"]
                 ),
+                "both": task("k8s_rollback", **rollback) | FAILS,
             }
         )
 
     def test_the_only_revision_is_no_change(self, results):
         assert results["first"]["rollback_info"] == results["current"]["rollback_info"] == [{"changed": False}]
 
-    def test_a_workload_without_history_gives_a_warning(self, results):
-        assert results["first"]["warnings"] == ["No rollout history found for resource Deployment/new"]
+    def test_a_workload_without_history_fails_the_task(self, results):
+        assert results["first"]["msg"] == "No rollout history found for resource Deployment/new"
+
+    def test_it_does_not_hold_up_the_others(self, results):
+        assert [entry["changed"] for entry in results["both"]["rollback_info"]] == [True, False]
+        assert (results["both"]["changed"], results["both"]["msg"]) == (True, results["first"]["msg"])
+
+    def test_check_mode_only_warns(self, results):
+        assert results["first"]["msg"] in warnings_of(results["first, checked"])
 
     @pytest.mark.parametrize(
         ("name", "message"),
