@@ -26,7 +26,7 @@ breaking_changes:
     ``http://`` server, to which helm does not send it. Leave the option out, as with ``default(omit, true)``.
   - helm - plugins and post-renderers see a kubeconfig that holds only the chosen context. One that needs another
     context has to name its kubeconfig itself.
-  - kubeconfig - an item without a name, an unknown ``behavior`` and an empty ``dest`` are refused. Correct them, or
+  - kubeconfig - an item without a name, an unknown or misspelt ``behavior`` and an empty ``dest`` are refused. Correct them, or
     leave them out.
   - Connecting - an empty ``kubeconfig`` or ``api_key`` counts as not given, so its ``K8S_AUTH_`` variable applies. Unset
     the variable if the task is not to use it.

@@ -131,6 +131,7 @@ msg:
 """
 
 import contextlib
+import difflib
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -243,6 +244,10 @@ def _checked(item: Object, section: str) -> Object:
     kind = SECTIONS[section]
     if item.get("name") in (None, ""):
         raise CoreException(f"An item of {section} has no name. Give it the name of the {kind} to edit.")
+    # Other keys are stored, so a misspelt `remove` would keep the entry.
+    for key in item:
+        if key != "behavior" and difflib.get_close_matches(str(key).lower(), ["behavior"], cutoff=0.8):
+            raise CoreException(f"The {kind} {item['name']} has the key {key}. Write it as behavior.")
     behavior = item.get("behavior") or "merge"
     if behavior not in _BEHAVIORS:
         choices = ", ".join(_BEHAVIORS)

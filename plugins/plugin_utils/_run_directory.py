@@ -16,10 +16,9 @@ from collections.abc import Callable, Mapping
 from typing import Any, cast
 
 from ansible import constants
-from ansible.module_utils.parsing.convert_bool import boolean
 
 from ..module_utils._runtime import keeper
-from ..module_utils._runtime.errors import CoreException
+from ..module_utils._runtime.module import as_boolean
 from ..module_utils._runtime.store import RunStore
 
 _DIRECTORY = str(constants.DEFAULT_LOCAL_TMP)
@@ -75,8 +74,5 @@ def _start_keeper(worker: int) -> None:
 
 def run_store(variables: Mapping[str, Any], render: Callable[[Any], Any]) -> RunStore:
     given = render(variables[_REUSE_SWITCH]) if _REUSE_SWITCH in variables else os.environ.get(_REUSE_SWITCH.upper())
-    try:
-        reuse = None if given in (None, "") else bool(boolean(given))
-    except TypeError:
-        raise CoreException(f"{_REUSE_SWITCH} must be true or false, not {given!r}") from None
+    reuse = None if given in (None, "") else as_boolean(_REUSE_SWITCH, given)
     return RunStore(run_directory(), reuse, os.getpid())

@@ -7,7 +7,6 @@ import hashlib
 import itertools
 import json
 import shutil
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -17,7 +16,6 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.auth.conn
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.ref import CONFIG_MAPS, SECRETS, Ref
 from devel import others
-from devel.workspace import CHECKOUT
 from tests.integration.helm.direct import entered, run_module
 from tests.integration.helm.generated import OWN_INPUTS, SUBCHART_INPUTS, WAYS_OF_REUSING, archive, generate
 from tests.integration.helm.helpers import every_helm, write_post_renderer

@@ -41,6 +41,7 @@ def test_behaviors(behavior, existing, new):
         ({"user": {"token": "t"}}, "An item of users has no name"),
         ({"name": "", "behavior": "remove"}, "An item of users has no name"),
         ({"name": "a", "behavior": "delete"}, "must be one of merge, replace, keep, remove, not delete"),
+        ({"name": "a", "behaviour": "remove"}, "The user a has the key behaviour. Write it as behavior"),
     ],
 )
 def test_an_edit_that_would_be_ignored_is_refused(item, text):
