@@ -41,6 +41,7 @@ minor_changes:
   - A manifest that cannot be parsed because of tabs, no-break spaces, a Markdown fence or a ``//`` comment says so.
   - k8s_config - add ``wait_timeout``.
 bugfixes:
+  - k8s - ``delete_all`` deletes ConfigMaps and Secrets also when ``append_hash`` is set.
   - k8s - server-side apply works without the ``kubernetes`` package.
   - k8s - the last-applied annotation holds non-Latin text unescaped, so that it fits. An escaped one causes no change.
   - k8s - a manifest that was saved with ``kubectl get`` restores its object.

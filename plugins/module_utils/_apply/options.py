@@ -162,7 +162,8 @@ class TaskOptions:
             target=target,
             delete_all=delete_all,
             write=write,
-            append_hash="append_hash" in given,
+            # The objects that delete_all has found have their final names.
+            append_hash="append_hash" in given and not delete_all,
             subresource=given.get("subresource"),
             field_validation=given.get("field_validation", "").capitalize() or None,
             validate=params.get("validate"),

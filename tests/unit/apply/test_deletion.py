@@ -34,6 +34,7 @@ def delete(server, **params):
         ({**WEB, **EVERYWHERE}, "web1 web2 far"),
         ({**WEB, "delete_all": True}, "web1 web2"),
         ({"delete_all": True}, "web1 web2 db"),
+        ({"delete_all": True, "append_hash": True}, "web1 web2 db"),
         ({"delete_all": True, **EVERYWHERE}, "web1 web2 db far"),
         ({"delete_all": True, "resource_definition": "# nothing"}, ""),
     ],
