@@ -36,6 +36,7 @@ breaking_changes:
   - >-
     One file, URL or string may hold at most 1,000,000 keys and values, and 32 MiB with its aliases expanded. Split a
     larger one into the files of a directory.
+  - k8s_service - ``src`` beside ``resource_definition`` is refused, where it was ignored. Leave out one of them.
 minor_changes:
   - Add the values ``plan`` and ``summary`` to ``diff_format``.
   - A manifest that cannot be parsed because of tabs, no-break spaces, a Markdown fence or a ``//`` comment says so.

@@ -111,6 +111,8 @@ def run(module: Module) -> Result:
             version="7.0.0",
             collection_name="kubernetes.core",
         )
+    if params["resource_definition"] and params["src"]:
+        raise CoreException("parameters are mutually exclusive: resource_definition|src")
     options = TaskOptions.of(params, module)
     definition = _only_service(options.source.load())
     namespace = api.namespace(params["namespace"] or definition["metadata"].get("namespace"))

@@ -22,6 +22,7 @@ class TestService:
                 "broken": web(definition="a: [") | FAILS,
                 "two": web(definition=[definition, definition], type="ClusterIP") | FAILS,
                 "another kind": web(definition=config_map("web"), type="ClusterIP") | FAILS,
+                "two sources": web(definition=definition, src=__file__) | FAILS,
                 "stored": stage.kubectl("get", "service/web", "--output=jsonpath={.spec}"),
                 "deleted": web(state="absent"),
             }
@@ -50,6 +51,9 @@ class TestService:
     @pytest.mark.parametrize(("name", "given"), [("two", "2 documents"), ("another kind", "a ConfigMap")])
     def test_anything_but_one_service_is_refused(self, results, name, given):
         assert f"was given {given}" in results[name]["msg"]
+
+    def test_a_file_beside_a_definition_is_refused(self, results):
+        assert results["two sources"]["msg"] == "parameters are mutually exclusive: resource_definition|src"
 
     def test_absent_deletes(self, results, stage):
         assert results["deleted"]["changed"]
