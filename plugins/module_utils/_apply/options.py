@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-from .._cluster import server_side as server_side_apply
 from .._cluster.client.discovery import Resource
 from .._cluster.client.pool import MAX_CONCURRENCY
 from .._cluster.target import Target
 from .._cluster.waiting.wait import Wait
 from .._objects.diff import DiffStyle
 from .._objects.documents import Source
-from .._objects.fieldpath import FieldPath
-from .._objects.merging.ignore_fields import ignored_paths
 from .._objects.selector import check_requirements
-from .._runtime.data import Object, without_none
+from .._runtime.data import Object
 from .._runtime.errors import CoreException
 from .._runtime.module import Params
+from .write_options import WriteOptions
 
 EMPTY_SET = "prune refuses an empty input, which would delete the whole set. To do that, set state: absent."
 
@@ -34,53 +32,6 @@ _CONTRADICTIONS = {
     "wait_fail_fields": ("state=absent",),
     "wait_fields": ("state=absent",),
 }
-
-
-@dataclass(frozen=True)
-class WriteOptions:
-    """How one object is written."""
-
-    # `state: patched`, which creates nothing.
-    must_exist: bool = False
-    apply: bool = False
-    # None for a client-side apply.
-    server_side: server_side_apply.ServerSideApply | None = None
-    force: bool = False
-    create_only: bool = False
-    ignore_fields: tuple[FieldPath, ...] = ()
-    merge_types: tuple[str, ...] = ()
-    recreate: bool = False
-    delete_options: Object = field(default_factory=dict)
-    # Bounds the waits that a write needs, whether or not the task waits.
-    wait: Wait = field(default_factory=Wait)
-
-    @classmethod
-    def of(cls, params: Params) -> WriteOptions:
-        server_side = None
-        if params.get("apply") and (given := params.get("server_side_apply")):
-            server_side = server_side_apply.ServerSideApply(given["field_manager"], given.get("force_conflicts"))
-        return cls(
-            must_exist=params.get("state") == "patched",
-            apply=bool(params.get("apply")),
-            server_side=server_side,
-            force=bool(params.get("force")),
-            create_only=bool(params.get("create_only")),
-            ignore_fields=ignored_paths(params.get("ignore_fields")),
-            merge_types=tuple(params.get("merge_type") or ()),
-            recreate=bool(params.get("recreate")),
-            delete_options=_delete_options(params.get("delete_options") or {}),
-            wait=Wait.of(params),
-        )
-
-    @property
-    def creation_method(self) -> str:
-        return "apply" if self.apply else "create"
-
-    @property
-    def update_method(self) -> str:
-        if self.apply:
-            return "apply"
-        return "replace" if self.force else "update"
 
 
 @dataclass(frozen=True)
@@ -205,10 +156,3 @@ def _check_target(target: Target, delete_all: bool) -> None:
     if "label_selectors" in target.empty:
         raise CoreException("label_selectors is empty. Give it a value, or leave it out.")
     check_requirements(target.labels)
-
-
-def _delete_options(given: Object) -> Object:
-    options = without_none(given)
-    if preconditions := without_none(options.pop("preconditions", {})):
-        options["preconditions"] = preconditions
-    return options

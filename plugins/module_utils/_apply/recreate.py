@@ -14,8 +14,8 @@ from .._objects.merging.ignore_fields import with_fields_of
 from .._objects.ordering import CRD
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
-from .options import WriteOptions
 from .prune import surroundings
+from .write_options import WriteOptions
 from .writes import create, new_object
 
 # Only a cause's message tells an immutable field from an ordinary mistake.

@@ -15,7 +15,7 @@ from .._cluster.waiting.wait import Wait
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
 from . import recreate, writes
-from .options import WriteOptions
+from .write_options import WriteOptions
 
 _READ_FAILED = "Failed to retrieve requested object"
 

@@ -16,7 +16,7 @@ from .._objects.merging.ignore_fields import with_fields_of
 from .._objects.merging.patch_strategies import MissingKey
 from .._objects.merging.strategic_patch import patched, without_rivals, would_fold_items
 from .._runtime.data import Object
-from .options import WriteOptions
+from .write_options import WriteOptions
 
 _CONTENT_TYPES = {"strategic-merge": STRATEGIC_PATCH, "merge": MERGE_PATCH, "json": JSON_PATCH}
 # An exported manifest has these from an object that is gone.

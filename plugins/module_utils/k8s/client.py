@@ -10,8 +10,8 @@ import tempfile
 import warnings
 from typing import Any
 
-from .._apply.options import WriteOptions
 from .._apply.upsert import upsert
+from .._apply.write_options import WriteOptions
 from .._cluster import dynamic as _dynamic
 from .._cluster.auth.connection import Connection
 from .._cluster.client.api import Api

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import pytest
 
-from ansible_collections.kubernetes.core.plugins.module_utils._apply.options import WriteOptions
 from ansible_collections.kubernetes.core.plugins.module_utils._apply.upsert import upsert
+from ansible_collections.kubernetes.core.plugins.module_utils._apply.write_options import WriteOptions
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.changes import ChangeSet
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from ansible_collections.kubernetes.core.plugins.module_utils._apply.options import WriteOptions
 from ansible_collections.kubernetes.core.plugins.module_utils._apply.upsert import upsert
+from ansible_collections.kubernetes.core.plugins.module_utils._apply.write_options import WriteOptions
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.api import Api
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.discovery import Discovery, Resource
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError
