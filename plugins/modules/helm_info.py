@@ -137,7 +137,6 @@ releases:
   version_added: 6.8.0
 """
 
-import json
 import re
 from dataclasses import dataclass, replace
 
@@ -147,40 +146,32 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command 
     refuse_empty,
     switch,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import (
-    CONNECTION_EXCLUSIVE,
-    CONNECTION_OPTIONS,
-    ConnectedHelm,
-)
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import ConnectedHelm, connected_spec
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.manifests import documents, source_of
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.results import status_of
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.secrets import (
     declare_secrets,
     secret_values,
-    sensitive_part,
-    texts_in,
+    sensitive_texts,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.stored import (
     NO_LIMIT,
-    parse_json,
     read_history,
     read_release,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.input.yaml_io import load_all
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, execute
 
-SPEC = Spec(
+SPEC = connected_spec(
     {
-        **CONNECTION_OPTIONS,
         "release_name": {"type": "str", "aliases": ["name"]},
         "release_namespace": {"type": "str", "aliases": ["namespace"]},
         "release_state": {"type": "list", "elements": "str", "default": []},
         "get_all_values": {"type": "bool", "default": False},
         "history": {"type": "bool", "default": False},
     },
-    mutually_exclusive=CONNECTION_EXCLUSIVE,
 )
 
 _STATES = ("all", "deployed", "failed", "pending", "superseded", "uninstalled", "uninstalling")
@@ -215,13 +206,13 @@ def run(module: Module) -> Result:
     if states == {"superseded"}:
         # Only for this one state does helm look past the newest revision.
         call = helm.attempt("list", "--superseded", "--output=json", f"--filter=^{re.escape(release.name)}$")
-        if not (rows := helm.parsed(call, json.loads)):
+        if not (rows := helm.parsed(call)):
             return {"changed": False}
         row = rows[0]
-    secrets = {*secret_values(release.rendered), *texts_in(sensitive_part(release))}
+    secrets = {*secret_values(release.rendered), *sensitive_texts(release)}
     if options.get_all_values:
         call = helm.attempt("get", "values", "--all", "--output=json", release.name)
-        release = replace(release, values=helm.parsed(call, parse_json) or {})
+        release = replace(release, values=helm.parsed(call) or {})
     details = {
         "manifest": [_parsed(document) for document in documents(release.manifest)],
         "hooks": [_parsed(document) for document in documents(release.hooks)],
@@ -250,7 +241,7 @@ def _list_releases(module: Module, options: InfoOptions, states: set[str]) -> li
     elif not helm.supports("list of every state"):
         # Helm 4 lists every state by default, and no longer has this flag.
         flags.append("--all")
-    rows = helm.parsed(helm.attempt("list", *flags), json.loads) or []
+    rows = helm.parsed(helm.attempt("list", *flags)) or []
     listed = [row for row in rows if _is_listed(helm, row["status"], states)]
     return sorted(listed, key=lambda row: (row["namespace"], row["name"]))
 

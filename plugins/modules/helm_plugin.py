@@ -93,10 +93,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command 
     operands_first,
     refuse_empty,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import (
-    CONNECTION_EXCLUSIVE,
-    CONNECTION_OPTIONS,
-)
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import connected_spec
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.plugins import (
     Plugin,
     find_installed,
@@ -107,11 +104,10 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.plugins 
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.versions import same_version
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, execute
 
-SPEC = Spec(
+SPEC = connected_spec(
     {
-        **CONNECTION_OPTIONS,
         "state": {"type": "str", "default": "present", "choices": ["absent", "present", "latest"]},
         "plugin_name": {"type": "str"},
         "plugin_path": {"type": "str"},
@@ -119,7 +115,7 @@ SPEC = Spec(
         "verify": {"type": "bool", "default": True},
         "keyring": {"type": "path"},
     },
-    mutually_exclusive=[*CONNECTION_EXCLUSIVE, ("plugin_name", "plugin_path")],
+    mutually_exclusive=[("plugin_name", "plugin_path")],
     required_if=[
         ("state", "present", ["plugin_path"]),
         ("state", "absent", ["plugin_name"]),
@@ -143,19 +139,6 @@ class PluginOptions(PlainOptions):
     keyring: str | None
 
 
-@dataclass(frozen=True)
-class _Action:
-    verb: str
-    done_message: str
-    not_found_message: str
-
-
-_ACTIONS = {
-    "absent": _Action("uninstall", "Plugin uninstalled successfully", "Plugin not found or is already uninstalled"),
-    "latest": _Action("update", "Plugin updated successfully", "Plugin not found"),
-}
-
-
 def run(module: Module) -> Result:
     options = PluginOptions.of(module.params)
     helm = Helm(options.binary_path)
@@ -163,17 +146,17 @@ def run(module: Module) -> Result:
         return _install(module, helm, options)
     if options.keyring:
         module.warn("The 'keyring' option is only supported with state=present (the 'helm plugin install' subcommand).")
-    action = _ACTIONS[options.state]
     rows, listing = list_plugins(helm)
     if not options.plugin_name or all(row["name"] != options.plugin_name for row in rows):
         if options.state == "latest":
-            raise CoreException(action.not_found_message, **listing.fields_with_rc)
-        return _result(False, action.not_found_message, listing)
-    words = ["plugin", action.verb, *operands_first([], options.plugin_name)]
+            raise CoreException("Plugin not found", **listing.fields_with_rc)
+        return _result(False, "Plugin not found or is already uninstalled", listing)
+    verb, done = ("update", "updated") if options.state == "latest" else ("uninstall", "uninstalled")
+    words = ["plugin", verb, *operands_first([], options.plugin_name)]
     call = helm.planned(*words) if module.check_mode else helm.attempt(*words)
     if call.rc:
-        raise CoreException(f"Failed to get Helm plugin {action.verb}", **call.fields_with_rc)
-    return _result(True, action.done_message, call)
+        raise CoreException(f"Failed to get Helm plugin {verb}", **call.fields_with_rc)
+    return _result(True, f"Plugin {done} successfully", call)
 
 
 def _install(module: Module, helm: Helm, options: PluginOptions) -> Result:

@@ -52,14 +52,11 @@ rc:
 """
 
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import Helm
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import (
-    CONNECTION_EXCLUSIVE,
-    CONNECTION_OPTIONS,
-)
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import connected_spec
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.plugins import list_plugins
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, execute
 
-SPEC = Spec({**CONNECTION_OPTIONS, "plugin_name": {"type": "str"}}, mutually_exclusive=CONNECTION_EXCLUSIVE)
+SPEC = connected_spec({"plugin_name": {"type": "str"}})
 
 
 def run(module: Module) -> Result:

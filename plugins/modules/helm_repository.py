@@ -107,7 +107,6 @@ msg:
   type: str
 """
 
-import json
 from dataclasses import dataclass, field
 
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli import repositories
@@ -119,18 +118,14 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command 
     refuse_empty,
     switch,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import (
-    CONNECTION_EXCLUSIVE,
-    CONNECTION_OPTIONS,
-)
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import connected_spec
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.credentials import url_password
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, execute
 
-SPEC = Spec(
+SPEC = connected_spec(
     {
-        **CONNECTION_OPTIONS,
         "repo_name": {"type": "str", "required": True, "aliases": ["name"]},
         "repo_url": {"type": "str", "aliases": ["url"]},
         "repo_state": {"type": "str", "default": "present", "choices": ["present", "absent"], "aliases": ["state"]},
@@ -140,7 +135,6 @@ SPEC = Spec(
         "insecure_skip_tls_verify": {"type": "bool", "default": False, "aliases": ["skip_tls_certs_check"]},
         "force_update": {"type": "bool", "default": False, "aliases": ["force"]},
     },
-    mutually_exclusive=CONNECTION_EXCLUSIVE,
     required_together=[("repo_username", "repo_password")],
     required_if=[("repo_state", "present", ["repo_url"])],
 )
@@ -196,7 +190,7 @@ def _known_urls(helm: Helm) -> dict[str, str]:
     call = helm.attempt("repo", "list", "--output=json")
     if call.rc and "no repositories to show" in call.stderr:
         return {}
-    return {row["name"]: row["url"] for row in helm.parsed(call, json.loads) or ()}
+    return {row["name"]: row["url"] for row in helm.parsed(call) or ()}
 
 
 def _settings(options: RepositoryOptions) -> Object:

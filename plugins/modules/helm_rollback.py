@@ -85,21 +85,16 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command 
     spaced,
     switch,
 )
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import (
-    CONNECTION_EXCLUSIVE,
-    CONNECTION_OPTIONS,
-    ConnectedHelm,
-)
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.live.failed_wait import explained_wait
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import ConnectedHelm, connected_spec
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.live.failed_wait import FailureWatcher
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.options import RELEASE_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.plan import diff_fields, planned_writes
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.secrets import (
     Concealer,
     declare_secrets,
     secret_values,
-    sensitive_part,
+    sensitive_texts,
     shown_values,
-    texts_in,
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.stored import (
     History,
@@ -109,16 +104,14 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.stor
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
-from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, Spec, execute
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime.module import Module, Result, execute
 
-SPEC = Spec(
+SPEC = connected_spec(
     {
-        **CONNECTION_OPTIONS,
         **RELEASE_OPTIONS,
         **DIFF_OPTIONS,
         "to_revision": {"type": "int"},
     },
-    mutually_exclusive=CONNECTION_EXCLUSIVE,
 )
 
 
@@ -154,12 +147,13 @@ def run(module: Module) -> Result:
     if current.status == "deployed" and current.has_content_of(target):
         return _result(module, "", helm.planned(), current, target.revision)
 
-    conceal = Concealer(texts_in(sensitive_part(current)), texts_in(sensitive_part(target)))
+    conceal = Concealer(sensitive_texts(current), sensitive_texts(target))
     words = _command(options, target.revision)
     call, after = helm.planned(*words), current
     if not module.check_mode:
+        watcher = FailureWatcher(module, helm, current.name, hooks_only=not options.wait, log_lines=log_lines)
         try:
-            with explained_wait(module, helm, current.name, hooks_only=not options.wait, log_lines=log_lines):
+            with watcher.explaining():
                 call = helm.run(*words)
         except CoreException as error:
             module.result_secrets |= secret_values(current.rendered, target.rendered)
@@ -168,8 +162,7 @@ def run(module: Module) -> Result:
     reason = f"Revision {current.revision} is {current.status}, and the task returns to revision {target.revision}."
     result = _result(module, reason, call, after, target.revision)
     if module._diff:
-        before = "" if current.status == "uninstalled" else current.manifest
-        writes = planned_writes(before, target.manifest, current.namespace)
+        writes = planned_writes(current.live_manifest, target.manifest, current.namespace)
         result.update(diff_fields(writes, current.namespace, options.diff_format, conceal))
     return result
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ..module_utils._helm.chart.values import SET_FILE
 from ..module_utils._objects.input import yaml_io
+from ..module_utils._runtime.data import dig, dig_list
 from ..module_utils._runtime.errors import CoreException
 from ._controller_files import ControllerFiles
 from ._file_options import Arguments, FileOptions, as_list
@@ -57,18 +58,14 @@ def _files_of(chart: str) -> Iterator[str]:
 
 def _with_local_dependencies(chart: str) -> list[str]:
     charts = [chart]
-    unread = [chart]
-    while unread:
-        directory = unread.pop(0)
+    for directory in charts:  # The list grows with each dependency that is found.
         manifest = os.path.join(directory, "Chart.yaml")
         for document in yaml_io.load_file(manifest) if os.path.isfile(manifest) else ():
-            dependencies = document.get("dependencies") if isinstance(document, dict) else None
-            for dependency in dependencies or ():
-                source = str(dependency.get("repository")) if isinstance(dependency, dict) else ""
+            for dependency in dig_list(document, "dependencies"):
+                source = str(dig(dependency, "repository"))
                 path = os.path.normpath(os.path.join(directory, source.removeprefix(_LOCAL_DEPENDENCY)))
                 if source.startswith(_LOCAL_DEPENDENCY) and path not in charts:
                     charts.append(path)
-                    unread.append(path)
     return charts
 
 

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from .._objects.diff import DIFF_OPTIONS
-from .._runtime.module import COLLECTION, Module, Result, Spec
+from .._runtime.module import COLLECTION, Module, Result
 from .chart.source import SOURCE_OPTIONS
 from .chart.values import VALUES_OPTIONS
-from .cli.connection import CONNECTION_EXCLUSIVE, CONNECTION_OPTIONS, ConnectedHelm
+from .cli.connection import ConnectedHelm, connected_spec
 from .release.absent import RemovalOptions, remove
 from .release.options import RELEASE_OPTIONS, ReleaseOptions
 from .release.present import deploy
 
-SPEC = Spec(
+SPEC = connected_spec(
     {
-        **CONNECTION_OPTIONS,
         **RELEASE_OPTIONS,
         **SOURCE_OPTIONS,
         **VALUES_OPTIONS,
@@ -59,7 +58,6 @@ SPEC = Spec(
         "upgrade_crds": {"type": "bool", "default": False},
     },
     mutually_exclusive=[
-        *CONNECTION_EXCLUSIVE,
         ("replace", "history_max"),
         ("wait_timeout", "timeout"),
         ("force", "server_side"),

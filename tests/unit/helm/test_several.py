@@ -1,7 +1,6 @@
 import pytest
 
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.several.items import Item, completed
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.several.order import predecessors
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.several.items import Item, completed, predecessors
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 
 GONE = {"state": "absent"}

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import copy
+import decimal
 import functools
+import json
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,6 +58,18 @@ def without_secrets(error: str) -> str:
     return mask_urls(without_quoted_values(error) if "Secret" in error else error)
 
 
+def parse_json(text: str) -> Any:
+    return json.loads(text, parse_int=_number, parse_float=_number)
+
+
+def _number(text: str) -> int | float:
+    """Read a number as helm reads it back from its storage, as a float, and as helm would then print it."""
+    number = float(text)
+    if number.is_integer() and abs(number) < 1e21:
+        return int(decimal.Decimal(repr(number)))
+    return number
+
+
 class Helm:
     def __init__(self, binary_path: str | None) -> None:
         try:
@@ -94,11 +107,11 @@ class Helm:
             raise CoreException(message, **call.fields)
         return call
 
-    def parsed(self, call: Call, parse: Callable[[str], Any]) -> Any:
+    def parsed(self, call: Call) -> Any:
         """Read the JSON that a successful call printed. It may hold secrets, so an error leaves it out."""
         lines = [line for line in self.checked(call).stdout.split("\n") if line.startswith(("{", "[", "null"))]
         try:
-            return parse(lines[-1])
+            return parse_json(lines[-1])
         except (IndexError, ValueError):
             self.require_supported()
             raise CoreException("Helm did not print the expected JSON", command=call.command) from None

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from ansible.module_utils.common.parameters import env_fallback
 
@@ -15,7 +17,7 @@ from ..._cluster.auth.handover import program_environment
 from ..._cluster.auth.options import ConnectionOptions
 from ..._cluster.client.api import Api
 from ..._runtime.errors import CoreException
-from ..._runtime.module import Module, Options
+from ..._runtime.module import Module, Options, Spec
 from .binary import BINARY_OPTIONS, Call, Helm
 from .command import Word
 
@@ -33,7 +35,6 @@ CONNECTION_OPTIONS: Options = {
         "fallback": (env_fallback, ["K8S_AUTH_VERIFY_SSL"]),
     },
 }
-CONNECTION_EXCLUSIVE = [("context", "ca_cert")]
 
 # Helm's own variables. They count where neither the option nor its K8S_AUTH variable is set.
 _VARIABLES = {
@@ -50,6 +51,11 @@ _TRUE = ("1", "t", "T", "true", "True", "TRUE")
 
 _READING_COMMANDS = ("get", "history", "list", "status")
 _REFUSAL = re.compile("unauthorized|forbidden|provide credentials|must be logged in", re.IGNORECASE)
+
+
+def connected_spec(options: Options, mutually_exclusive: Sequence[Sequence[str]] = (), **rest: Any) -> Spec:
+    """Return the spec of a module that has the connection options beside its own."""
+    return Spec({**CONNECTION_OPTIONS, **options}, [("context", "ca_cert"), *mutually_exclusive], **rest)
 
 
 class ConnectedHelm(Helm):

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 
 from ..._cluster.client.discovery import KindNotFound
 from ..._cluster.waiting.wait import Wait
-from ..._objects.plan.edit import Sides
 from ..._runtime.data import Object
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Module, Result
@@ -21,7 +20,7 @@ from .manifests import address
 from .options import DEFAULT_TIMEOUT
 from .plan import diff_fields, planned_writes
 from .results import task_result
-from .secrets import Concealer, sensitive_part, texts_in
+from .secrets import Concealer, sensitive_texts
 from .stored import Release, read_release
 
 
@@ -67,21 +66,16 @@ def remove(module: Module, helm: ConnectedHelm, options: RemovalOptions) -> Resu
     left = stored if module.check_mode else read_release(helm, options.release_name)
     result = task_result(module, f"The release was {stored.status}.", call.fields, left, sensitive)
     if module._diff:
-        conceal = Concealer(texts_in(sensitive_part(stored, sensitive)))
-        deletions: list[Sides] = [(document, {}) for document in _deleted_objects(stored)]
+        conceal = Concealer(sensitive_texts(stored, sensitive))
+        deletions = planned_writes(stored.live_manifest, "", stored.namespace)
         result.update(diff_fields(deletions, stored.namespace, options.diff_format, conceal))
     return result
-
-
-def _deleted_objects(release: Release) -> list[Object]:
-    manifest = "" if release.status == "uninstalled" else release.manifest
-    return [before for before, _after in planned_writes(manifest, "", release.namespace)]
 
 
 def _wait_until_gone(module: Module, helm: ConnectedHelm, release: Release, timeout: str) -> None:
     api = helm.api(module)
     deadline = time.monotonic() + seconds_in(timeout, "timeout")
-    for document in _deleted_objects(release):
+    for document, _after in planned_writes(release.live_manifest, "", release.namespace):
         with contextlib.suppress(KindNotFound):
             wait = Wait(max(deadline - time.monotonic(), 0))
             wait.until_gone(api, address(api, document, release.namespace))

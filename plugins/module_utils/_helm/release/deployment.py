@@ -12,20 +12,20 @@ from ..._runtime.errors import CoreException
 from ..._runtime.module import Module
 from ..chart import values
 from ..chart.located import Chart
-from ..cli.binary import Helm
+from ..cli.binary import Helm, parse_json
 from ..cli.command import MaskedArgument, Word, joined, operands_last, shown, spaced, switch
 from . import secrets
 from .options import ReleaseOptions
 from .patcher import Patcher
 from .record import NONE, Record, chart_digest, patches_digest, post_renderer_digest, short
-from .stored import Release, from_dry_run, parse_json
+from .stored import Content, Release, from_dry_run
 
 
 @dataclass(frozen=True)
 class DryRun:
     """What a deploy would store, or else helm's error."""
 
-    release: Release | None = None
+    release: Content | None = None
     error: str = ""
     # Why the task's patches do not fit the chart, if that is the cause.
     refusal: str = ""
@@ -132,7 +132,7 @@ class Deployment:
         call = self.helm.attempt(*words, "--disable-openapi-validation")
         if call.rc and not self.helm.supports("--disable-openapi-validation"):
             call = self.helm.attempt(*words)
-        return None if call.rc else from_dry_run(self.helm.parsed(call, parse_json)).values
+        return None if call.rc else from_dry_run(self.helm.parsed(call)).values
 
     @functools.cached_property
     def _value_flags(self) -> list[str]:
@@ -236,7 +236,7 @@ class Deployment:
         if call.rc:
             refusal = self.patcher.refusal if self.patcher else ""
             return DryRun(error=refusal or call.error, refusal=refusal)
-        return DryRun(from_dry_run(self.helm.parsed(call, parse_json)))
+        return DryRun(from_dry_run(self.helm.parsed(call)))
 
     def _render_flags(self) -> list[str]:
         """Return the flags that a dry run needs as well."""

@@ -13,6 +13,7 @@ from ..._cluster.client.api import Api
 from ..._cluster.client.ref import Ref
 from ..._objects.groups import group_of
 from ..._objects.input.yaml_io import load_as_go
+from ..._objects.merging import three_way
 from ..._runtime.data import Object, deep_merge, dig, same
 from ..._runtime.masking.secret_objects import is_secret
 from .stored import Release
@@ -174,7 +175,8 @@ def _members(content: Any) -> Iterator[Object]:
 def _as_stored(document: Object) -> Object:
     if is_secret(document):
         document = _with_encoded_values(document)
-    stored: Object = _without_nulls(document)
+    # A key that a template leaves empty sets nothing.
+    stored: Object = three_way.without_nulls(document)
     if stored["kind"] == "ClusterRole" and "aggregationRule" in stored:
         # A controller fills these in, whatever the chart says.
         stored.pop("rules", None)
@@ -190,12 +192,3 @@ def _with_encoded_values(secret: Object) -> Object:
         key: base64.b64encode(str("" if text is None else text).encode()).decode() for key, text in texts.items()
     }
     return {**secret, "data": {**data, **encoded} or None, "stringData": None}
-
-
-def _without_nulls(value: Any) -> Any:
-    """A key that a template leaves empty sets nothing."""
-    if isinstance(value, dict):
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
-    if isinstance(value, list):
-        return [_without_nulls(item) for item in value]
-    return value

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Literal
 
 from ..._cluster.waiting.wait import WAIT_LOG_OPTION, checked_log_lines
@@ -14,7 +14,7 @@ from ..._runtime.module import Options, Params
 from ..chart.dependencies import Verb
 from ..chart.source import Source
 from ..chart.values import Values
-from ..cli.command import expand, refuse_empty
+from ..cli.command import PlainOptions, expand, refuse_empty
 from ..cli.durations import seconds_in
 from .patches import Patch
 
@@ -64,7 +64,7 @@ class PostRenderer:
 
 
 @dataclass(frozen=True)
-class ReleaseOptions:
+class ReleaseOptions(PlainOptions):
     """Those that another option overrules are switched off, and `ignored` says so."""
 
     release_name: str
@@ -135,8 +135,7 @@ class ReleaseOptions:
             decided["timeout"] = params["wait_timeout"]
         if params["replace"]:
             decided.update(reuse_values=None, reset_then_reuse_values=False)
-        given = {**params, **decided}
-        return cls(**{field.name: given[field.name] for field in fields(cls)})
+        return super().of({**params, **decided})
 
     @property
     def reuses_values(self) -> bool:

@@ -14,13 +14,14 @@ from ..._runtime.module import Module, Result
 from ..chart.dependencies import with_dependencies
 from ..chart.located import Chart
 from ..cli.binary import Call
+from ..cli.command import operands_first, spaced
 from ..cli.connection import ConnectedHelm
 from ..cli.repositories import update_cache
-from . import chart_tests, secrets
+from . import secrets
 from .changes import listed, reason_to_upgrade
 from .deployment import Deployment
-from .live import crds, drift_steps, recovery
-from .live.failed_wait import explained_wait
+from .live import crds, drift, recovery
+from .live.failed_wait import FailureWatcher
 from .manifests import differences
 from .options import DEFAULT_TIMEOUT, ReleaseOptions
 from .patcher import Patcher, patching
@@ -157,7 +158,7 @@ class _Task:
     def _without_deploy(self) -> Result:
         if self._deployed:
             if self._options.drift == "warn":
-                drift_steps.report_drift(self._api, self._report, self._deployed)
+                drift.report_drift(self._api, self._report, self._deployed)
             self._finish(self._deployed, corrects_drift=self._options.drift == "correct")
         return self._report.result(self._helm.planned(*self._options.source.location_flags), self._stored)
 
@@ -175,7 +176,7 @@ class _Task:
                 self._report.warn(f"Helm's dry run of the release {self._options.release_name} failed: {error}")
         # Correcting drift ahead of an upgrade would roll pods back to the old revision for a moment.
         if self._deployed and self._options.drift != "ignore":
-            drift_steps.report_drift(self._api, self._report, self._deployed)
+            drift.report_drift(self._api, self._report, self._deployed)
         if self._module._diff:
             self._report.writes += self._plan(deployment)
         if self._module.check_mode:
@@ -197,23 +198,14 @@ class _Task:
 
     def _finish(self, release: Release, corrects_drift: bool) -> None:
         if corrects_drift:
-            drift_steps.correct_drift(self._api, self._helm, self._report, release)
+            drift.correct_drift(self._api, self._helm, self._report, release)
         if self._options.test:
-            chart_tests.run_tests(self._helm, self._report, release)
+            self._run_tests(release)
 
     def _run(self, deployment: Deployment) -> tuple[Call, Release | None]:
-        name = self._options.release_name
         undone_after = (self._options.timeout or DEFAULT_TIMEOUT) if deployment.is_atomic else None
-        explained = explained_wait(
-            self._module,
-            self._helm,
-            name,
-            undone_after,
-            hooks_only=not self._options.waits,
-            log_lines=self._options.wait_log_lines,
-        )
         try:
-            with explained:
+            with self._watcher(hooks_only=not self._options.waits).explaining(undone_after):
                 call = deployment.helm.run(*deployment.command())
         except CoreException:
             # Helm's error may quote a Secret that no stored revision has.
@@ -221,7 +213,29 @@ class _Task:
             if self._has_new_revision():
                 self._report.reasons.append("The deploy has left a revision.")
             raise
-        return call, read_release(self._helm, name)
+        return call, read_release(self._helm, self._options.release_name)
+
+    def _run_tests(self, release: Release) -> None:
+        """Run the tests until they have passed on the deployed revision, so that a retry cannot hide a failure."""
+        if all(phase == "Succeeded" for phase in release.tests.values()):
+            return
+        if not self._report.reasons:
+            self._report.reasons.append("The release's tests have not passed yet.")
+        if self._module.check_mode:
+            return
+        try:
+            with self._watcher(hooks_only=True).explaining():
+                self._helm.run("test", *operands_first(spaced("--timeout", self._options.timeout), release.name))
+        except CoreException as error:
+            tested = read_release(self._helm, release.name) or release
+            self._module.result_secrets |= secrets.secret_values(tested.rendered)
+            ended = [f"{test} is {phase}" for test, phase in tested.tests.items() if phase not in ("", "Succeeded")]
+            message = f"The release {release.name} is deployed, but its tests did not pass"
+            raise CoreException(f"{message}: {listed(ended) or 'none could run'}.\n{error}", **error.fields) from None
+
+    def _watcher(self, hooks_only: bool) -> FailureWatcher:
+        options = self._options
+        return FailureWatcher(self._module, self._helm, options.release_name, hooks_only, options.wait_log_lines)
 
     def _has_new_revision(self) -> bool:
         try:

@@ -38,7 +38,7 @@ class Report:
         return secrets.Concealer(self._old_texts, self._new_texts)
 
     def hide_values_of(self, release: Release | None) -> None:
-        self._old_texts.update(secrets.texts_in(secrets.sensitive_part(release, self.options.values.sensitive)))
+        self._old_texts |= secrets.sensitive_texts(release, self.options.values.sensitive)
 
     def hide_derived_texts(self, deployment: Deployment) -> None:
         """Templates can encode a sensitive value in any way. What they made of it changes when the value does."""

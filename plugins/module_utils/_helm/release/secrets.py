@@ -53,6 +53,10 @@ def sensitive_part(release: Release | None, sensitive: Object | None = None) -> 
     return part
 
 
+def sensitive_texts(release: Release | None, sensitive: Object | None = None) -> set[str]:
+    return set(texts_in(sensitive_part(release, sensitive)))
+
+
 def shown_values(release: Release, sensitive: Object | None = None) -> Object:
     shown = release.values
     for path, _value in leaves(sensitive_part(release, sensitive)):

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import base64
-import decimal
-import json
+import dataclasses
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -92,7 +91,28 @@ _NO_SUCH_RELEASE = ("release: not found", "Release name is invalid")
 
 
 @dataclass(frozen=True)
-class Release:
+class Content:
+    """What a revision deploys. A dry run tells this much."""
+
+    # Chart.yaml, as `chart_metadata` returns it.
+    metadata: Object
+    values: Object
+    defaults: Object
+    manifest: str
+    hooks: str
+    # The chart's templates, schema and other files, by path. Helm stores nothing of its subcharts.
+    files: dict[str, str]
+
+    @property
+    def rendered(self) -> str:
+        return f"{self.manifest}\n{self.hooks}"
+
+    def has_content_of(self, other: Content) -> bool:
+        return all(same(getattr(self, field.name), getattr(other, field.name)) for field in dataclasses.fields(Content))
+
+
+@dataclass(frozen=True)
+class Release(Content):
     name: str
     namespace: str
     revision: int
@@ -101,20 +121,13 @@ class Release:
     description: str
     notes: str
     labels: dict[str, str]
-    # Chart.yaml, as `chart_metadata` returns it.
-    metadata: Object
-    values: Object
-    defaults: Object
-    manifest: str
-    hooks: str
     # The phase in which each test's last run on this revision ended. It is empty if there was none.
     tests: dict[str, str]
-    # The chart's templates, schema and other files, by path. Helm stores nothing of its subcharts.
-    files: dict[str, str]
 
     @property
-    def rendered(self) -> str:
-        return f"{self.manifest}\n{self.hooks}"
+    def live_manifest(self) -> str:
+        """An uninstalled release keeps its manifest, but has no objects."""
+        return "" if self.status == "uninstalled" else self.manifest
 
     @property
     def rolled_back_to(self) -> int | None:
@@ -135,11 +148,6 @@ class Release:
             "release_values": self.values,
         }
 
-    def has_content_of(self, other: Release) -> bool:
-        """Whether the two revisions have the same chart, values and objects."""
-        fields = ("metadata", "values", "defaults", "files", "manifest", "hooks")
-        return all(same(getattr(self, name), getattr(other, name)) for name in fields)
-
 
 def read_release(helm: Helm, name: str, revision: int | None = None) -> Release | None:
     """Return that revision or else the newest, in whatever state."""
@@ -155,7 +163,7 @@ def read_release(helm: Helm, name: str, revision: int | None = None) -> Release 
         call = _get_all(helm, name, revision, template.replace('{{template "v" .Labels}}', "null"))
     if call.rc and any(sign in call.stderr for sign in _NO_SUCH_RELEASE):
         return None
-    stored = {key: _from_hexadecimal(value) for key, value in helm.parsed(call, parse_json).items()}
+    stored = {key: _from_hexadecimal(value) for key, value in helm.parsed(call).items()}
     metadata = {**stored["metadata"], "maintainers": stored["maintainers"], "dependencies": stored["dependencies"]}
     return Release(
         name=stored["name"],
@@ -184,7 +192,7 @@ def _get_all(helm: Helm, name: str, revision: int | None, template: str) -> Call
 def read_history(helm: Helm, name: str) -> list[Object]:
     """Return the rows of `helm history`, the oldest first."""
     call = helm.attempt("history", *operands_first(["--output=json", NO_LIMIT], name))
-    rows: list[Object] = helm.parsed(call, parse_json)
+    rows: list[Object] = helm.parsed(call)
     # The description of a failed revision is helm's error.
     return [{**row, "description": without_secrets(row.get("description", ""))} for row in rows]
 
@@ -223,23 +231,14 @@ def uses_server_side_apply(helm: Helm, name: str) -> bool:
     if not helm.supports("server_side"):
         return False
     call = helm.attempt("get", "metadata", *operands_first(["--output=json"], name))
-    return bool(helm.parsed(call, parse_json).get("applyMethod") == "ssa")
+    return bool(helm.parsed(call).get("applyMethod") == "ssa")
 
 
-def from_dry_run(printed: Object) -> Release:
+def from_dry_run(printed: Object) -> Content:
     chart = printed["chart"]
     entries = [*(chart.get("templates") or ()), *(chart.get("files") or ())]
     files = {entry["name"]: _from_base64(entry["data"]) for entry in entries}
-    return Release(
-        name=printed["name"],
-        namespace=printed.get("namespace", ""),
-        revision=printed["version"],
-        status=printed["info"]["status"],
-        updated="",
-        description="",
-        notes=printed["info"].get("notes", ""),
-        labels={},
-        tests={},
+    return Content(
         metadata=chart_metadata(chart["metadata"]),
         values=printed.get("config") or {},
         defaults=chart.get("values") or {},
@@ -263,18 +262,6 @@ def _filled_fields(mapping: Object, names: Iterable[str]) -> Object:
 
 def _with_schema(files: dict[str, str], schema: str) -> dict[str, str]:
     return {**files, "values.schema.json": schema} if schema else files
-
-
-def parse_json(text: str) -> Any:
-    return json.loads(text, parse_int=_number, parse_float=_number)
-
-
-def _number(text: str) -> int | float:
-    """Read a number as helm reads it back from its storage, as a float, and as helm would then print it."""
-    number = float(text)
-    if number.is_integer() and abs(number) < 1e21:
-        return int(decimal.Decimal(repr(number)))
-    return number
 
 
 def _from_hexadecimal(value: Any) -> Any:

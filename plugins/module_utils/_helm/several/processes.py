@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import signal
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any
@@ -85,9 +83,12 @@ class Processes:
             methods: dict[str, Any] = {"warn": self._module.warn, "deprecate": self._module.deprecate, "show": show_now}
             methods[subject](content, **details)
 
-    def stop(self, are_told: bool) -> None:
+    def __enter__(self) -> Processes:
+        return self
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
         """Return when each helm has ended, so that it has had the time to mark its release as failed."""
-        if not are_told:
+        if not isinstance(error, ModuleInterrupted):
             for _position, process in self._running.values():
                 os.kill(process, signal.SIGTERM)
         for pipe in list(self._running):
@@ -98,16 +99,6 @@ class Processes:
         pipe.close()
         os.waitpid(process, 0)
         return position
-
-
-@contextlib.contextmanager
-def processes(module: Module) -> Iterator[Processes]:
-    running = Processes(module)
-    try:
-        yield running
-    except BaseException as error:
-        running.stop(are_told=isinstance(error, ModuleInterrupted))
-        raise
 
 
 def _result(module: _ItemModule) -> Result:

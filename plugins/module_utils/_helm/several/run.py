@@ -10,9 +10,8 @@ from typing import Any
 
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Module, Result
-from .items import Item
-from .order import predecessors
-from .processes import processes
+from .items import Item, predecessors
+from .processes import Processes
 
 
 def run_all(module: Module, items: Sequence[Item], concurrency: int) -> Result:
@@ -38,7 +37,7 @@ def _results(module: Module, items: Sequence[Item], concurrency: int) -> dict[in
     order.prepare()
     results: dict[int, Result] = {}
     ready: collections.deque[int] = collections.deque()
-    with processes(module) as running:
+    with Processes(module) as running:
         while order.is_active():
             ready.extend(sorted(order.get_ready()))
             if not ready or len(running) == concurrency:

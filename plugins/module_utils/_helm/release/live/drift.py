@@ -1,4 +1,4 @@
-"""Finds the objects of a release that were edited or deleted, and restores them.
+"""Finds the objects of a release that were edited or deleted, and reports or restores them.
 
 The server decides what counts as an edit. It answers a dry run of the stored manifest with the object as it would be,
 with its defaults, its spelling of quantities and the work of admission policies.
@@ -26,10 +26,14 @@ from ...._objects.groups import group_of
 from ...._objects.ordering import stage_of
 from ...._runtime.data import Object, deep_merge, dig, same
 from ...._runtime.errors import CoreException
+from ...cli.binary import Helm
 from ...cli.durations import seconds_in
+from ..changes import listed
 from ..manifests import address, deployed_objects, owning_release
 from ..options import DEFAULT_TIMEOUT, ReleaseOptions
-from ..stored import Release
+from ..plan import diff_fields
+from ..report import Report
+from ..stored import Release, read_release
 from .crds import await_established
 from .writes import ChartObject, content_of, helms_entries
 
@@ -73,14 +77,56 @@ class Drift:
         }
 
 
-@dataclass
-class Findings:
-    drifts: list[Drift] = field(default_factory=list)
-    # Why objects could not be compared.
-    problems: list[str] = field(default_factory=list)
+def report_drift(api: Api, report: Report, release: Release) -> None:
+    drifts, problems = _ReleaseObjects(api, release, report.options).compare()
+    for drift in drifts:
+        _note(report, drift)
+    if report.options.drift != "warn":
+        return
+    if problems:
+        raise CoreException(f"Could not check the release {release.name} for drift: {listed(problems, '; ')}")
+    if drifts:
+        objects = listed(drifts, "; ")
+        warning = f"The release {release.name} has drifted: {objects}. Set 'drift: correct' to restore it."
+        sides = [(drift.live, drift.restored) for drift in drifts]
+        # Ansible prints the diff of a task only if the task is changed.
+        if report.module._diff and (shown := diff_fields(sides, release.namespace, None, report.conceal)):
+            warning += "\n" + shown["diff"]["prepared"]
+        report.warn(warning)
 
 
-class ReleaseObjects:
+def correct_drift(api: Api, helm: Helm, report: Report, release: Release) -> None:
+    objects = _ReleaseObjects(api, release, report.options)
+    drifts, problems = objects.compare()
+    if drifts and not report.module.check_mode:
+        # The objects of an upgrade that began meanwhile look like drift.
+        newest = read_release(helm, release.name)
+        if newest is None or (newest.revision, newest.status) != (release.revision, release.status):
+            raise CoreException(f"Another run changed the release {release.name}, so its drift was not corrected.")
+    restored = []
+    for drift in drifts:
+        _note(report, drift)
+        try:
+            restored.append(objects.restore(drift))
+            report.reasons.append("Objects of the release have drifted.")
+        except CoreException as error:
+            problems.append(str(error))
+    if problems:
+        raise CoreException(f"Could not correct the drift of the release {release.name}: {listed(problems, '; ')}")
+    if report.options.waits:
+        objects.wait_for(filter(None, restored))
+
+
+def _note(report: Report, drift: Drift) -> None:
+    def identity(entry: Object) -> list[object]:
+        return [entry[key] for key in ("api_version", "kind", "namespace", "name")]
+
+    if identity(drift.entry) not in map(identity, report.fields["drift"]):
+        report.fields["drift"].append(drift.entry)
+        report.writes.append((drift.live, drift.restored))
+
+
+class _ReleaseObjects:
     def __init__(self, api: Api, release: Release, options: ReleaseOptions) -> None:
         self._api = api
         self._release = release
@@ -89,8 +135,10 @@ class ReleaseObjects:
         self._documents = sorted(deployed_objects(release), key=stage_of)
         self._scale_targets = functools.cache(self._read_scale_targets)
 
-    def compare(self) -> Findings:
-        findings = Findings()
+    def compare(self) -> tuple[list[Drift], list[str]]:
+        """Return the objects that differ, and the reasons why others could not be compared."""
+        drifts: list[Drift] = []
+        problems = []
         # Discovery remembers its answers, so that the threads do not all ask the same.
         for document in self._documents:
             with contextlib.suppress(KindNotFound):
@@ -98,10 +146,10 @@ class ReleaseObjects:
         with ThreadPoolExecutor(_CONCURRENCY) as pool:
             for comparison in [pool.submit(self._drift_of, document) for document in self._documents]:
                 try:
-                    findings.drifts += filter(None, [comparison.result()])
+                    drifts += filter(None, [comparison.result()])
                 except CoreException as error:
-                    findings.problems.append(str(error))
-        return findings
+                    problems.append(str(error))
+        return drifts, problems
 
     def restore(self, drift: Drift) -> Change | None:
         """Return None in check mode, where the comparison has already tried the write."""

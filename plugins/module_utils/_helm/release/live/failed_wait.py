@@ -6,11 +6,11 @@ Where the API client cannot be used, helm's own message stands alone.
 from __future__ import annotations
 
 import contextlib
-import copy
 import functools
 import re
 import threading
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 from ...._cluster.client.api import Api
 from ...._cluster.client.ref import Ref
@@ -36,32 +36,6 @@ _AWAITED_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Job", "Pod", "Persi
 
 
 @contextlib.contextmanager
-def explained_wait(
-    module: Module,
-    helm: ConnectedHelm,
-    name: str,
-    undone_after: str | None = None,
-    *,
-    hooks_only: bool = False,
-    log_lines: int = 0,
-) -> Iterator[None]:
-    """Explain a deploy or a rollback. `undone_after` is the timeout after which helm undoes it, if it does.
-
-    Without its own wait, helm still waits for hooks.
-    """
-    watcher = FailureWatcher(module, helm, name, hooks_only, log_lines)
-    try:
-        watching = watcher.watching(undone_after) if undone_after else contextlib.nullcontext()
-        with watching, ongoing(f"Waiting for the release {name}", watcher.progress):
-            yield
-    except CoreException as error:
-        if _is_failed_wait(error):
-            with contextlib.suppress(CoreException):
-                error.add_lines(watcher.after_undoing(error) if undone_after else watcher.look())
-        raise
-
-
-@contextlib.contextmanager
 def explained_removal(module: Module, helm: ConnectedHelm, release: Release) -> Iterator[None]:
     def remaining() -> Iterator[str]:
         api = helm.api(module)
@@ -81,22 +55,38 @@ def _is_failed_wait(error: CoreException) -> bool:
     return bool(_WAIT_FAILED.search(error.fields.get("stderr", "")))
 
 
+@dataclass
 class FailureWatcher:
-    def __init__(self, module: Module, helm: ConnectedHelm, name: str, hooks_only: bool, log_lines: int) -> None:
-        self._module = module
-        self._helm = helm
-        self._name = name
-        self._hooks_only = hooks_only
-        self._log_lines = log_lines
-        self._findings: list[str] = []
-        # The revision that helm is deploying, once it has stored it.
-        self._pending: Release | None = None
+    """Explains a deploy, a rollback or a run of tests."""
+
+    module: Module
+    helm: ConnectedHelm
+    name: str
+    # Without its own wait, helm still waits for hooks.
+    hooks_only: bool
+    log_lines: int
+    _findings: list[str] = field(default_factory=list)
+    # The revision that helm is deploying, once it has stored it.
+    _pending: Release | None = None
+
+    @contextlib.contextmanager
+    def explaining(self, undone_after: str | None = None) -> Iterator[None]:
+        """`undone_after` is the timeout after which helm undoes the command, if it does."""
+        try:
+            watching = self._watching(undone_after) if undone_after else contextlib.nullcontext()
+            with watching, ongoing(f"Waiting for the release {self.name}", self._progress):
+                yield
+        except CoreException as error:
+            if _is_failed_wait(error):
+                with contextlib.suppress(CoreException):
+                    error.add_lines(self._after_undoing(error) if undone_after else self._look())
+            raise
 
     @functools.cached_property
     def _api(self) -> Api:
-        return self._helm.api(self._module)
+        return self.helm.api(self.module)
 
-    def progress(self) -> str:
+    def _progress(self) -> str:
         """Name only the first object that is not ready, since a release may have hundreds."""
         self._pending = self._pending or self._read(("pending-install", "pending-upgrade", "pending-rollback"))
         first = next(self._unready(self._pending, awaited_kinds_only=True), None) if self._pending else None
@@ -104,25 +94,25 @@ class FailureWatcher:
             return "helm is still at work"
         return f"{first.ref}: {diagnosis.diagnose(self._api, first.ref, first.live).after(first.why)}"
 
-    def look(self) -> list[str]:
-        release = read_release(self._helm, self._name)
+    def _look(self) -> list[str]:
+        release = read_release(self.helm, self.name)
         return self._describe(self._unready(release)) if release else []
 
-    def after_undoing(self, error: CoreException) -> list[str]:
+    def _after_undoing(self, error: CoreException) -> list[str]:
         """A hook can fail before the first look. Helm names it, and leaves it behind when it undoes the rest."""
         if self._findings:
             return self._findings
         api, named = self._api, set(re.findall(r"[\w.-]+", error.fields["stderr"]))
         hooks = []
         for kind, api_version in (("Job", "batch/v1"), ("Pod", "v1")):
-            everything = api.ref(api.discovery.find(kind, api_version), self._helm.environment.get("HELM_NAMESPACE"))
+            everything = api.ref(api.discovery.find(kind, api_version), self.helm.environment.get("HELM_NAMESPACE"))
             for live in api.items(everything, METADATA_ONLY_LIST):
                 if live["metadata"]["name"] in named and dig(live, "metadata", "annotations", "helm.sh/hook"):
                     hooks.append(everything.of(live))
         return self._describe(survey.unready_among(api, hooks, Goal()))
 
     @contextlib.contextmanager
-    def watching(self, timeout: str) -> Iterator[None]:
+    def _watching(self, timeout: str) -> Iterator[None]:
         """Look while helm still waits: when it returns, the failed pods are gone. A quick deploy is never looked at."""
         try:
             seconds = seconds_in(timeout, "timeout")
@@ -153,12 +143,11 @@ class FailureWatcher:
                 ended.wait(min(_INTERVAL_SECONDS, first_pause / 2))
 
     def _read(self, statuses: tuple[str, ...]) -> Release | None:
-        # This runs in another thread, and a call swaps the environment of its object.
-        release = read_release(copy.copy(self._helm), self._name)
+        release = read_release(self.helm, self.name)
         return release if release and release.status in statuses else None
 
     def _unready(self, release: Release, awaited_kinds_only: bool = False) -> Iterator[survey.Unready]:
-        documents = objects_in(release.hooks if self._hooks_only else f"{release.hooks}\n{release.manifest}")
+        documents = objects_in(release.hooks if self.hooks_only else f"{release.hooks}\n{release.manifest}")
         awaited = [document for document in documents if document["kind"] in _AWAITED_KINDS]
         yield from survey.unready_among(self._api, _refs(self._api, awaited, release), Goal(strict=True))
         if not awaited_kinds_only:
@@ -166,7 +155,7 @@ class FailureWatcher:
             yield from survey.unready_among(self._api, _refs(self._api, others, release), Goal())
 
     def _describe(self, unready: Iterable[survey.Unready]) -> list[str]:
-        return survey.describe_unready(self._api, unready, self._log_lines)
+        return survey.describe_unready(self._api, unready, self.log_lines)
 
 
 def _refs(api: Api, documents: list[Object], release: Release) -> Iterator[Ref]:
