@@ -32,6 +32,9 @@ breaking_changes:
   - >-
     helm_plugin - ``state: latest`` fails if the plugin is not installed, so install it first. ``keyring`` fails with
     Helm 3, which cannot verify a plugin, so remove it there.
+  - >-
+    helm, helm_info - an empty ``release_namespace`` is refused, where the task acted on the release of that name in the
+    context's namespace. Name the namespace.
 minor_changes:
   - helm - ``sensitive_values`` are deployed like other values, and shown in no result, diff, error or argument list.
   - helm - ``dependency_build`` fetches the subcharts that ``Chart.lock`` names.

@@ -141,11 +141,7 @@ import re
 from dataclasses import dataclass, replace
 
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.binary import Helm
-from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command import (
-    PlainOptions,
-    refuse_empty,
-    switch,
-)
+from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.command import PlainOptions, switch
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.cli.connection import ConnectedHelm, connected_spec
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.manifests import documents, source_of
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.results import status_of
@@ -233,7 +229,6 @@ def _list_releases(module: Module, options: InfoOptions, states: set[str]) -> li
     for option in ("history", "get_all_values"):
         if getattr(options, option):
             raise CoreException(f"{option} describes one release, so it needs release_name")
-    refuse_empty("release_namespace", options.release_namespace)
     helm = ConnectedHelm.of(module, options.release_namespace)
     flags = [NO_LIMIT, "--output=json", *switch("--all-namespaces", options.release_namespace is None)]
     if states == {"superseded"}:

@@ -133,7 +133,6 @@ class RollbackOptions(PlainOptions):
 def run(module: Module) -> Result:
     options, log_lines = RollbackOptions.of(module.params), checked_log_lines(module.params["wait_log_lines"])
     refuse_empty("release_name", options.release_name)
-    refuse_empty("release_namespace", options.release_namespace)
     if options.to_revision is not None and options.to_revision < 1:
         raise CoreException("to_revision must be a revision's number, 1 or more. Leave it out for the previous one.")
     helm = ConnectedHelm.of(module, options.release_namespace)

@@ -149,6 +149,20 @@ def test_an_empty_name_or_path_stands_for_nothing(run, release, kube):
         assert getattr(ran, option)["msg"] == f"{option} must not be empty"
 
 
+@mainly_helm_3
+def test_an_empty_namespace_does_not_stand_for_the_default_one(run, release, info, kube, ns):
+    unnamed = run(
+        {"env": {"HELM_NAMESPACE": ns}},
+        install=release(),
+        removal=release(namespace="", state="absent") | FAILS,
+        upgrade=release(namespace="", values={"a": 1}) | FAILS,
+        described=info(namespace="") | FAILS,
+    )
+    for result in (unnamed.removal, unnamed.upgrade, unnamed.described):
+        assert result["msg"] == "release_namespace must not be empty"
+    assert kube.get("configmap", "a")
+
+
 @mainly_helm_4
 def test_helm_info_reads_whatever_helm_deployed(run, release, info, demo):
     templates = {

@@ -19,7 +19,7 @@ from ..._cluster.client.api import Api
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Module, Options, Spec
 from .binary import BINARY_OPTIONS, Call, Helm
-from .command import Word
+from .command import Word, refuse_empty
 
 CONNECTION_OPTIONS: Options = {
     **BINARY_OPTIONS,
@@ -76,6 +76,7 @@ class ConnectedHelm(Helm):
 
     @classmethod
     def of(cls, module: Module, namespace: str | None = None) -> ConnectedHelm:
+        refuse_empty("release_namespace", namespace)
         defaults = {option: os.environ.get(variable) or None for option, variable in _VARIABLES.items()}
         given = {name: module.params[name] for name in CONNECTION_OPTIONS}
         for name in ("context", "host"):
