@@ -49,7 +49,7 @@ bugfixes:
     helm - edits are deployed after ``atomic`` or a rollback has undone a deploy, in a subchart of a release that another
     tool made, in a file that a post-renderer reads, and when a patched copy gives way to the published chart.
   - helm - the diff is taken against the last deployed revision, as helm's upgrade is, and not against a failed one.
-  - helm - a deploy that fails after it has made a revision reports ``changed``.
+  - helm, helm_rollback - a deploy, uninstall or rollback that fails after it has altered the release reports ``changed``.
   - helm - an install that was killed or has failed is repeated with its install hooks.
   - helm - ``drift`` sees a key that was added to a Service's selector, and leaves an injected ``caBundle`` alone.
   - helm - check mode works when an earlier ``helm_repository`` task of the play adds the chart's repository.

@@ -99,6 +99,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.secr
 from ansible_collections.kubernetes.core.plugins.module_utils._helm.release.stored import (
     History,
     Release,
+    has_changed,
     read_history,
     read_release,
 )
@@ -156,7 +157,8 @@ def run(module: Module) -> Result:
                 call = helm.run(*words)
         except CoreException as error:
             module.result_secrets |= secret_values(current.rendered, target.rendered)
-            raise CoreException(conceal(str(error)), **conceal(error.fields)) from None
+            changed = has_changed(helm, current.name, current)
+            raise CoreException(conceal(str(error)), **conceal(error.fields), changed=changed) from None
         after = read_release(helm, current.name) or current
     reason = f"Revision {current.revision} is {current.status}, and the task returns to revision {target.revision}."
     result = _result(module, reason, call, after, target.revision)

@@ -51,6 +51,9 @@ class BrokenImage(WithHelm):
         assert command.startswith(f"Log: kubectl logs -n {scene.ns} {release}-migrate-")
         assert log == "  no such 42"
 
+    def test_a_failure_is_changed_if_it_has_left_a_trace(self, ran):
+        assert [ran[name]["changed"] for name in ("wait", "rollback", "removal", "atomic")] == [True, True, True, False]
+
     def test_atomic_had_removed_the_objects_by_then(self, ran, scene):
         assert not scene.kube.get("deployment", "b")
 

@@ -21,7 +21,7 @@ from .options import DEFAULT_TIMEOUT
 from .plan import diff_fields, planned_writes
 from .results import task_result
 from .secrets import Concealer, sensitive_texts
-from .stored import Release, read_release
+from .stored import Release, has_changed, read_release
 
 
 @dataclass(frozen=True)
@@ -59,10 +59,14 @@ def remove(module: Module, helm: ConnectedHelm, options: RemovalOptions) -> Resu
     words = ["uninstall", *operands_last(flags, options.release_name)]
     call = helm.planned(*words)
     if not module.check_mode:
-        with explained_removal(module, helm, stored) if helm_waits else contextlib.nullcontext():
-            call = helm.run(*words)
-        if options.wait and not helm_waits:
-            _wait_until_gone(module, helm, stored, timeout or DEFAULT_TIMEOUT)
+        try:
+            with explained_removal(module, helm, stored) if helm_waits else contextlib.nullcontext():
+                call = helm.run(*words)
+            if options.wait and not helm_waits:
+                _wait_until_gone(module, helm, stored, timeout or DEFAULT_TIMEOUT)
+        except CoreException as error:
+            error.fields["changed"] = has_changed(helm, stored.name, stored)
+            raise
     left = stored if module.check_mode else read_release(helm, options.release_name)
     result = task_result(module, f"The release was {stored.status}.", call.fields, left, sensitive)
     if module._diff:

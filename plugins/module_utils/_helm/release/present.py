@@ -27,7 +27,7 @@ from .options import DEFAULT_TIMEOUT, ReleaseOptions
 from .patcher import Patcher, patching
 from .plan import planned_writes
 from .report import Report
-from .stored import History, Release, read_history, read_release, uses_server_side_apply
+from .stored import History, Release, has_changed, read_history, read_release, uses_server_side_apply
 
 
 def deploy(module: Module, helm: ConnectedHelm, options: ReleaseOptions) -> Result:
@@ -210,8 +210,8 @@ class _Task:
         except CoreException:
             # Helm's error may quote a Secret that no stored revision has.
             self._module.result_secrets |= secrets.secret_values(deployment.rendered or "")
-            if self._has_new_revision():
-                self._report.reasons.append("The deploy has left a revision.")
+            if has_changed(self._helm, self._options.release_name, self._stored):
+                self._report.reasons.append("The deploy has left the release in another state.")
             raise
         return call, read_release(self._helm, self._options.release_name)
 
@@ -236,13 +236,6 @@ class _Task:
     def _watcher(self, hooks_only: bool) -> FailureWatcher:
         options = self._options
         return FailureWatcher(self._module, self._helm, options.release_name, hooks_only, options.wait_log_lines)
-
-    def _has_new_revision(self) -> bool:
-        try:
-            newest = read_release(self._helm, self._options.release_name)
-        except CoreException:
-            return True  # The cluster went away while helm was writing to it.
-        return newest is not None and newest.revision > (self._stored.revision if self._stored else 0)
 
     def _prepare_second_install(self, deployment: Deployment, first: Release) -> None:
         is_client_side = self._options.server_side == "false" or not self._helm.supports("server_side")

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..._runtime.data import Object, same
+from ..._runtime.errors import CoreException
 from ..cli.binary import Call, Helm, without_secrets
 from ..cli.command import MaskedArgument, joined, operands_first
 
@@ -187,6 +188,17 @@ def read_release(helm: Helm, name: str, revision: int | None = None) -> Release 
 def _get_all(helm: Helm, name: str, revision: int | None, template: str) -> Call:
     flag = MaskedArgument(f"--template={template}", "--template=...")
     return helm.attempt("get", "all", *operands_first([flag, *joined("--revision", revision)], name))
+
+
+def has_changed(helm: Helm, name: str, before: Release | None) -> bool:
+    """Whether a command that failed has left the release with another revision or state."""
+    try:
+        after = read_release(helm, name)
+    except CoreException:
+        return True  # The cluster went away while helm was writing to it.
+    if before and after:
+        return (before.revision, before.status) != (after.revision, after.status)
+    return bool(before or after)
 
 
 def read_history(helm: Helm, name: str) -> list[Object]:
