@@ -7,8 +7,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..module_utils._helm.cli.repositories import SERIES
+from ..module_utils._runtime.module import Result
 from ..modules import helm
 from ..plugin_utils._action import ModuleAction
+from ..plugin_utils._controller_files import ControllerFiles
 from ..plugin_utils._helm_files import SOURCE_FILES
 from ..plugin_utils._run_directory import run_store
 
@@ -19,9 +21,9 @@ class ActionModule(ModuleAction):
     source_options = SOURCE_FILES
     searches_sources_by_default = False
 
-    def _store_environment(self, variables: Mapping[str, Any]) -> dict[str, str]:
-        environment = super()._store_environment(variables)
-        return {**environment, SERIES: self._series(variables)} if environment else {}
+    def _prepare_and_run(self, args: dict[str, Any], variables: dict[str, Any], files: ControllerFiles) -> Result:
+        with self._added_environment({SERIES: self._series(variables)} if self._shares_our_files else {}):
+            return super()._prepare_and_run(args, variables, files)
 
     def _series(self, variables: Mapping[str, Any]) -> str:
         """Name the series of Helm tasks that this one continues. Ansible numbers its workers, one to a task."""

@@ -6,6 +6,7 @@ from typing import Any
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from ..module_utils._helm.several.items import completed
+from ..module_utils._runtime.module import Result
 from ..modules import helm_releases
 from ..plugin_utils._controller_files import ControllerFiles
 from ..plugin_utils._file_options import KUBECONFIG, Arguments, FileOptions
@@ -39,5 +40,12 @@ class ActionModule(helm.ActionModule):
     file_options = {**KUBECONFIG, "defaults": _kubeconfigs, "releases": _kubeconfigs}
     source_options = {"releases": _sources}
 
-    def _remote_src(self, args: Arguments) -> bool | None:
-        return False if any(map(_is_from_controller, completed(args))) else None
+    def _prepare_and_run(self, args: dict[str, Any], variables: dict[str, Any], files: ControllerFiles) -> Result:
+        items = list(completed(args))
+        if any(map(_is_from_controller, items)):
+            # The task's own option makes the action look for files, so no item may inherit it any more.
+            args["releases"] = [
+                {**item, "remote_src": whole.get("remote_src", True)} for item, whole in zip(args["releases"], items)
+            ]
+            args["remote_src"] = False
+        return super()._prepare_and_run(args, variables, files)
