@@ -35,6 +35,12 @@ breaking_changes:
   - >-
     helm, helm_info - an empty ``release_namespace`` is refused, where the task acted on the release of that name in the
     context's namespace. Name the namespace.
+  - >-
+    helm - a task with ``reuse_values`` or ``reset_then_reuse_values`` fails if ``reset_values``, which is true by default,
+    would drop a value of the release. Set ``reset_values: false`` to keep the values, or remove the other option.
+  - >-
+    helm_plugin - ``keyring`` is refused with ``state: latest``, whose update helm does not verify with it. Use
+    ``state: present`` with ``plugin_version``.
 minor_changes:
   - helm - ``sensitive_values`` are deployed like other values, and shown in no result, diff, error or argument list.
   - helm - ``dependency_build`` fetches the subcharts that ``Chart.lock`` names.

@@ -81,7 +81,8 @@ options:
   reset_values:
     description:
       - Whether an upgrade discards the values of the previous revision.
-      - Set it to V(false) for O(reuse_values) or O(reset_then_reuse_values) to take effect.
+      - Set it to V(false) for O(reuse_values) or O(reset_then_reuse_values) to take effect. Otherwise a task
+        with one of those fails if the release would lose a value.
     type: bool
     default: true
   reuse_values:

@@ -42,8 +42,8 @@ options:
     default: true
   keyring:
     description:
-      - The path of the keyring with the public keys that verify the signature. With a helm older than 4.0.0, the task
-        fails, because that helm cannot verify a plugin.
+      - The path of the keyring with the public keys that verify the signature. The task fails with O(state=latest), and
+        with a helm older than 4.0.0, because helm does not verify the plugin then.
     type: path
 seealso:
   - module: kubernetes.core.helm_plugin_info
@@ -144,6 +144,8 @@ def run(module: Module) -> Result:
     helm = Helm(options.binary_path)
     if options.state == "present":
         return _install(module, helm, options)
+    if options.keyring and options.state == "latest":
+        raise CoreException("Helm cannot verify an update with keyring. Use state=present with plugin_version instead.")
     if options.keyring:
         module.warn("The 'keyring' option is only supported with state=present (the 'helm plugin install' subcommand).")
     rows, listing = list_plugins(helm)

@@ -71,6 +71,20 @@ def test_a_null_under_reuse_values_takes_effect_in_one_revision(run, release, de
     assert received() == {"limits": {"memory": 1}, "kept": 1}
 
 
+@mainly_helm_3
+def test_reset_values_does_not_drop_what_the_task_asks_to_reuse(run, release, received):
+    ran = run(
+        install=release(reuse_values=True, values={"db": {"size": 9}}),
+        losing=release(reuse_values=True, values={"tag": 2}) | FAILS,
+        losing_too=release(reset_then_reuse_values=True) | FAILS,
+        complete=release(reuse_values=True, values={"db": {"size": 8}, "tag": 2}),
+    )
+    assert changes(ran) == {"install", "complete"}
+    for refused in (ran.losing, ran.losing_too):
+        assert "the release a would lose db" in refused["msg"]
+    assert received() == {"db": {"size": 8}, "tag": 2}
+
+
 def test_an_unchanged_release_without_a_record_costs_two_calls(play, release, helm, demo, ns, spy):
     helm("install", "a", demo, "--namespace", ns, "--set", "big=1000000,list={1,b},none=null")
     watched = spy()

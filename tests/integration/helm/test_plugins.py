@@ -35,6 +35,7 @@ def test_the_life_of_a_local_plugin(run, major, tmp_path):
         remove=remove,
         remove_again=remove,
         update_missing=plugin(plugin_name="hello", state="latest") | FAILS,
+        update_unverified=plugin(plugin_name="hello", state="latest", keyring="keys.gpg") | FAILS,
     )
     assert changes(ran) == {"install_checked", "install", "raise_checked", "raised", "remove_checked", "remove"}
     assert ("verify parameter requires helm >= 4.0.0" in warnings_of(ran.install)) == (major == "3")
@@ -44,6 +45,7 @@ def test_the_life_of_a_local_plugin(run, major, tmp_path):
     assert versions(ran.listed_by_other_name) == {}
     assert ("description" if major == "3" else "apiversion") in ran.listed["plugin_list"][0]
     assert ran.update_missing["msg"] == "Plugin not found"
+    assert "cannot verify an update" in ran.update_unverified["msg"]
     assert (tmp_path / "hello/plugin.yaml").exists()
 
 

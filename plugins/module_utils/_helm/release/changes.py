@@ -32,6 +32,19 @@ def reason_to_upgrade(deployment: Deployment, stored: Release) -> str | None:
     return " ".join(reasons) or comparison.of_output()
 
 
+def refuse_to_lose_values(deployment: Deployment) -> None:
+    """`reset_values` is true by default, so a task that only asks to reuse the release's values would drop them."""
+    if not (deployment.options.reset_overrules_reuse and deployment.base) or deployment.task_values is None:
+        return
+    given = deployment.task_values
+    if lost := values.differing_paths(deep_merge(deployment.base.values, given), given):
+        raise CoreException(
+            f"The task asks to reuse values, but reset_values is true, so the release {deployment.base.name} would "
+            f"lose {listed(map('.'.join, lost))}. Set reset_values=false to keep them, or leave out reuse_values and "
+            "reset_then_reuse_values to drop them."
+        )
+
+
 def listed(items: Iterable[object], separator: str = ", ") -> str:
     names = list(dict.fromkeys(map(str, items)))
     more = [f"and {len(names) - _MOST_NAMED} more"] if len(names) > _MOST_NAMED else []

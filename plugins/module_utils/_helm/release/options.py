@@ -143,6 +143,10 @@ class ReleaseOptions(PlainOptions):
         return not self.reset_values and bool(self.reuse_values or self.reset_then_reuse_values)
 
     @property
+    def reset_overrules_reuse(self) -> bool:
+        return self.reset_values and bool(self.reuse_values or self.reset_then_reuse_values)
+
+    @property
     def reuses_defaults(self) -> bool:
         """Whether an upgrade also keeps the default values of the chart that the release has now."""
         return not self.reset_values and bool(self.reuse_values)

@@ -18,7 +18,7 @@ from ..cli.command import operands_first, spaced
 from ..cli.connection import ConnectedHelm
 from ..cli.repositories import update_cache
 from . import secrets
-from .changes import listed, reason_to_upgrade
+from .changes import listed, reason_to_upgrade, refuse_to_lose_values
 from .deployment import Deployment
 from .live import crds, drift, recovery
 from .live.failed_wait import FailureWatcher
@@ -75,6 +75,7 @@ class _Task:
             chart = with_dependencies(chart, options.dependencies)
         self._recover()
         deployment = self._deployment(chart, patcher)
+        refuse_to_lose_values(deployment)
         if options.upgrade_crds:
             self._upgrade_crds(deployment)
         reason = self._reason_to_deploy(deployment)
