@@ -23,7 +23,6 @@ breaking_changes:
     ``when: not ansible_check_mode`` if the task's ``until`` or ``failed_when`` needs a response.
 minor_changes:
   - ansible-lint checks the options of the collection's modules, and reports one that is mistyped.
-  - kubeconfig - the module runs on the fast path, like the others.
 bugfixes:
   - k8s_cp - a directory with an unreadable part, such as ``lost+found``, is copied without it. The task then fails and names it.
   - k8s_exec, k8s_cp, k8s_uri - a Deployment's pods are found when it has adopted a ReplicaSet of another name.

@@ -227,9 +227,10 @@ class TestServiceAccountWithRightsInOneNamespace:
     @classmethod
     def results(cls, stage, cluster):
         ns = stage.ns
+        rights = "get,list,create,patch,delete configmaps,secrets,deployments", "list persistentvolumeclaims,pods"
         login = {
             "host": stage.kube("config", "view", "--output=jsonpath={.clusters[0].cluster.server}"),
-            "api_key": token_of(stage.kube, "deployer", "get,list,create,patch,delete configmaps,secrets,deployments"),
+            "api_key": token_of(stage.kube, "deployer", *rights),
             "ca_cert": cluster.directory / "ca.crt",
         }
         pruning = {"prune": {"name": "set", "namespace": ns}, "wait_sleep": 1}

@@ -246,7 +246,7 @@ class TestLabelSelectors:
                 "absent label": k8s("y", "!skip"),
                 "set": k8s("z", "a.io/b in (1, 2)", labels={"a.io/b": "2"}),
                 "filtered": k8s("no", "a=1", labels={"a": "2"}),
-                "malformed": k8s("bad", "a in b", labels={"a": "b"}),
+                "malformed": k8s("bad", "a in b", labels={"a": "b"}) | FAILS,
             }
         )
 
@@ -256,8 +256,8 @@ class TestLabelSelectors:
             == f"resource 'kind=ConfigMap,name=no,namespace={stage.ns}' filtered by label_selectors."
         )
 
-    def test_a_malformed_selector_gets_a_warning(self, results):
-        assert "not a valid label requirement" in warnings_of(results["malformed"])
+    def test_a_malformed_selector_is_refused(self, results):
+        assert "a in b" in results["malformed"]["msg"]
 
     def test_only_matching_documents_are_written(self, results, stage):
         assert set(stage.kube.names("configmaps")) - {"kube-root-ca.crt"} == {"x", "y", "z"}
@@ -277,9 +277,9 @@ class TestFailureAmongDocuments:
             }
         )
 
-    def test_the_work_done_counts_as_changed(self, results):
+    def test_the_work_done_counts_as_changed(self, results, stage):
         assert results["stopped"]["changed"]
-        assert [entry["changed"] for entry in entries(results["stopped"])] == [True, True, False]
+        assert results["stopped"]["changed_objects"] == [f"ConfigMap {stage.ns}/{name}" for name in ("one", "two")]
 
     def test_the_message_names_the_culprit_and_the_work_done(self, results, stage):
         ns = stage.ns

@@ -284,9 +284,9 @@ def test_upgrade_never_only_installs(run, release, demo, received):
         failed_upgrade=release(values={"broken": True}) | FAILS,
         after_failure=release(upgrade="never"),
     )
-    assert changes(ran) == {"retry"}
+    assert changes(ran) == {"failed_install", "retry", "failed_upgrade"}
     assert ran.other_values["status"]["release_values"] == {"a": 1}
-    assert "The release a is failed" in warnings_of(ran.after_failure)
+    assert "The release a stays failed" in warnings_of(ran.after_failure)
 
 
 @every_helm

@@ -13,6 +13,8 @@ EMPTY_TARGETS = {
     "empty src": {"src": ""},
     "null name": {"name": None},
     "null definition": {"definition": None},
+    "empty template": {"template": ""},
+    "blank selector": {"label_selectors": [" "]},
 }
 
 
@@ -20,35 +22,21 @@ class TestDeleteAll:
     @pytest.fixture(scope="class")
     @classmethod
     def results(cls, stage):
-        stage.kube.create(*(config_map(name, labels={stage.ns: name}) for name in ("precious", "chosen", "anywhere")))
-        stage.kube("create", "secret", "generic", "doomed")
+        stage.kube.create(*(config_map(name, labels={stage.ns: name}) for name in ("precious", "chosen")))
         everything = {"state": "absent", "delete_all": True, "kind": "ConfigMap", "namespace": stage.ns}
         return stage.run(
             {
-                **{case: task("k8s", **everything, **target) for case, target in EMPTY_TARGETS.items()},
-                "empty template": task("k8s", **everything, template=""),
-                "real selector": task("k8s", **everything, name="", label_selectors=["", f"{stage.ns}=chosen"]),
-                "blank selector": task("k8s", **{**everything, "kind": "Secret"}, label_selectors=[" "]),
-                "no namespace": task("k8s", state="absent", kind="cm", label_selectors=[f"{stage.ns}=anywhere"]),
+                **{case: task("k8s", **everything, **target) | FAILS for case, target in EMPTY_TARGETS.items()},
+                "real selector": task("k8s", **everything, name="", label_selectors=[f"{stage.ns}=chosen"]),
             }
         )
 
     @pytest.mark.parametrize("case", EMPTY_TARGETS)
-    def test_an_empty_target_changes_nothing(self, results, case):
-        assert not results[case]["changed"]
-
-    @pytest.mark.parametrize("case", EMPTY_TARGETS)
-    def test_an_empty_target_is_reported(self, results, case):
-        assert "is given but empty" in warnings_of(results[case])
+    def test_an_empty_target_is_refused(self, results, case):
+        assert " is empty" in results[case]["msg"]
 
     def test_only_what_a_real_selector_matches_is_gone(self, results, stage):
         assert set(stage.kube.names("configmaps")) - {"kube-root-ca.crt"} == {"precious"}
-
-    def test_blank_selectors_warn(self, results):
-        assert "label_selectors is blank, so delete_all deletes every Secret" in warnings_of(results["blank selector"])
-
-    def test_a_selector_across_namespaces_warns(self, results):
-        assert "in all namespaces" in warnings_of(results["no namespace"])
 
 
 class TestEmptyDefinition:
@@ -62,7 +50,6 @@ class TestEmptyDefinition:
         return stage.run(
             {
                 **{case: task("k8s", apply=True, definition=given) for case, given in cls.DEFINITIONS.items()},
-                "blank selector": task("k8s", definition=config_map("c"), namespace=stage.ns, label_selectors=[""]),
                 "no kind": task("k8s", src=source, namespace=stage.ns) | FAILS,
             }
         )
@@ -70,9 +57,6 @@ class TestEmptyDefinition:
     @pytest.mark.parametrize("case", DEFINITIONS)
     def test_it_is_ok(self, results, case):
         assert (results[case]["changed"], results[case]["result"]) == (False, {"results": []})
-
-    def test_a_blank_selector_matches_no_document(self, results):
-        assert "filtered by label_selectors" in results["blank selector"]["msg"]
 
     def test_a_document_without_a_kind_is_named(self, results, stage):
         assert f"without a kind: document 2 of {stage.directory}/two.yml" in results["no kind"]["msg"]

@@ -179,7 +179,7 @@ def test_the_result_is_that_of_the_worker(worker, other, name):
 
 def test_no_task_of_the_other_runs_was_in_the_worker(other):
     # `debug` gives no reason, and the loop gives two.
-    assert len(re.findall("because .*(?:fast_path is off|Mitogen|not local)", other.output)) == len(NAMES)
+    assert len(re.findall("ordinary path, because", other.output)) == len(NAMES)
 
 
 def test_only_unusual_arguments_leave_the_worker(worker):
@@ -187,6 +187,7 @@ def test_only_unusual_arguments_leave_the_worker(worker):
     assert reasons == [
         "its arguments are not valid",
         "api_version is given under two names",
+        "only AnsibleModule adds the owner and the mode of dest to a result",
         "a copy of the worker would keep all of the play's variables in memory",
     ]
 

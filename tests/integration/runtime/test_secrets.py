@@ -67,7 +67,6 @@ def kubernetes_tasks(ns):
 
 
 def other_tasks(ns, login):
-    """helm_pull is the documented exception: helm takes its password only as an argument."""
     nowhere = {"username": "me", "password": f"{MARK}-password"}
     release = {"name": "r", "namespace": ns, **login}
     return {
@@ -78,6 +77,12 @@ def other_tasks(ns, login):
         "helm_plugin": {"plugin_name": "none", "state": "absent", **login},
         "helm_plugin_info": login,
         "helm_template": {"chart_ref": "./chart"},
+        "helm_pull": {
+            "chart_ref": "c",
+            "repo_url": "http://{{ refusing }}",
+            "destination": "pulled",
+            **nowhere,
+        },
         "helm_repository": {"name": "r", "url": "http://{{ refusing }}", **nowhere, **login},
         "helm_registry_auth": {"host": "{{ refusing }}", "plain_http": True, **nowhere},
         "kubeconfig": {"path": "home/none/config", "users": [{"name": "u", "user": {"token": f"{MARK}-token"}}]},
@@ -100,11 +105,14 @@ def test_no_secret_is_shown_or_left(play, kube, ns, cluster, proxy, tmp_path):
     (tmp_path / "source.pods.yml").write_text(
         json.dumps({"plugin": "kubernetes.core.pods", "kubeconfig": good, "namespaces": [ns]})
     )
-    works = {"kubeconfig": good, "api_key": f"{MARK}-key"}
+    kube("create", "serviceaccount", "admin")
+    kube("create", "clusterrolebinding", ns, "--clusterrole=cluster-admin", f"--serviceaccount={ns}:admin")
+    token = kube("create", "token", "admin").strip()
+    works = {"kubeconfig": good, "api_key": token}
     headers = {"proxy_basic_auth": f"me:{MARK}-proxy"}
     logins = [
         {**works, "password": f"{MARK}-basic", "proxy_headers": headers},
-        {**works, "context": "refused"},
+        {**works, "context": "refused", "api_key": f"{MARK}-key"},
         {
             **works,
             "host": "http://cluster.invalid",
@@ -113,7 +121,7 @@ def test_no_secret_is_shown_or_left(play, kube, ns, cluster, proxy, tmp_path):
         },
     ]
     modules, others = kubernetes_tasks(ns), other_tasks(ns, works)
-    assert {*modules, *others, "helm_pull"} == {path.stem for path in (CHECKOUT / "plugins/modules").glob("[a-z]*.py")}
+    assert {*modules, *others} == {path.stem for path in (CHECKOUT / "plugins/modules").glob("[a-z]*.py")}
     lookup = task(
         "ansible.builtin.debug", msg="{{ lookup('kubernetes.core.k8s', kind='Deployment', namespace=ns, **login) }}"
     )
@@ -125,7 +133,7 @@ def test_no_secret_is_shown_or_left(play, kube, ns, cluster, proxy, tmp_path):
     tasks = [
         *(task(name, **options, **login) for login in logins for name, options in modules.items()),
         *(task(name, **options) for name, options in others.items()),
-        *(task(name, **others[name], context="refused") for name in ("helm", "helm_info")),
+        *(task(name, **{**others[name], "api_key": f"{MARK}-key"}) for name in ("helm", "helm_info")),
         *(lookup | {"vars": {"login": login}} for login in logins),
         task("ansible.builtin.debug", msg="{{ lookup('kubernetes.core.kustomize', environment={'TOKEN': token}) }}"),
         in_pod,
@@ -148,7 +156,8 @@ def test_no_secret_is_shown_or_left(play, kube, ns, cluster, proxy, tmp_path):
         )
 
     assert f"ok={len(tasks)} " in play.output
-    assert "ignored=51 " in play.output
+    # Two of the logins fail for every module, and 13 other tasks are meant to fail.
+    assert f"ignored={2 * len(modules) + 13} " in play.output
     assert any("--kube" in line or "helm" in line for line in arguments)
     left = [
         file.read_text(errors="replace")
@@ -157,7 +166,8 @@ def test_no_secret_is_shown_or_left(play, kube, ns, cluster, proxy, tmp_path):
         if file.is_file()
     ]
     key = good["users"][0]["user"]["client-key-data"]
-    for mark in (MARK, base64.b64encode(MARK.encode()).decode(), key[40:100], base64.b64decode(key).decode()[30:80]):
+    parts_of_keys = key[40:100], base64.b64decode(key).decode()[30:80], token[-60:]
+    for mark in (MARK, base64.b64encode(MARK.encode()).decode(), *parts_of_keys):
         assert [
             line[:500] for text in (play.output, *arguments, *left) for line in text.splitlines() if mark in line
         ] == []

@@ -60,8 +60,10 @@ class TestPrune:
         gone = {("ConfigMap", "goes"), ("ConfigMap", stage.ns), ("Secret", "s"), ("ClusterRole", stage.ns)}
         assert {(entry["kind"], entry["name"]) for entry in results["pruned"]["pruned"]} == gone
 
-    def test_each_pruned_object_has_a_diff(self, results):
-        assert len(results["pruned"]["diff"]) == 4
+    def test_each_pruned_object_is_in_the_plan(self, results, stage):
+        plan = results["pruned"]["diff"]["prepared"]
+        assert plan.startswith("Plan: delete 4.")
+        assert f"Secret {stage.ns}/s\n" in plan
 
     def test_a_real_run_prints_what_it_has_pruned(self, results, stage):
         assert stage.play.output.count(f"Pruned Secret {stage.ns}/s") == 1
