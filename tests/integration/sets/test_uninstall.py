@@ -50,6 +50,9 @@ class TestWholeLife:
     def test_purge_finishes_the_job(self, results, stage, name):
         assert pruned(results[name]) == ["data", f"widgets.{stage.group}", f"{stage.ns}-in"]
 
+    def test_looking_into_a_namespace_brings_no_warning_about_deprecated_kinds(self, results):
+        assert "warnings" not in results["purged"]
+
     def test_nothing_is_left(self, results, stage):
         assert not stage.kube.get("namespace", f"{stage.ns}-in")
         assert not stage.kube.get("crd", f"widgets.{stage.group}")

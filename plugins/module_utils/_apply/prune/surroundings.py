@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import functools
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..._cluster.client.api import Api
@@ -63,7 +64,8 @@ class Surroundings:
     """Lists each kind at most once, so make a new one for each stage of a removal."""
 
     def __init__(self, api: Api, kinds: ServedKinds, purge: Collection[str], staying: Iterable[Found]) -> None:
-        self._api = api
+        # That a kind is deprecated, such as Endpoints, is no news about the task.
+        self._api = replace(api, warn=lambda warning: None)
         self._kinds = kinds
         self._purge = purge
         self._staying: dict[str | None, list[Found]] = collections.defaultdict(list)
