@@ -86,11 +86,6 @@ REFUSALS = [
     Refusal("k8s_rollback", _has_an_invalid_selector, 'Failed to retrieve requested object: "spec.unknown" is not'),
     Refusal("k8s k8s_rollback k8s_scale", _selects_without_a_namespace, "namespace is missing. Set it, or set all_"),
     Refusal("k8s_scale", _is_empty("label_selectors"), "label_selectors is empty, so the task would scale"),
-    Refusal(
-        "k8s_service",
-        lambda case: case.given("resource_definition") and case.given("src"),
-        "parameters are mutually exclusive: resource_definition|src",
-    ),
     Refusal("k8s_cp", _is_empty("local_path"), "local_path is empty"),
     Refusal("k8s_cp", lambda case: case.given("copy_timeout") == 0, "copy_timeout must be a positive number"),
     Refusal(
