@@ -26,17 +26,19 @@ options:
     choices: [version, api_groups]
   name:
     description: The name of the object. If there are selectors too, the object must match them.
-    aliases: [resource_name]
+  resource_name:
+    description: Another name for O(name).
+    type: str
   namespace:
     description: The namespace to read from. Without it, the lookup looks in all namespaces, for a name too.
-  label_selectors:
+  label_selector:
     description: A label selector, such as V(app=web,tier!=cache), or a list of selectors that must all match.
     type: raw
-    aliases: [label_selector]
-  field_selectors:
+    aliases: [label_selectors]
+  field_selector:
     description: A field selector, such as V(status.phase=Running), or a list of selectors that must all match.
     type: raw
-    aliases: [field_selector]
+    aliases: [field_selectors]
   src:
     description:
       - The path or URL of a manifest. The lookup reads the object that each of its documents names.

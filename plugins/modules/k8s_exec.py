@@ -125,6 +125,10 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+result:
+  description: This key is not returned. The other keys are at the top level of the task's result.
+  returned: never
+  type: dict
 pod:
   description: The name of the pod that the module chose.
   returned: with O(name) or O(label_selectors), unless O(all_pods) is set

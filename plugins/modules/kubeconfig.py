@@ -57,22 +57,99 @@ options:
           keep: Leave the existing entry unchanged.
           remove: Remove the entry.
       cluster:
-        description: The settings of the cluster, such as C(server), C(certificate-authority-data) and C(proxy-url).
+        description: The settings of the cluster.
         type: dict
+        suboptions:
+          server:
+            description: The URL of the API server.
+            type: str
+          certificate-authority:
+            description: The path of a file with the CA certificates that verify the API server.
+            type: str
+          certificate-authority-data:
+            description: The CA certificates that verify the API server, in PEM format and encoded in base64.
+            type: str
+          insecure-skip-tls-verify:
+            description: Whether clients skip the verification of the API server's certificate.
+            type: bool
+          tls-server-name:
+            description: The host name that the API server's certificate must be valid for.
+            type: str
+          proxy-url:
+            description: The URL of a proxy through which clients reach the API server.
+            type: str
   users:
-    description:
-      - The users to add, change or remove. Each has a C(name) and a C(behavior) as in O(clusters), and its credentials
-        under C(user), such as C(token), C(client-key-data) or C(exec). They are masked in logs and results.
+    description: The users to add, change or remove. New entries are appended to the list.
     type: list
     elements: dict
     default: []
+    suboptions:
+      name:
+        description: The name of the entry to add, change or remove. Every item needs one.
+        type: str
+      behavior:
+        description: What to do if the file already has a user of this name. See O(clusters[].behavior).
+        type: str
+        default: merge
+        choices: [merge, replace, keep, remove]
+      user:
+        description: The credentials of the user. They are masked in logs and results.
+        type: dict
+        suboptions:
+          token:
+            description: A bearer token.
+            type: str
+          username:
+            description: The user name for HTTP Basic authentication.
+            type: str
+          password:
+            description: The password for HTTP Basic authentication.
+            type: str
+          client-certificate:
+            description: The path of the client certificate.
+            type: str
+          client-certificate-data:
+            description: The client certificate, in PEM format and encoded in base64.
+            type: str
+          client-key:
+            description: The path of the client certificate's private key.
+            type: str
+          client-key-data:
+            description: The private key of the client certificate, in PEM format and encoded in base64.
+            type: str
+          exec:
+            description: The settings of a credential plugin, such as C(aws eks get-token).
+            type: dict
+          auth-provider:
+            description: The settings of a legacy authentication provider, such as C(oidc).
+            type: dict
   contexts:
-    description:
-      - The contexts to add, change or remove. Each has a C(name) and a C(behavior) as in O(clusters), and the names of
-        its C(cluster), C(user) and C(namespace) under C(context).
+    description: The contexts to add, change or remove. New entries are appended to the list.
     type: list
     elements: dict
     default: []
+    suboptions:
+      name:
+        description: The name of the entry to add, change or remove. Every item needs one.
+        type: str
+      behavior:
+        description: What to do if the file already has a context of this name. See O(clusters[].behavior).
+        type: str
+        default: merge
+        choices: [merge, replace, keep, remove]
+      context:
+        description: The cluster, user and namespace of the context.
+        type: dict
+        suboptions:
+          cluster:
+            description: The name of a cluster.
+            type: str
+          user:
+            description: The name of a user.
+            type: str
+          namespace:
+            description: The default namespace of the context.
+            type: str
   current_context:
     description:
       - The name to store as C(current-context).
