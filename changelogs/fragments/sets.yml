@@ -5,7 +5,7 @@ breaking_changes:
     ``persistentvolumeclaims``, and for cluster-scoped members also on ``persistentvolumes``, ``namespaces`` and
     ``customresourcedefinitions``.
   - k8s - a run of a set that a later run has overtaken fails, where it warned. Run it again if its documents should count.
-  - k8s - a ``loop`` in which two items name the same ``prune`` set is refused. Give the documents to one task as a list,
+  - k8s - a ``loop`` in which two items name the same ``prune`` set fails instead of deleting. Give the documents to one task as a list,
     or each item a set of its own.
   - k8s - ``state=absent`` with ``prune`` is refused if the task has ``name``, or documents that name only a part of the
     set. Leave them out to uninstall the set, or leave out ``prune`` to delete only them.

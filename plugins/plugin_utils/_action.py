@@ -24,7 +24,6 @@ from ._controller_files import ControllerFiles, ShippedFiles
 from ._eligibility import changes_user, is_local, reason_for_ordinary_path
 from ._file_options import KUBECONFIG, FileOptions, is_recursive
 from ._progress import printer, relayed
-from ._prune_loops import refuse_shared_set
 from ._run_directory import remove_on_signals, run_store
 from ._secret_output import SecretOutput
 from ._templates import find_templates, render_documents
@@ -106,7 +105,6 @@ class ModuleAction(ActionBase):
                 args[name] = empty
         if _DIFF_FORMAT in variables and args.get("diff_format") is None and self._has_option("diff_format"):
             args["diff_format"] = self._templar.template(variables[_DIFF_FORMAT])
-        refuse_shared_set(self._task, self._templar, variables)
         is_on_controller = is_local(self._connection)
         if is_on_controller:
             _resolve(self.file_options, files, args)

@@ -1,6 +1,6 @@
-"""Refuses a loop in which two items name the same prune set, because each would delete what the other has applied.
+"""Finds a loop in which two items name the same prune set, where each would delete what the other has applied.
 
-The first item must be refused already, and Ansible shows an action only its own item. So the task's text is templated
+The first item must know that already, and Ansible shows an action only its own item. So the task's text is templated
 for every item once more.
 """
 
@@ -15,8 +15,6 @@ from ansible.errors import AnsibleError
 from ansible.parsing.mod_args import ModuleArgsParser
 from ansible.plugins.loader import lookup_loader
 
-from ..module_utils._runtime.errors import CoreException
-
 _CLUSTER_OPTIONS = ("kubeconfig", "context", "host")
 
 # All items of a loop run in one worker, which ends with the task.
@@ -24,19 +22,15 @@ _first_items: dict[str, object] = {}
 _is_foreseen: list[bool] = []
 
 
-def refuse_shared_set(task: Any, templar: Any, variables: Mapping[str, Any]) -> None:
+def shares_a_set(task: Any, templar: Any, variables: Mapping[str, Any]) -> bool:
     if not isinstance(task.args.get("prune"), Mapping) or task.loop is None or task.args.get("state") == "absent":
-        return
+        return False
     if not _is_foreseen:
         _is_foreseen.append(_foresees_shared_set(task, templar, variables))
     item = variables.get(variables["ansible_loop_var"])
     identity = str([_set_of(task.args), task.delegate_to, task.environment])
     # The second test catches what could not be foreseen. The same item again is a retry.
-    if _is_foreseen[0] or _first_items.setdefault(identity, item) != item:
-        raise CoreException(
-            "Two items of this loop name the same prune set, so each would delete what the other has applied. "
-            "Give the documents to one task as a list, or each item a set of its own."
-        )
+    return _is_foreseen[0] or _first_items.setdefault(identity, item) != item
 
 
 def _foresees_shared_set(task: Any, templar: Any, variables: Mapping[str, Any]) -> bool:

@@ -18,6 +18,8 @@ from .._runtime.module import Params
 from .write_options import WriteOptions
 
 EMPTY_SET = "prune refuses an empty input, which would delete the whole set. To do that, set state: absent."
+# Only the action can see a loop. It sets this variable for the module.
+SHARED_BY_LOOP = "_KUBERNETES_CORE_SET_SHARED_BY_LOOP"
 
 _CONTRADICTIONS = {
     "all_namespaces": ("state=present", "state=patched", "prune"),
@@ -43,6 +45,8 @@ class SetOptions:
     # The kinds that may be deleted although they hold data.
     purge: tuple[str, ...]
     has_documents: bool
+    # Whether another item of the task's loop names the same set.
+    is_shared_by_loop: bool
 
     @classmethod
     def of(cls, params: Params, target: Target) -> SetOptions:
@@ -63,7 +67,8 @@ class SetOptions:
                 "To uninstall the set, leave out definition, src and template."
             )
         given = params["prune"]
-        return cls(given["name"], given.get("namespace"), tuple(given.get("purge") or ()), has_documents)
+        purge = tuple(given.get("purge") or ())
+        return cls(given["name"], given.get("namespace"), purge, has_documents, SHARED_BY_LOOP in os.environ)
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ class TestLoops:
                 "constant": looped("set", loop=["x", "y"]) | FAILS,
                 "with_items": looped("set", with_items="{{ [['x'], ['y']] }}") | FAILS,
                 "variable": looped("{{ chosen }}", loop="{{ ['x', 'y'] }}", vars={"chosen": "set"}) | FAILS,
-                "partly": looped("{{ 'z' if item == 'y' else 'set' }}", loop=["x", "y", "w"]) | FAILS,
+                "partly": looped("{{ 'z' if item == 'z' else 'set' }}", loop=["x", "z", "y"]) | FAILS,
                 "defaults": looped(None, loop=["x", "y"], module_defaults=defaults("set")) | FAILS,
                 "each its own": looped("{{ item }}", loop=["a", "b"]),
                 "one item": looped("c", loop=["c"]),
@@ -40,12 +40,14 @@ class TestLoops:
         )
 
     @pytest.mark.parametrize("name", SHARING)
-    def test_every_item_is_refused_if_two_share_a_set(self, results, name):
-        assert all("Two items of this loop" in item["msg"] for item in results[name]["results"])
+    def test_an_item_that_shares_its_set_fails_where_it_would_delete(self, results, name):
+        first, *_, last = results[name]["results"]
+        assert "Two items of this loop" in first["msg"]
+        assert "Two items of this loop" in last["msg"]
 
     @pytest.mark.parametrize("name", APART)
     def test_other_loops_run(self, results, name):
         assert results[name]["changed"]
 
-    def test_the_refused_ones_have_written_and_deleted_nothing(self, results, stage):
-        assert config_maps(stage.kube) == {"old", *"abcdefgh"}
+    def test_the_refused_ones_have_deleted_nothing(self, results, stage):
+        assert config_maps(stage.kube) == {"old", *"abcdefghxyz"}

@@ -16,6 +16,7 @@ from ..._objects.groups import is_custom
 from ..._objects.ordering import removal_stages
 from ..._runtime import progress
 from ..._runtime.data import Object, dig
+from ..._runtime.errors import CoreException
 from ..options import SetOptions, TaskOptions
 from .addresses import ServedKinds
 from .filters import MARKED, Situation, is_namespace_of, reason_in_itself, reason_to_spare
@@ -52,7 +53,7 @@ class Removal:
         self._store = store
         self._kinds = kinds
         self._options = options
-        self._purge = prune.purge
+        self._prune = prune
         self._outcome = outcome
         self._is_uninstall = options.state == "absent"
         self._other_sets = OtherSets(api, store.ref)
@@ -113,12 +114,12 @@ class Removal:
         return Situation(
             record=self._store.ref,
             set_id=self._store.set_id,
-            purge=self._purge,
+            purge=self._prune.purge,
             record_stays=not self._is_uninstall or bool(self._outcome.kept),
             orphans_dependents=self._options.write.delete_options.get("propagationPolicy") == "Orphan",
             awaits_finalizing=None,
             other_sets=self._other_sets,
-            surroundings=Surroundings(self._api, self._kinds, self._purge, self._staying),
+            surroundings=Surroundings(self._api, self._kinds, self._prune.purge, self._staying),
         )
 
     def _needing(self, found: Found) -> Ref | None:
@@ -176,6 +177,11 @@ class Removal:
             self._unfinalized.append(found.ref)
 
     def _delete(self, found: Found, in_foreground: bool) -> Event:
+        if self._prune.is_shared_by_loop:
+            raise CoreException(
+                "Two items of this loop name the same prune set, so each would delete what the other has applied. "
+                "Nothing was deleted. Give the documents to one task as a list, or each item a set of its own."
+            )
         body = {
             "propagationPolicy": "Foreground" if in_foreground else "Background",
             **self._options.write.delete_options,
