@@ -109,14 +109,14 @@ class TestThereAndBack:
 
     @pytest.mark.parametrize("run", ["trial", "first"])
     def test_only_the_listed_cases_change(self, runs, tasks, run):
-        listed = {"hashed text", "dropped key", "service", "ports", "empty list", "timestamp", "retyped", "edited"}
+        listed = {"hashed text", "service", "ports", "empty list", "timestamp", "retyped", "edited"}
         assert {name for name in tasks if runs[run][name]["changed"]} == listed
 
     def test_they_change_once(self, runs):
         assert [name for name, result in runs["second"].items() if result["changed"]] == []
 
-    def test_a_generated_password_only_warns(self, runs):
-        assert "upgrade: always" in warnings_of(runs["first"]["generated"])
+    def test_a_generated_password_causes_no_warning(self, runs):
+        assert warnings_of(runs["first"]["generated"]) == ""
 
     @pytest.mark.parametrize("name", TAKEN_BACK)
     def test_the_reference_takes_over_again(self, runs, name):

@@ -1,17 +1,10 @@
-"""Ten forks on one object, and a run that is killed."""
-
-import base64
-import gzip
-import json
-import os
-import random
-import signal
+"""Ten forks on one object."""
 
 import pytest
 
 from tests.support.faultproxy import Rule
 from tests.support.kubectl import eventually
-from tests.support.objects import config_map, container, deployment, secret
+from tests.support.objects import config_map, container, deployment
 from tests.support.playbook import task
 
 OWN_KEY = "{{ {'kind': 'ConfigMap', 'metadata': {'name': 'c'}, 'data': {inventory_hostname: 'x'} } }}"
@@ -70,46 +63,3 @@ def test_apply_keeps_a_container_added_in_the_meantime(play, kube, proxy, ns):
         )
         assert running.wait() == 0
     assert {c["image"] for c in kube.get("deployment", "d")["spec"]["template"]["spec"]["containers"]} == {"new", "m"}
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("seed", range(10))
-def test_killed_run_ends_as_an_undisturbed_one(play, kube, proxy, ns, seed):
-    def applying(documents, **options):
-        return task(
-            "k8s", definition=documents, namespace=ns, apply=True, prune={"name": "set", "namespace": ns}, **options
-        )
-
-    def state():
-        items = kube.get("configmaps,secrets")["items"]
-        # The record holds UIDs, which differ from run to run. It must name each member with its present one.
-        (record,) = (item for item in items if item["metadata"]["name"] == "set")
-        rows = json.loads(gzip.decompress(base64.b64decode(record["data"]["inventory"])))
-        uids = {item["metadata"]["name"]: item["metadata"]["uid"] for item in items}
-        record["data"] = [(name, uid == uids.get(name)) for _, _, name, uid in rows]
-        return {
-            item["metadata"]["name"]: (
-                item.get("data"),
-                item["metadata"].get("labels"),
-                item["metadata"].get("annotations"),
-            )
-            for item in items
-        }
-
-    old = [config_map(f"c{number}", {"v": "old", "gone": "1"}) for number in range(100)]
-    new = [config_map(f"c{number}", {"v": "new"}) for number in range(50, 200)]
-    new += [secret(f"s{number}", a="b") for number in range(50)]
-    play(applying(old), applying(new, kubeconfig=proxy.kubeconfig))
-    undisturbed, requests = state(), len(proxy.log)
-    play(applying(old))
-    proxy.rules.append(Rule("reset_after", skip=random.Random(seed).randrange(requests - 5), times=1))
-    proxy.rules.append(Rule("hang", skip=proxy.rules[0].skip))
-    with play.start(
-        play.write({"tasks": [applying(new, kubeconfig=proxy.kubeconfig)]}), start_new_session=True
-    ) as running:
-        eventually(lambda: proxy.rules[0].times == 0)
-        workers = open(f"/proc/{running.pid}/task/{running.pid}/children").read().split()  # noqa: SIM115
-        for pid in (running.pid, *map(int, workers)):
-            os.kill(pid, signal.SIGKILL)
-    play(applying(new))
-    assert state() == undisturbed

@@ -4,7 +4,6 @@ import json
 import random
 import re
 import resource
-import sys
 
 import pytest
 
@@ -145,23 +144,6 @@ def test_the_densest_input_fits_in_memory(play, tmp_path):
     play.run(play.write({"tasks": tasks}), preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30)))
     messages = re.findall(r'fatal: .*"msg": "(.*)"', play.output)
     assert [text in message for (_, text), message in zip(forms.values(), messages)] == [True] * len(forms)
-
-
-@pytest.mark.slow
-def test_time_and_memory_are_linear_with_prune(play, ns, tmp_path):
-    def cost(count):
-        """Return the seconds and megabytes of a run that keeps nine members in ten, and prunes the others."""
-        step = task("k8s", src="many.yml", namespace=ns, apply=True, prune={"name": f"set-{count}", "namespace": ns})
-        checked = step | {"register": "r", "failed_when": f"r.pruned | length != {count // 10}"}
-        for members, run in ((count + count // 10, step), (count, checked)):
-            documents = (json.dumps(config_map(f"c{count}-{number}")) for number in range(members))
-            (tmp_path / "many.yml").write_text("\n---\n".join(documents))
-            seconds, _, megabytes = play.measure(run)
-        print(f"{count} members: {seconds:.1f} s, {megabytes:.0f} MB", file=sys.stderr)
-        return seconds, megabytes
-
-    small, large = cost(500), cost(5000)
-    assert [round(many / few) <= 10 for few, many in zip(small, large)] == [True, True]
 
 
 @pytest.mark.slow

@@ -5,9 +5,7 @@ import sys
 
 import pytest
 
-from tests.integration.sets.helpers import (
-    pruning,
-)
+from tests.integration.sets.helpers import pruning
 from tests.support.objects import config_map, secret, service
 from tests.support.playbook import task
 

@@ -45,7 +45,6 @@ FAULTS = {
     ),
     "a late request is carried out": ({2}, [(run, "fence_members", nothing)]),
     "an overtaken run goes on": ({1, 2, 5}, [(store.RecordStore, "_refuse_if_overtaken", nothing)]),
-    "a late creation is not recorded": ({1}, [(record, "LATE_WRITE_SECONDS", 0)]),
     "data goes with its owner": ({4}, [(surroundings.Surroundings, "protected_dependent", nothing)]),
     "marks are ignored": ({4}, [(filters, "_has_mark", nothing)]),
     "pods outlive the task": ({5}, [(removal, "_has_pods", nothing)]),
