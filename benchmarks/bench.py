@@ -16,6 +16,9 @@ from devel.cluster import Cluster
 
 from .meter import metered
 
+# A run of more seconds than this evens out its own noise.
+LONGEST_REPEATED = 12
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -83,11 +86,13 @@ class Bench:
         if self.earlier:
             contestants = (*contestants, contestants[0].on(self.earlier))
         costs: list[list[Cost]] = [[] for contestant in contestants]
-        for turn in range(self.runs * len(contestants)):
+        for contestant, own in list(zip(contestants, costs)) * self.runs:
+            if own and own[0].seconds > LONGEST_REPEATED:
+                continue
             reset()
-            costs[turn % len(contestants)].append(self.measure(contestants[turn % len(contestants)]))
+            own.append(self.measure(contestant))
             if not (check or self._nothing_changed)():
-                raise SystemExit(f"Wrong outcome of {contestants[turn % len(contestants)].argv}")
+                raise SystemExit(f"Wrong outcome of {contestant.argv}")
         medians = [Cost(*map(statistics.median, zip(*map(astuple, own)))) for own in costs]
         if self.earlier:
             print(f"The earlier commit takes {medians.pop().seconds:.2f} s for the next row.")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from devel.workspace import CHECKOUT
 
-from .bench import Cost, Row
+from .bench import LONGEST_REPEATED, Cost, Row
 
 _START, _END = "<!-- make bench writes from here -->", "<!-- to here -->"
 _CAPTION = "Each cell below is this collection / the reference / the peer."
@@ -43,7 +43,8 @@ def publish(rows: list[Row], runs: int) -> None:
         "|---|--:|--:|--:|",
         *_merged(old_costs, [_resources(row) for row in rows]),
         "",
-        f"Medians of {runs} runs on {os.cpu_count()} cores ({processor[1] if processor else platform.machine()}), "
+        f"Medians of {runs} runs, or one run of over {LONGEST_REPEATED} s, "
+        f"on {os.cpu_count()} cores ({processor[1] if processor else platform.machine()}), "
         f"which also run the cluster. Python {platform.python_version()}, ansible-core {version('ansible-core')}, "
         f"kubernetes {version('kubernetes')}.",
     ]
