@@ -20,4 +20,8 @@ class _PrivateFiles:
         return spec_from_file_location(name, file) if os.path.isfile(file) else None
 
 
-sys.meta_path.insert(0, _PrivateFiles())
+# It has to come before Ansible's finder, and no earlier: ansible-test keeps the first place for its own.
+for _position, _finder in enumerate(sys.meta_path):
+    if type(_finder).__name__ == "_AnsibleCollectionFinder":
+        sys.meta_path.insert(_position, _PrivateFiles())
+        break

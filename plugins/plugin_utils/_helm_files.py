@@ -58,7 +58,9 @@ def _files_of(chart: str) -> Iterator[str]:
 
 def _with_local_dependencies(chart: str) -> list[str]:
     charts = [chart]
-    for directory in charts:  # The list grows with each dependency that is found.
+    unread = [chart]
+    while unread:
+        directory = unread.pop(0)
         manifest = os.path.join(directory, "Chart.yaml")
         for document in yaml_io.load_file(manifest) if os.path.isfile(manifest) else ():
             for dependency in dig_list(document, "dependencies"):
@@ -66,6 +68,7 @@ def _with_local_dependencies(chart: str) -> list[str]:
                 path = os.path.normpath(os.path.join(directory, source.removeprefix(_LOCAL_DEPENDENCY)))
                 if source.startswith(_LOCAL_DEPENDENCY) and path not in charts:
                     charts.append(path)
+                    unread.append(path)
     return charts
 
 

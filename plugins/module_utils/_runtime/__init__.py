@@ -29,7 +29,7 @@ class _Unloaded(ModuleType):
     def __getattribute__(self, name: str) -> Any:
         if not name.startswith("__"):
             with _LOADING:
-                if type(self) is _Unloaded:
+                if isinstance(self, _Unloaded):
                     _load(self)
                     self.__class__ = ModuleType  # type: ignore[assignment]
         return ModuleType.__getattribute__(self, name)
@@ -46,13 +46,13 @@ class _Importer(zipimport.zipimporter):
         return _Unloaded(spec.name) if is_private_file else None
 
     def exec_module(self, module: ModuleType) -> None:
-        if type(module) is not _Unloaded:
+        if not isinstance(module, _Unloaded):
             _load(module)
 
 
 def load_everything() -> None:
     """A process that outlives the module calls this first, because Ansible then deletes the zip file."""
-    while unloaded := [module for module in tuple(sys.modules.values()) if type(module) is _Unloaded]:
+    while unloaded := [module for module in tuple(sys.modules.values()) if isinstance(module, _Unloaded)]:
         hasattr(unloaded[0], "anything")
 
 

@@ -90,7 +90,7 @@ def _serve(listener: socket.socket, directory: str, controller: int) -> None:
     listener.settimeout(_WATCH_SECONDS)
     while os.path.isdir(directory) and is_running(controller):
         with contextlib.suppress(socket.timeout):
-            peer, _ = listener.accept()
+            peer = listener.accept()[0]
             threading.Thread(target=_answer, args=(peer,), daemon=True).start()
     shutil.rmtree(directory, ignore_errors=True)
 

@@ -187,8 +187,8 @@ def test_only_unusual_arguments_leave_the_worker(worker):
     assert reasons == [
         "its arguments are not valid",
         "api_version is given under two names",
-        "only AnsibleModule adds the owner and the mode of dest to a result",
         "a copy of the worker would keep all of the play's variables in memory",
+        "only AnsibleModule adds the owner and the mode of dest to a result",
     ]
 
 

@@ -70,8 +70,9 @@ class Surroundings:
         self._purge = purge
         self._staying: dict[str | None, list[Found]] = collections.defaultdict(list)
         for found in staying:
-            for scope in {found.ref.namespace, None}:
-                self._staying[scope].append(found)
+            self._staying[None].append(found)
+            if found.ref.namespace is not None:
+                self._staying[found.ref.namespace].append(found)
         self._read_once = functools.cache(self._read)
         self._by_name: dict[Resource, dict[str, Found]] = {}
         self._protected: dict[str | None, dict[str, Ref]] = {}

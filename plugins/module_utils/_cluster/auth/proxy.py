@@ -51,7 +51,9 @@ def proxy_headers(proxy: str, options: Mapping[str, str | None]) -> dict[str, st
     return headers
 
 
-def variable(name: str, environment: Mapping[str, str] = os.environ) -> str:
+def variable(name: str, environment: Mapping[str, str] | None = None) -> str:
+    if environment is None:
+        environment = os.environ
     return environment.get(name.upper()) or environment.get(name) or ""
 
 

@@ -174,10 +174,10 @@ def _open(route: Route, message: Message, timeout: float) -> Any:
 
 def _pool(route: Route) -> Any:
     now = time.monotonic()
-    for known, (_, last_used) in _pools.copy().items():
+    for known, (_idle, last_used) in _pools.copy().items():
         if now - last_used >= LONGEST_IDLE_SECONDS:
             _pools.pop(known, None)
-    pool, _ = _pools.get(route) or _pools.setdefault(route, (_new_pool(route), now))
+    pool, _last_used = _pools.get(route) or _pools.setdefault(route, (_new_pool(route), now))
     _pools[route] = pool, now
     return pool
 

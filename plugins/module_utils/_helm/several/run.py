@@ -41,7 +41,8 @@ def _results(module: Module, items: Sequence[Item], concurrency: int) -> dict[in
         while order.is_active():
             ready.extend(sorted(order.get_ready()))
             if not ready or len(running) == concurrency:
-                position, results[position] = running.next_result()
+                position, result = running.next_result()
+                results[position] = result
                 order.done(position)
                 continue
             position = ready.popleft()

@@ -63,7 +63,11 @@ class Builder:
         for event in self.events:
             if isinstance(event, yaml.DocumentStartEvent):
                 self._anchors.clear()
-                yield self._value(next(self.events), 0)
+                yield self._value(self._next_event(), 0)
+
+    def _next_event(self) -> Any:
+        """The parser ends every document and collection, or raises an error, so there always is one."""
+        return next(self.events)
 
     def _value(self, event: Any, depth: int) -> Any:
         if isinstance(event, yaml.AliasEvent):
@@ -106,7 +110,7 @@ class Builder:
             raise _refusal(f"aliases expand to more than the limit of {limits}" if is_alias else TOO_MANY, event)
 
     def _children(self) -> Iterator[Any]:
-        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+        while not isinstance(event := self._next_event(), yaml.CollectionEndEvent):
             yield event
 
     def _mapping(self, depth: int) -> Object:

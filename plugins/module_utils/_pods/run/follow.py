@@ -75,7 +75,7 @@ class _Follower:
         query = {"container": container, "follow": streaming, "timestamps": True, "sinceTime": resumed_at or None}
         request = Request("GET", pod.sub("log").object_path(), query, accept="*/*")
         for line in self._api.transport.lines(request, self._api.warn, time.monotonic() + _SILENCE_SECONDS):
-            stamp, _, text = line.decode(errors="replace").partition(" ")
+            stamp, _space, text = line.decode(errors="replace").partition(" ")
             with self._showing:
                 if streaming and self._stopped.is_set():
                     return False
