@@ -212,7 +212,9 @@ class World:
         late = {key for other in run.overlapped for key in other.late}
         for key in self.members(task.set) - run.listed.keys() - late:
             is_finished = not task.wait if is_terminating(self.objects[key]) else key in kept
-            if not is_finished and not (run.was_refused and key in kept):
+            # A user who cannot read an object cannot know that someone else has deleted it.
+            was_unreadable = run.was_refused or (task.user == "dev" and key[1] != self.server.home)
+            if not is_finished and not (was_unreadable and key in kept):
                 raise Violation(5, f"{key} is left")
         if task.wait and any(owners_of(live) & run.deleted for key, live in self.objects.items() if key[0] == "Pod"):
             raise Violation(5, "a pod is left")

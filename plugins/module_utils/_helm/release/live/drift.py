@@ -241,9 +241,9 @@ def differing_paths(document: Any, live: Any, restored: Any, path: str = "") -> 
     A list is one field. Kubernetes takes some mappings as one value too, so a key that was added to them goes.
     """
     if document and all(isinstance(each, dict) for each in (document, live, restored)):
-        # A null sets no value. The server stores it as an empty text or as nothing, depending on the write.
-        given = [key for key, value in document.items() if value is not None]
-        for key in [*given, *sorted(live.keys() - restored.keys() - document.keys())]:
+        # An empty text that goes is no addition: it is what the server has made of a null in the chart.
+        added = [key for key in live.keys() - restored.keys() - document.keys() if live[key] != ""]
+        for key in [*document, *sorted(added)]:
             step = f"['{key}']" if "." in key else f".{key}"
             yield from differing_paths(document.get(key), live.get(key), restored.get(key), path + step)
     elif not same(live, restored):
