@@ -32,6 +32,7 @@ def publish(rows: list[Row], runs: int) -> None:
         [text for text in table.splitlines() if text.startswith("|")][2:] for table in tables.split(_CAPTION)
     )
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    repeats = f"Medians of {runs} runs, or one run of over {LONGEST_REPEATED} s," if runs > 1 else "One run each,"
     lines = [
         "| Workload | This collection | The reference | Times faster | Peer |",
         "|---|--:|--:|--:|---|",
@@ -43,7 +44,7 @@ def publish(rows: list[Row], runs: int) -> None:
         "|---|--:|--:|--:|",
         *_merged(old_costs, [_resources(row) for row in rows]),
         "",
-        f"Medians of {runs} runs, or one run of over {LONGEST_REPEATED} s, "
+        f"{repeats} "
         f"on {os.cpu_count()} cores ({processor[1] if processor else platform.machine()}), "
         f"which also run the cluster. Python {platform.python_version()}, ansible-core {version('ansible-core')}, "
         f"kubernetes {version('kubernetes')}.",
