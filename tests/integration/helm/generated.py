@@ -8,7 +8,7 @@ import json
 import random
 import tarfile
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import yaml
 
@@ -147,7 +147,7 @@ def _history(chance, name, helm_line, installers):
     if reuse == "reuse":
         # Helm would go on with the old defaults, so these alter nothing.
         inputs = [each for each in inputs if not each.endswith("defaults")]
-    history = History(
+    return History(
         name=name,
         installer=chance.choice(installers),
         source=chance.choice(["directory", "directory", "archive", "repository"]),
@@ -162,7 +162,3 @@ def _history(chance, name, helm_line, installers):
         nulls=chance.choice([(), (), ("limits.cpu",), ("limits.cpu", "sub.limits.cpu"), ("unknown",)]),
         events=tuple((chance.choice(EVENTS), chance.choice(inputs)) for _ in range(2)),
     )
-    # Each upgrade adds or deletes this Secret, as an unlisted input might. docs/helm.md states that limit.
-    if history.noise == "once" and renderer == "unlisted":
-        return replace(history, renderer="listed")
-    return history

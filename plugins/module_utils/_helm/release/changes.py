@@ -141,6 +141,9 @@ class _Comparison:
             is_written = new and new.is_applied(with_hooks=not self._options.disable_hook)
             if old and new and is_written and secret_data(old.content) != secret_data(new.content):
                 yield f"change the {old.identity}"
+            # A Secret that is rendered only while lookup misses it would come and go with every run.
+            if new and not old and is_written and secret_data(new.content) and self._recorded and self._calls_lookup:
+                yield f"create the {new.identity}"
 
     def _other_renders(self) -> Iterator[str]:
         """Render again at another time. If the chart is known to be unedited, in other states of the release too."""
@@ -171,8 +174,12 @@ class _Comparison:
     @property
     def _misses_lookups(self) -> bool:
         """Whether every render lacks what `lookup` found when the release was deployed."""
+        return self._calls_lookup and not self._deployment.helm.supports("--dry-run=server")
+
+    @property
+    def _calls_lookup(self) -> bool:
         content = self._deployment.chart.content
-        if content is None or self._deployment.helm.supports("--dry-run=server"):
+        if content is None:
             return False
         return any(b"lookup " in data for path, data in content.all_files() if path.startswith("templates/"))
 
