@@ -30,7 +30,7 @@ class TestWrites:
     @pytest.fixture(scope="class")
     @classmethod
     def results(cls, stage, served_as):
-        stage.define(crd(stage.group))
+        stage.define(crd(stage.group), crd(f"a.{stage.group}"))
         tasks = {}
         for name, attempt in ATTEMPTS.items():
             for case, (api_version, kind, _) in served_as.items():
@@ -51,6 +51,9 @@ class TestWrites:
     @pytest.mark.parametrize("attempt", ATTEMPTS)
     def test_a_missing_crd_only_warns(self, results, attempt):
         assert "Gadget" in warnings_of(results[f"{attempt}: no CRD"])
+
+    def test_a_namesake_in_another_group_is_not_offered(self, results, stage):
+        assert results["check: other version of a CRD"]["msg"].endswith(f"serves Widget as {stage.group}/v1")
 
     def test_check_mode_knows_the_versions_of_the_tasks_own_crd(self, results):
         assert "/v2.Gadget" in results["version that the task's CRD lacks"]["msg"]

@@ -181,8 +181,10 @@ class Discovery:
                     resources = self.resources(served.name)
                 if _matching(kind, resources or []):
                     served_as.append(served.name)
-            may_lack_crd = is_custom(api_version) and group not in map(group_of, served_as)
-            return KindNotFound(kind, api_version, tuple(served_as), may_lack_crd=may_lack_crd)
+            # Where the kind's own group serves it, a namesake in another group is not what the user meant.
+            in_own_group = [name for name in served_as if group_of(name) == group]
+            may_lack_crd = is_custom(api_version) and not in_own_group
+            return KindNotFound(kind, api_version, tuple(in_own_group or served_as), may_lack_crd=may_lack_crd)
         return KindNotFound(kind, api_version)
 
     def _in_any_group(self, kind: str, version: str) -> list[Resource]:
