@@ -29,6 +29,7 @@ options:
     description:
       - The file to write. The default is O(path). Its directory must exist.
       - If this is not the same file as O(path), its previous content is replaced, not merged.
+      - Relative paths of certificates and keys are copied unchanged, and clients look for them beside this file.
       - The task fails if O(path) does not exist and this file has entries that the task does not name, because a typo
         in O(path) would erase them. To start from an empty kubeconfig on purpose, set O(path=/dev/null).
     type: str
