@@ -25,6 +25,9 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: demo test test-slow test-downstream test-parity test-parity-sample test-versions test-oldest-kubernetes tox
 .PHONY: test-seeds lint sanity docs build bench shell tools programs other-environments
 
+# With four times the memory, the cluster, helm and kubectl need a quarter less CPU. The benchmark leaves them as they are.
+test test-% tox shell: export GOGC := 400
+
 demo: $(VENV)/.base
 	$(PY) -m devel.demo
 

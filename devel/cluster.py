@@ -59,9 +59,10 @@ def running(node: bool = True) -> Iterator[Cluster]:
         (directory / "why-no-pods").write_text(obstacle)
     script = Path(__file__).with_name("cluster.sh")
     command = [str(script), "control-plane" if obstacle else "node", str(directory), *map(str, free_ports(3))]
+    environment = {"PATH": path, "GOGC": os.environ.get("GOGC", "")}
     # A session of its own keeps Ctrl-C from interrupting the clean-up, which closing the pipe sets off.
     process = subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={"PATH": path}, start_new_session=True
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, start_new_session=True
     )
     try:
         if process.stdout is None or process.stdout.readline() != b"ready\n":

@@ -29,6 +29,7 @@ def isolated_environment(home: Path, kubeconfig: Path, *program_directories: Pat
     """Return an environment for Ansible, helm and kubectl that knows this checkout and that one cluster."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith((*_FOREIGN, "XDG_"))}
     inherited.pop("PYTHONDONTWRITEBYTECODE", None)  # It makes every start of Ansible slow.
+    inherited.pop("PYTHONUNBUFFERED", None)  # With it, Python reads a module from its pipe one byte at a time.
     path = [*program_directories, Path(sys.executable).parent, os.environ["PATH"]]
     return {
         **inherited,

@@ -1,7 +1,6 @@
 import os
 import subprocess
 import sys
-import uuid
 
 import pytest
 from hypothesis import settings
@@ -9,7 +8,7 @@ from hypothesis import settings
 from devel import cluster as clusters
 from devel import programs, ssh, workspace
 from tests.support.faultproxy import FaultProxy
-from tests.support.kubectl import Kubectl
+from tests.support.kubectl import in_new_namespace
 from tests.support.playbook import Player
 
 sys.path.insert(0, str(workspace.collections_path()))
@@ -76,10 +75,8 @@ def play(environment, tmp_path, fast_path):
 @pytest.fixture
 def kube(environment):
     """kubectl in a new namespace."""
-    kubectl = Kubectl(environment, f"t-{uuid.uuid4().hex[:10]}")
-    kubectl("create", "namespace", kubectl.namespace)
-    yield kubectl
-    kubectl("delete", "namespace", kubectl.namespace, "--wait=false", check=False)
+    with in_new_namespace(environment) as kubectl:
+        yield kubectl
 
 
 @pytest.fixture
@@ -92,9 +89,7 @@ def group(kube):
     """A new API group, whose CRDs are deleted afterwards."""
     name = f"{kube.namespace}.example.test"
     yield name
-    for definition in kube.names("crd"):
-        if definition.endswith(name):
-            kube("delete", "crd", definition, "--wait=false", "--ignore-not-found")
+    kube.remove_definitions(name)
 
 
 @pytest.fixture

@@ -167,7 +167,7 @@ def test_a_teams_kubeconfig_reaches_only_its_namespace(play, kube, ns, tmp_path)
     assert play.run(play.write({"tasks": recipe(TEAM, ns)}), "-v").returncode == 0, play.output
     written = tmp_path / "team.kubeconfig"
     team = Kubectl({**kube.environment, "KUBECONFIG": str(written)}, ns)
-    team.create(config_map("theirs"))
+    team("create", "configmap", "theirs")
     assert team("auth", "can-i", "get", "configmaps", "--namespace=default", check=False).strip() == "no"
     assert written.stat().st_mode & 0o777 == 0o600
     assert yaml.safe_load(written.read_text())["users"][0]["user"]["token"] not in play.output

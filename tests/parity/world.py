@@ -1,21 +1,17 @@
 """A cluster and some files that can be put back as they were, and that say what a task did to them."""
 
 import contextlib
-import json
 import os
 import shutil
 import signal
-import ssl
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import urllib3
-
 from tests.parity import fixtures
 from tests.support import objects
 from tests.support.kubectl import eventually
-from tests.support.pods import server_of
+from tests.support.server import Server
 
 # As the kernel shortens their names.
 _CONTROLLERS = ("kube-controller", "kube-scheduler")
@@ -25,10 +21,8 @@ class StoredObjects:
     """The cluster's controllers are stopped, so that nothing but a task changes what is stored."""
 
     def __init__(self, cluster, files):
-        self.server = server_of(cluster)
-        context = ssl.create_default_context(cafile=cluster.directory / "ca.crt")
-        context.load_cert_chain(cluster.directory / "admin.crt", cluster.directory / "admin.key")
-        self._http = urllib3.PoolManager(ssl_context=context, maxsize=len(fixtures.KINDS), timeout=60)
+        self._server = Server(cluster.directory)
+        self._request, self.server = self._server.request, self._server.address
         self._threads = ThreadPoolExecutor(len(fixtures.KINDS))
         self._families = fixtures.families(files)
         _stop_controllers(cluster)
@@ -98,8 +92,8 @@ class StoredObjects:
 
         eventually(ready, seconds=180)
         for container in pod["spec"]["containers"]:
-            url = f"{self.server}{path}/log?container={container['name']}"
-            eventually(lambda url=url: self._http.request("GET", url).data.endswith(b" 3\n"))
+            url = f"{path}/log?container={container['name']}"
+            eventually(lambda url=url: self._server.send("GET", url).data.endswith(b" 3\n"))
 
     def _remove(self, key):
         path = _path(key)
@@ -108,15 +102,6 @@ class StoredObjects:
         if key.startswith("Namespace/"):
             self._request("PUT", f"{path}/finalize", {**self._request("GET", path), "spec": {"finalizers": []}})
         self._request("PATCH", path, {"metadata": {"finalizers": None}}, missing_ok=True)
-
-    def _request(self, method, path, body=None, missing_ok=False):
-        content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
-        headers = {"Content-Type": content_type, "User-Agent": "fixture"}
-        answer = self._http.request(method, self.server + path, body=body and json.dumps(body), headers=headers)
-        if answer.status == 404 and missing_ok:
-            return None
-        assert answer.status < 300, f"{method} {path}: {answer.data.decode()}"
-        return json.loads(answer.data)
 
 
 class StoredFiles:

@@ -25,7 +25,7 @@ def task(module, /, **arguments):
 
 def command(*argv):
     """Build a task that runs a program between two others, such as kubectl playing another writer."""
-    return task("ansible.builtin.command", argv=[str(word) for word in argv])
+    return {"run_program": {"argv": [str(word) for word in argv]}}
 
 
 class Cost(NamedTuple):

@@ -1,7 +1,6 @@
 """A namespace, a player and a fault proxy that last for a whole class of tests."""
 
 import contextlib
-import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import pytest
 
 from devel import programs, workspace
 from tests.support.faultproxy import FaultProxy
-from tests.support.kubectl import Kubectl
+from tests.support.kubectl import Kubectl, in_new_namespace
 from tests.support.playbook import Player, command
 
 
@@ -54,14 +53,9 @@ def open_stage(cluster, directory, fast_path=True, tools=()):
         (directory / name).mkdir()
     environment = workspace.isolated_environment(directory / "home", cluster.kubeconfig, programs.kubernetes(), *tools)
     environment.update(TMPDIR=str(directory / "tmp"), KUBERNETES_CORE_FAST_PATH=str(fast_path))
-    kube = Kubectl(environment, f"t-{uuid.uuid4().hex[:10]}")
-    kube("create", "namespace", kube.namespace)
-    with FaultProxy(cluster.kubeconfig) as proxy:
+    with in_new_namespace(environment) as kube, FaultProxy(cluster.kubeconfig) as proxy:
         proxy.kubeconfig = str(directory / "proxy.kubeconfig")
         proxy.write_kubeconfig(proxy.kubeconfig)
         stage = Stage(directory, Player(directory, environment), kube, proxy)
         yield stage
-    for definition in kube.names("crd"):
-        if definition.endswith(stage.group):
-            kube("delete", "crd", definition, "--wait=false", "--ignore-not-found")
-    kube("delete", "namespace", kube.namespace, "--wait=false", check=False)
+        kube.remove_definitions(stage.group)

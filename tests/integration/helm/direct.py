@@ -73,7 +73,7 @@ class DirectPlayer:
 
 
 def _run_step(step):
-    action = next(key for key in step if "." in key)
+    action = next(key for key in step if "." in key or key == "run_program")
     assert step.keys() <= {action, "check_mode", "diff", "environment", "ignore_errors"}, "this needs Ansible"
     arguments = step[action]
     if action.startswith("kubernetes.core."):

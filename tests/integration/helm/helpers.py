@@ -7,7 +7,7 @@ import subprocess
 import pytest
 import yaml
 
-from tests.support.playbook import task
+from tests.support.playbook import command
 
 # For what is not expected to depend on helm's version: the run with the other one is left to the slow tests.
 mainly_helm_3 = pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def write_script(path, text):
 
 def edit(path, old, new):
     """A task that edits a file between two others."""
-    return task("ansible.builtin.command", argv=["sed", "-i", f"s|{old}|{new}|", str(path)])
+    return command("sed", "-i", f"s|{old}|{new}|", path)
 
 
 def changes(ran):
