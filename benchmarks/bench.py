@@ -57,6 +57,8 @@ class Bench:
             "TMPDIR": str(directory),
         }
         self._playbooks = 0
+        # The audit log's entries for the last run.
+        self._requests: list[bytes] = []
 
     def kubectl(self, *arguments: str, objects: object = None) -> str:
         stdin = objects and json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
@@ -91,7 +93,7 @@ class Bench:
                 continue
             reset()
             own.append(self.measure(contestant))
-            if not (check or self._nothing_changed)():
+            if not (check or self.nothing_changed)():
                 raise SystemExit(f"Wrong outcome of {contestant.argv}")
         medians = [Cost(*map(statistics.median, zip(*map(astuple, own)))) for own in costs]
         if self.earlier:
@@ -100,7 +102,8 @@ class Bench:
 
     def measure(self, contestant: Contestant) -> Cost:
         output, figures = self.directory / "output", self.directory / "figures"
-        requests = self._requests()
+        audit_log = self.cluster.directory / "audit.log"
+        logged = audit_log.stat().st_size
         with output.open("w") as sink:
             done = subprocess.run(
                 metered(contestant.argv, figures),
@@ -114,11 +117,13 @@ class Bench:
         if done.returncode:
             raise SystemExit(f"{contestant.argv} failed:\n{output.read_text()[-3000:]}")
         seconds, cpu_seconds, megabytes = map(float, figures.read_text().split())
-        return Cost(seconds, cpu_seconds, megabytes, self._requests() - requests)
+        self._requests = audit_log.read_bytes()[logged:].splitlines()
+        return Cost(seconds, cpu_seconds, megabytes, len(self._requests))
 
-    def _nothing_changed(self) -> bool:
+    def nothing_changed(self) -> bool:
         return not re.search("changed=[1-9]", (self.directory / "output").read_text())
 
-    def _requests(self) -> int:
-        with (self.cluster.directory / "audit.log").open("rb") as log:
-            return sum(1 for line in log)
+    def patched(self) -> set[str]:
+        """Return the paths to which the last run has sent a patch, in a dry run or not."""
+        entries = map(json.loads, self._requests)
+        return {entry["requestURI"].partition("?")[0] for entry in entries if entry["verb"] == "patch"}

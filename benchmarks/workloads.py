@@ -158,12 +158,12 @@ def bundle(bench: Bench) -> Iterator[Row]:
     install = f"{apply} -f bundle/setup; kubectl wait --for=condition=Established crd --all; {apply} -f bundle"
     bench.measure(bench.shell(install))
     time.sleep(15)  # The server is still publishing the new schemas.
-    wrong = f"result.result.results | length != {count}"
     options = {"apply": True, "server_side_apply": {"field_manager": "bench"}}
-    ours = bench.ours([task("k8s", wrong, src="bundle", recursive=True, **options)])
+    ours = bench.ours([task("k8s", src="bundle", recursive=True, **options)])
     kubectl = bench.shell(f"{apply} --recursive -f bundle")
     bench.measure(kubectl)
-    fast, peer = bench.race(ours, kubectl)
+    # The server is the witness for both. Registering a result of this size would cost Ansible a tenth of the run.
+    fast, peer = bench.race(ours, kubectl, check=lambda: bench.nothing_changed() and len(bench.patched()) == count)
     title = f"An unchanged bundle of {count} objects and 5 MB, server-side"
     yield Row(title, fast, None, peer, "`kubectl apply --server-side`")
     bench.measure(bench.shell("kubectl delete -f bundle; kubectl delete -f bundle/setup"))

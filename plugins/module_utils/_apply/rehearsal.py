@@ -16,7 +16,9 @@ from .._objects.groups import is_custom
 from .._runtime.data import Object
 from .results import Document
 
-_FEWEST_LISTED = 32
+_FEWEST_LISTED_IN_NAMESPACE = 4
+# Most objects of a kind without namespaces, such as ClusterRole, belong to others.
+_FEWEST_LISTED_IN_CLUSTER = 32
 
 
 @dataclass
@@ -39,8 +41,9 @@ class Listings:
         """What the list lacks is read by name. So is everything, for a user who may not list."""
         with self._lock, contextlib.suppress(RequestError):
             count = self._unlisted.pop(_collection_of(document), 0)
+            fewest = _FEWEST_LISTED_IN_NAMESPACE if ref.resource.namespaced else _FEWEST_LISTED_IN_CLUSTER
             # A list would fetch other people's Secrets, and an aggregated API may leave fields out of one.
-            if count >= _FEWEST_LISTED and ref.resource.kind != "Secret" and not is_custom(ref.resource.api_version):
+            if count >= fewest and ref.resource.kind != "Secret" and not is_custom(ref.resource.api_version):
                 members = api.first_items(replace(ref, name=None), limit=2 * count)
                 self._found.update((ref.of(member), member) for member in members)
         return replace(api, listed=self._found).get(ref)

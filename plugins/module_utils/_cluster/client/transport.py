@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import math
 import re
 import time
@@ -22,6 +23,8 @@ from .request import Message, Request, encode_body
 
 # A request that starts just before a deadline still gets time to be answered.
 _SHORTEST_TIMEOUT = 3
+# For a task with more requests, a connection of its own costs less than passing each of them to the keeper.
+_MOST_THROUGH_KEEPER = 16
 # A denial begins with other words, and cannot hold these with their quotation marks unescaped.
 _UNREACHABLE_WEBHOOK = re.compile(rb'"message": ?"Internal error occurred: failed calling webhook')
 _WARNING = re.compile(r'\b299 \S+ "((?:[^"\\]|\\.)*)"')
@@ -41,6 +44,7 @@ class Transport:
         self.scratch = scratch
         self.startup_retry = retries.StartupRetry(connection.retry_timeout)
         self._routes: dict[Credential, pool.Route] = {}
+        self._sent = itertools.count()
 
     def credential(self) -> Credential:
         with _as_request_error():
@@ -177,7 +181,8 @@ class Transport:
         with _as_request_error():
             if credential not in self._routes:
                 self._routes[credential] = pool.Route.of(self.connection, credential)
-            return pool.send(self._routes[credential], message, timeout, self.connection.store)
+            store = self.connection.store if next(self._sent) < _MOST_THROUGH_KEEPER else None
+            return pool.send(self._routes[credential], message, timeout, store)
 
     def _body(self, response: Any) -> bytes:
         with self._reading():
