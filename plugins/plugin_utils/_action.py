@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import sys
 from collections.abc import Iterator, Mapping
 from types import ModuleType
@@ -15,6 +16,7 @@ from ansible.plugins.action import ActionBase
 from ansible.release import __version__ as core_version
 from ansible.utils.display import Display
 
+from ..module_utils._runtime import ALLOCATIONS_PER_COLLECTION
 from ..module_utils._runtime.errors import CoreException
 from ..module_utils._runtime.masking.results import TREATMENT, guarded
 from ..module_utils._runtime.module import COLLECTION, SHIPPED_FILES, Result, as_boolean
@@ -73,6 +75,9 @@ class ModuleAction(ActionBase):
             basic.AnsibleModule(cls.module.SPEC.options, supports_check_mode=True, **cls.module.SPEC.constraints)
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
+        # The garbage collector would walk all that the worker has inherited from its parent, and so copy those pages.
+        gc.freeze()
+        gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
         super().run(tmp, task_vars)
         self._warnings: list[str] = []
         files = ControllerFiles(self._loader, self._find_needle, self._warnings.append)

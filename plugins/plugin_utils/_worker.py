@@ -5,7 +5,6 @@ from __future__ import annotations
 import codecs
 import contextlib
 import functools
-import gc
 import os
 import shutil
 import ssl
@@ -17,7 +16,6 @@ from typing import Any
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from ..module_utils._objects.input import yaml_io
-from ..module_utils._runtime import ALLOCATIONS_PER_COLLECTION
 from ..module_utils._runtime.libraries import has_at_least
 from ..module_utils._runtime.masking.credentials import no_log_values, register_secrets, scrub, scrub_messages
 from ..module_utils._runtime.masking.results import findable
@@ -82,9 +80,6 @@ def run_in_worker(
     with_invocation: bool,
     show: Show | None,
 ) -> Result:
-    # The garbage collector would walk all that the worker has inherited from its parent, and so copy those pages.
-    gc.freeze()
-    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     spec: Spec = module.SPEC
     with _environment_and_directory(environment, directory):
         params = _validated(spec, args)

@@ -9,7 +9,7 @@ from .._cluster.client.api import Api
 from .._cluster.client.change import Change
 from .._cluster.client.discovery import KindNotFound, Resource
 from .._cluster.client.ref import Ref
-from .._cluster.waiting.readiness import condition
+from .._cluster.waiting import readiness
 from .._cluster.waiting.wait import Wait
 from .._objects.ordering import CRD, built_in_kind
 from .._runtime.data import Object
@@ -52,7 +52,7 @@ class NewKinds:
     def _served(self, definition: Ref, resource: Resource) -> Resource:
         if any(served.plural == resource.plural for served in self._api.discovery.resources(resource.api_version)):
             return resource
-        names = condition(self._api.get(definition) or {}, "NamesAccepted")
+        names = readiness.condition(self._api.get(definition) or {}, "NamesAccepted")
         if names.get("status") == "False":
             raise CoreException(names.get("message"))
         raise KindNotFound(resource.kind, resource.api_version)

@@ -9,9 +9,9 @@ from .._cluster.client.discovery import Resource
 from .._cluster.client.pool import MAX_CONCURRENCY
 from .._cluster.target import Target
 from .._cluster.waiting.wait import Wait
+from .._objects import selector
 from .._objects.diff import DiffStyle
 from .._objects.documents import Source
-from .._objects.selector import check_requirements
 from .._runtime.data import Object
 from .._runtime.errors import CoreException
 from .._runtime.module import Params
@@ -160,4 +160,5 @@ def _check_target(target: Target, delete_all: bool) -> None:
         target.for_write("delete", whole_kind=True)
     if "label_selectors" in target.empty:
         raise CoreException("label_selectors is empty. Give it a value, or leave it out.")
-    check_requirements(target.labels)
+    if target.labels:
+        selector.check_requirements(target.labels)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import cast
 
 from .._cluster.client.api import Api
 from .._objects.documents import origin_of
 from .._runtime.data import Object
 from .._runtime.errors import CoreException
+from .check import Check
 from .loop import Run
 from .options import TaskOptions
 from .plan import Batch
@@ -16,7 +18,7 @@ from .plan import Batch
 def preflight(api: Api, options: TaskOptions, definitions: list[Object], batches: Sequence[Batch]) -> None:
     """Raise one error that lists all refusals. The real run raises the warnings."""
     run = Run(api.silent_dry_run(), options, definitions, goes_on_after=lambda error: True)
-    check = run.reconciler.check
+    check = cast(Check, run.reconciler.check)
     check.leaves_time = bool(api.transport.connection.retry_timeout)
     for batch in batches:
         run.write(batch)

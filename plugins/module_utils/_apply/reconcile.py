@@ -19,8 +19,7 @@ from .._objects.hidden_fields import hide_fields
 from .._objects.ordering import CRD, built_in_kind
 from .._runtime.data import Object, dig, same
 from .._runtime.errors import CoreException
-from . import deletion, validation
-from .check import Check
+from . import check, deletion, validation
 from .new_kinds import NewKinds
 from .options import TaskOptions
 from .rehearsal import Listings, Rehearsal, differs
@@ -38,7 +37,7 @@ class Reconciler:
         self._options = options
         self._restarts = restarts
         self.new_kinds = NewKinds(api, options.write.wait)
-        self.check = Check(options)
+        self.check = check.Check(options) if api.dry_run else None
 
     def rehearse(self, document: Document, listings: Listings) -> Rehearsal:
         """Read the object, and try its write in a dry run. What fails here fails again in the document's turn."""
@@ -53,7 +52,7 @@ class Reconciler:
             # Whether a workload restarts depends on the documents before it.
             if not live or differs(body, live) or (self._restarts and self._restarts.tracks(ref)):
                 return rehearsal
-            trial = self.check.trial_api(replace(api, dry_run=True), ref)
+            trial = self.check.trial_api(api, ref) if self.check else replace(api, dry_run=True)
             change = upsert(trial, ref, body, options.write, live)
             if change and same(change.before, change.after):
                 rehearsal.unchanged = replace(change, after=change.before)
@@ -107,7 +106,7 @@ class Reconciler:
         if self._options.subresource == "token" and definition.get("kind") == "TokenRequest":
             return api.discovery.find("ServiceAccount", "v1")
         # With retry_timeout, `find` waits for the kind. That is of no use if only this task's real run would bring it.
-        is_now = self._options.state == "absent" or self.check.may_bring_kind(definition)
+        is_now = self._options.state == "absent" or (self.check and self.check.may_bring_kind(definition))
         find = api.discovery.find_now if is_now else api.discovery.find
         return find(definition.get("kind"), definition.get("apiVersion"))
 
@@ -115,7 +114,7 @@ class Reconciler:
         definition = document.definition
         if self._options.state == "absent":
             deletion.pass_over_missing_kind(api, error)
-        elif api.dry_run:
+        elif self.check:
             if change := self.check.write_unserved(api, document, error):
                 document.changes.append(change)
         elif late := self.new_kinds.late.get(f"{definition['kind']}.{group_of(str(definition.get('apiVersion')))}"):
@@ -144,7 +143,7 @@ class Reconciler:
         document.warnings += rehearsal.warnings
         if rehearsal.unchanged:
             change: Change | None = rehearsal.unchanged
-        elif api.dry_run:
+        elif self.check:
             change = self.check.write(api, document, ref, body, live)
         else:
             try:

@@ -10,9 +10,9 @@ from .._cluster.client.change import Change
 from .._cluster.client.errors import ResourceTimeout
 from .._cluster.client.ref import Ref
 from .._cluster.waiting.wait import Observed
+from .._objects import selector
 from .._objects.diff import diff_objects
 from .._objects.hidden_fields import hide_fields
-from .._objects.selector import matches
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
 from .._runtime.module import Result
@@ -58,7 +58,7 @@ class Document:
 
     def filter_by(self, selectors: Sequence[str], candidate: Object) -> bool:
         """Skip the document unless the candidate's labels match, and return whether it is skipped."""
-        if matches(selectors, dig(candidate, "metadata", "labels")):
+        if not selectors or selector.matches(selectors, dig(candidate, "metadata", "labels")):
             return False
         name, namespace = dig(candidate, "metadata", "name"), dig(candidate, "metadata", "namespace")
         identity = f"kind={candidate.get('kind')},name={name},namespace={namespace}"

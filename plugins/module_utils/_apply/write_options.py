@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from .._cluster import server_side as server_side_apply
 from .._cluster.waiting.wait import Wait
-from .._objects.fieldpath import FieldPath
-from .._objects.merging.ignore_fields import ignored_paths
+from .._objects import fieldpath
+from .._objects.merging import ignore_fields as ignoring
 from .._runtime.data import Object, without_none
 from .._runtime.module import Params
 
@@ -21,7 +21,7 @@ class WriteOptions:
     server_side: server_side_apply.ServerSideApply | None = None
     force: bool = False
     create_only: bool = False
-    ignore_fields: tuple[FieldPath, ...] = ()
+    ignore_fields: tuple[fieldpath.FieldPath, ...] = ()
     merge_types: tuple[str, ...] = ()
     recreate: bool = False
     delete_options: Object = field(default_factory=dict)
@@ -40,7 +40,7 @@ class WriteOptions:
             server_side=server_side,
             force=bool(params.get("force")),
             create_only=bool(params.get("create_only")),
-            ignore_fields=ignored_paths(params.get("ignore_fields")),
+            ignore_fields=ignoring.ignored_paths(params["ignore_fields"]) if params.get("ignore_fields") else (),
             merge_types=tuple(params.get("merge_type") or ()),
             recreate=bool(params.get("recreate")),
             delete_options=_delete_options(params.get("delete_options") or {}),

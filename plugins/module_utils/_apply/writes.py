@@ -11,8 +11,7 @@ from .._cluster.client.conflicts import guarded, update_even_if_busy
 from .._cluster.client.errors import ApiError, RequestError
 from .._cluster.client.ref import Ref
 from .._cluster.client.request import JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH
-from .._objects.merging import three_way
-from .._objects.merging.ignore_fields import with_fields_of
+from .._objects.merging import ignore_fields, three_way
 from .._objects.merging.patch_strategies import MissingKey
 from .._objects.merging.strategic_patch import patched, without_rivals, would_fold_items
 from .._runtime.data import Object
@@ -33,7 +32,7 @@ def new_object(document: Object, options: WriteOptions, predecessor: Object | No
     """Return what a creation sends. The ignored fields of a `predecessor` carry over."""
     metadata = {key: value for key, value in document["metadata"].items() if key not in _OF_ANOTHER_OBJECT}
     document = {**document, "metadata": metadata}
-    body = with_fields_of(predecessor, document, options.ignore_fields) if predecessor else document
+    body = ignore_fields.with_fields_of(predecessor, document, options.ignore_fields) if predecessor else document
     if options.apply and not options.server_side:
         return three_way.annotated(three_way.without_nulls(body), document)
     return body
@@ -76,8 +75,12 @@ class _Attempt:
         return self._replacing_rivals_if_invalid(self._patch_by_kind, self._merge_here)
 
     def _body(self) -> Object:
+        return self._with_ignored_fields(self.document)
+
+    def _with_ignored_fields(self, body: Object) -> Object:
         """Left out, an ignored field would be removed by a replacement, or from a list that is replaced whole."""
-        return with_fields_of(self.live, self.document, self.options.ignore_fields)
+        ignored = self.options.ignore_fields
+        return ignore_fields.with_fields_of(self.live, body, ignored) if ignored else body
 
     def _guard_of_plain_document(self) -> Object:
         return {} if self.is_busy and not self.options.ignore_fields else self.guard
@@ -120,7 +123,7 @@ class _Attempt:
         return self.api.patch(self.ref, guarded(patch, self.guard)) if patch else self.live
 
     def _patch_to(self, target: Object) -> Object:
-        return three_way.patch_between(self.live, with_fields_of(self.live, target, self.options.ignore_fields))
+        return three_way.patch_between(self.live, self._with_ignored_fields(target))
 
     def _replacing_rivals_if_invalid(self, write: Callable[[], Object], onto: Callable[[Object], Object]) -> Object:
         """Follow an invalid merge by one onto the object without the document's rivals. The first refusal stands."""

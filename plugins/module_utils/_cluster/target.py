@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from .._objects.selector import check_requirements, field_requirement, matches
+from .._objects import selector
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
 from .._runtime.module import Options, Params
@@ -68,7 +68,7 @@ class Target:
 
     def for_write(self, verb: str, whole_kind: bool = False) -> Target:
         """Refuse what could pick more than was meant. With `whole_kind`, leaving out name and selectors picks all."""
-        check_requirements(self.labels, self.fields)
+        selector.check_requirements(self.labels, self.fields)
         if self.name or self.labels or self.fields:
             return self
         if empty := [option for option in self.empty if option != "namespace"]:
@@ -125,16 +125,16 @@ class Target:
 
 def still_matches(api: Api, selection: Ref, live: Object) -> bool:
     """Tell whether an object satisfies the selectors of `selection`. Only the server can judge field selectors."""
-    if not matches([selection.label_selector or ""], dig(live, "metadata", "labels")):
+    if not selector.matches([selection.label_selector or ""], dig(live, "metadata", "labels")):
         return False
     if not selection.field_selector:
         return True
     own = selection.of(live)
-    by_name = field_requirement("metadata.name", str(own.name))
+    by_name = selector.field_requirement("metadata.name", str(own.name))
     return bool(api.items(replace(own, name=None, field_selector=f"{selection.field_selector},{by_name}")))
 
 
 def _selectors(given: Iterable[str | None] | None) -> tuple[str, ...]:
     """A blank item beside real ones stays, so that it is refused."""
-    selectors = tuple((selector or "").strip() for selector in given or ())
+    selectors = tuple((item or "").strip() for item in given or ())
     return selectors if any(selectors) else ()

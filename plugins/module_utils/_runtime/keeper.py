@@ -30,9 +30,9 @@ class KeeperDied(Exception):
     """The keeper ended during a call, which it may have carried out."""
 
 
-def call(directory: str | None, function: Callable[..., _Answer], *arguments: object) -> _Answer:
+def call(directory: str, function: Callable[..., _Answer], *arguments: object) -> _Answer:
     """Call a function of a module's top level in the directory's keeper. If there is none, call it in this process."""
-    peer = _connect(directory) if directory else None
+    peer = _connect(directory)
     if peer is None:
         return function(*arguments)
     try:

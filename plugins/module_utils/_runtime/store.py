@@ -7,14 +7,16 @@ import fcntl
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import astuple, dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from . import keeper
 
 # The action sets this for a module that runs on the controller as the controller's own user.
 _VARIABLE = "_KUBERNETES_CORE_RUN"
+
+_Answer = TypeVar("_Answer")
 
 _values: dict[str, str] = {}
 
@@ -36,15 +38,21 @@ class RunStore:
     def as_environment(self) -> dict[str, str]:
         return {_VARIABLE: json.dumps(astuple(self))}
 
+    def call(self, function: Callable[..., _Answer], *arguments: object) -> _Answer:
+        """Call the function in the process that remembers."""
+        return keeper.call(self.directory, function, *arguments) if self.directory else function(*arguments)
+
     def get(self, key: object) -> Any:
         try:
-            return json.loads(keeper.call(self.directory, _get, _digest(key)))
+            return json.loads(self.call(_get, _digest(key)))
         except keeper.KeeperDied:
             return None
 
     def put(self, key: object, value: object) -> None:
-        with contextlib.suppress(keeper.KeeperDied):
-            keeper.call(self.directory, _put, _digest(key), json.dumps(value))
+        try:
+            self.call(_put, _digest(key), json.dumps(value))
+        except keeper.KeeperDied:
+            pass
 
     @contextlib.contextmanager
     def locked(self, key: object) -> Iterator[None]:

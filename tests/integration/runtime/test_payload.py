@@ -14,11 +14,14 @@ def note(event, args):
 sys.addaudithook(note)
 """
 FEATURES = {
+    "_apply/check.py",
     "_apply/preflight.py",
     "_apply/prune/run.py",
     "_apply/restarts.py",
     "_cluster/server_side.py",
     "_cluster/waiting/observer.py",
+    "_cluster/waiting/readiness.py",
+    "_objects/merging/ignore_fields.py",
     "_objects/merging/three_way.py",
 }
 
@@ -36,6 +39,4 @@ def test_a_plain_task_compiles_no_optional_feature(play, ns, tmp_path):
     plain, rich = (collections.Counter((tmp_path / name).read_text().split()) for name in ("plain", "rich"))
     assert FEATURES - rich.keys() == set()
     assert FEATURES & plain.keys() == set()
-    # Those that lead to the first import of _runtime come too early for its importer.
-    twice = [name for name, count in plain.items() if count > 1 and not name.endswith("__init__.py")]
-    assert len(twice) <= 4, twice
+    assert [name for name, count in plain.items() if count > 1 and not name.endswith("__init__.py")] == []

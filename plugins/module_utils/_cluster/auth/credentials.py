@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
 from ..._objects.input.limits import read_file
+from ..._runtime import files
 from ..._runtime.data import Object, dig
 from ..._runtime.errors import CoreException
-from ..._runtime.files import locked
 from ..._runtime.libraries import require
 from ..._runtime.store import RunStore
 from . import login
@@ -148,7 +148,7 @@ def _from_provider(user: Entry, persist: bool) -> Credential:
 
 def _save_provider(path: str, user: str, provider: Object) -> None:
     try:
-        with locked(path):
+        with files.locked(path):
             config = read_kubeconfig(path)
             for entry in config.get("users") or ():
                 if entry.get("name") == user:

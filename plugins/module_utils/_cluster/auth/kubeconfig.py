@@ -10,9 +10,9 @@ from typing import Any
 
 from ..._objects.input import yaml_io
 from ..._objects.input.limits import read_file
+from ..._runtime import files
 from ..._runtime.data import Object, dig, without_none
 from ..._runtime.errors import CoreException
-from ..._runtime.files import replace_content
 
 _PATH_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 
@@ -106,4 +106,4 @@ def read_kubeconfig(path: str) -> Object:
 
 def write_kubeconfig(path: str, config: Object) -> None:
     text = json.dumps(config, indent=2) + "\n" if path.lower().endswith(".json") else yaml_io.dump(config)
-    replace_content(path, text.encode())
+    files.replace_content(path, text.encode())

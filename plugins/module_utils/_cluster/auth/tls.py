@@ -12,8 +12,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..._objects.input.limits import read_file
+from ..._runtime import files
 from ..._runtime.errors import CoreException
-from ..._runtime.files import write_private
 from .kubeconfig import Entry
 
 # Returns a private directory, or None for the system's temporary one.
@@ -43,7 +43,7 @@ class Pem:
         return self.path or "data in the kubeconfig"
 
     def as_file(self, scratch: Scratch) -> str:
-        return self.path or write_private(scratch(), self.data)
+        return self.path or files.write_private(scratch(), self.data)
 
     def read(self) -> Pem:
         """Return it with the content that its file has now."""

@@ -113,9 +113,9 @@ def send(route: Route, message: Message, timeout: float, store: RunStore | None)
         return _open(route, message, timeout)
     # A module in a process of its own may have another Python or resolver than the keeper. A write that cannot be
     # repeated would fail for good if the keeper, or a connection that it has kept, turned out to be gone.
-    directory = store.directory if store and store.worker == os.getpid() and message.repeatable else None
+    sender = store if store and store.worker == os.getpid() and message.repeatable else RunStore()
     with as_no_answer():
-        body, headers, status, reason = keeper.call(directory, _fetch, route, message, timeout)
+        body, headers, status, reason = sender.call(_fetch, route, message, timeout)
         return urllib3.HTTPResponse(io.BytesIO(body), headers, status, reason=reason)
 
 

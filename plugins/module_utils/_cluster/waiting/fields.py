@@ -15,21 +15,6 @@ from ..._runtime.masking.secret_objects import is_secret
 from .readiness import Verdict, is_older_generation, not_yet, ready_if, stale_status
 from .schema import Schema
 
-FIELD_TESTS_OPTION = {
-    "type": "list",
-    "elements": "dict",
-    "options": {
-        "path": {"type": "str", "required": True},
-        "value": {"type": "raw"},
-        "one_of": {"type": "list", "elements": "raw"},
-        "not_value": {"type": "raw"},
-        "min": {"type": "float"},
-        "max": {"type": "float"},
-        "regex": {"type": "str"},
-        "equals_path": {"type": "str"},
-    },
-}
-
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..._objects.groups import is_custom
 from ..._runtime.data import Object, dig
@@ -14,19 +14,36 @@ from ..client.api import Api
 from ..client.discovery import Resource
 from ..client.errors import ApiError, RequestError, explained
 from ..client.ref import EVENTS, PODS, Ref
-from .fields import FIELD_TESTS_OPTION, FieldTest
-from .readiness import CLAIM, READY, Verdict, condition_met, failed, not_yet, readiness, ready_if
-from .schema import schema_of
+from . import fields as field_tests
+from . import readiness, schema
 
+if TYPE_CHECKING:
+    from .fields import FieldTest
+    from .readiness import Verdict
+
+_FIELD_TESTS_OPTION = {
+    "type": "list",
+    "elements": "dict",
+    "options": {
+        "path": {"type": "str", "required": True},
+        "value": {"type": "raw"},
+        "one_of": {"type": "list", "elements": "raw"},
+        "not_value": {"type": "raw"},
+        "min": {"type": "float"},
+        "max": {"type": "float"},
+        "regex": {"type": "str"},
+        "equals_path": {"type": "str"},
+    },
+}
 STRICT_WAIT_OPTIONS: Options = {
     "wait_strict": {"type": "bool", "default": False},
-    "wait_fields": FIELD_TESTS_OPTION,
-    "wait_fail_fields": FIELD_TESTS_OPTION,
+    "wait_fields": _FIELD_TESTS_OPTION,
+    "wait_fail_fields": _FIELD_TESTS_OPTION,
 }
 
 _STORAGE_CLASSES = Resource("storage.k8s.io/v1", "StorageClass", "storageclasses", False)
 _ON_FIRST_USE = "WaitForFirstConsumer"
-_NO_STATUS = not_yet("its controller has reported no status yet")
+_NO_STATUS = "its controller has reported no status yet"
 
 
 @dataclass(frozen=True)
@@ -41,7 +58,7 @@ class Goal:
     def of(cls, params: Params) -> Goal:
         tests = {}
         for option in ("wait_fields", "wait_fail_fields"):
-            tests[option] = tuple(FieldTest(entry, option) for entry in params.get(option) or ())
+            tests[option] = tuple(field_tests.FieldTest(entry, option) for entry in params.get(option) or ())
             if tests[option] and not params.get("wait"):
                 raise CoreException(f"{option} needs wait: true")
         condition = params["wait_condition"] if dig(params.get("wait_condition"), "type") else None
@@ -56,33 +73,34 @@ class Goal:
                 return self._as_specified(api, resource, live)
             return self._by_kind(api, resource, live)
         except RequestError as error:
-            return not_yet(str(error))
+            return readiness.not_yet(str(error))
 
     def field_failure(self, live: Object) -> Verdict | None:
-        return next((failed(why) for test in self.fail_fields if (why := test.failure(live))), None)
+        return next((readiness.failed(why) for test in self.fail_fields if (why := test.failure(live))), None)
 
     def _as_specified(self, api: Api, resource: Resource, live: Object) -> Verdict:
-        verdicts = [condition_met(live, self.condition)] if self.condition else []
-        verdicts += [test.verdict(live, lambda: schema_of(api, resource)) for test in self.fields]
+        verdicts = [readiness.condition_met(live, self.condition)] if self.condition else []
+        verdicts += [test.verdict(live, lambda: schema.schema_of(api, resource)) for test in self.fields]
         unmet = [verdict for verdict in verdicts if not verdict.ready]
         if not unmet:
             # Where a status is yet to come, its missing counts are unknown and not 0.
-            reads_status = any(test.reads_status for test in self.fields)
-            return _NO_STATUS if reads_status and self._awaits_status(api, resource, live) else READY
+            if any(test.reads_status for test in self.fields) and self._awaits_status(api, resource, live):
+                return readiness.not_yet(_NO_STATUS)
+            return readiness.READY
         # An object that has failed will never meet them.
-        return next((verdict for verdict in (*unmet, readiness(live, resource)) if verdict.failed), unmet[0])
+        return next((verdict for verdict in (*unmet, readiness.readiness(live, resource)) if verdict.failed), unmet[0])
 
     def _by_kind(self, api: Api, resource: Resource, live: Object) -> Verdict:
-        verdict = readiness(live, resource)
-        if resource.group_kind == CLAIM and dig(live, "status", "phase") == "Pending" and not self.strict:
-            return ready_if(_awaits_first_use(api, live), verdict.why)
+        verdict = readiness.readiness(live, resource)
+        if resource.group_kind == readiness.CLAIM and dig(live, "status", "phase") == "Pending" and not self.strict:
+            return readiness.ready_if(_awaits_first_use(api, live), verdict.why)
         if not verdict.ready:
             return verdict
         if self._awaits_status(api, resource, live):
-            return _NO_STATUS
+            return readiness.not_yet(_NO_STATUS)
         if self.strict and resource.group_kind == "Service" and dig(live, "spec", "type") == "LoadBalancer":
             addresses = dig(live, "status", "loadBalancer", "ingress") or dig(live, "spec", "externalIPs")
-            return ready_if(addresses, "it has no address yet")
+            return readiness.ready_if(addresses, "it has no address yet")
         return verdict
 
     def _awaits_status(self, api: Api, resource: Resource, live: Object) -> bool:
@@ -93,8 +111,8 @@ class Goal:
             return True
         if _is_passive(resource, live):
             return False
-        schema = schema_of(api, resource)
-        return schema.declares("status", "conditions") or schema.declares("status", "observedGeneration")
+        of_kind = schema.schema_of(api, resource)
+        return of_kind.declares("status", "conditions") or of_kind.declares("status", "observedGeneration")
 
 
 def _is_passive(resource: Resource, live: Object) -> bool:

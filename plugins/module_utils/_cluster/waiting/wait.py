@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from ..._runtime.data import Object, dig, without_none
 from ..._runtime.errors import CoreException
@@ -15,12 +15,14 @@ from ..client.api import Api
 from ..client.discovery import KindNotFound
 from ..client.errors import RequestError, explained
 from ..client.ref import Ref
-from . import diagnosis, observer, survey
+from . import diagnosis, observer, readiness, survey
 from .goal import Goal
-from .readiness import READY, Rule, Verdict, not_yet, why_not_gone, without_inherited_deadline
+
+if TYPE_CHECKING:
+    from .readiness import Rule, Verdict
 
 # Judges the objects that a Ref addresses, of which a name has at most one.
-Judge = Callable[[list[Object]], Verdict]
+Judge = Callable[[list[Object]], "Verdict"]
 _Found = TypeVar("_Found")
 
 WAIT_LOG_OPTION: Options = {"wait_log_lines": {"type": "int", "default": 0}}
@@ -89,10 +91,10 @@ class Wait:
         def judge(objects: list[Object]) -> Verdict:
             # Whoever edits an object on its way out, as to remove a finalizer, cannot mean it to become ready.
             if dig(written, "metadata", "deletionTimestamp") and not (rule or self.goal.condition or self.goal.fields):
-                return READY
+                return readiness.READY
             if not objects:
-                return not_yet("it does not exist")
-            live = without_inherited_deadline(objects[0], written) if written else objects[0]
+                return readiness.not_yet("it does not exist")
+            live = readiness.without_inherited_deadline(objects[0], written) if written else objects[0]
             return rule(live) if rule else self.goal.judge(api, ref.resource, live)
 
         observed = self.observe(api, ref, judge, written)
@@ -128,7 +130,7 @@ class Wait:
         """Return when the verdict is final or the time is over, whatever the verdict. A timeout of 0 reads once."""
         started = time.monotonic()
         stream = observer.Observer(api, ref, self.timeout, self.sleep, written)
-        verdict = not_yet("")
+        verdict = readiness.not_yet("")
         objects: list[Object] = []
         trouble = None
 
@@ -175,6 +177,6 @@ def checked_log_lines(count: int | None) -> int:
 
 def gone(ref: Ref, left: list[Object]) -> Verdict:
     if not left:
-        return READY
+        return readiness.READY
     opening = "it still exists" if ref.name else f"{len(left)} still exist"
-    return not_yet(opening + why_not_gone(left), waiting_for=left[0])
+    return readiness.not_yet(opening + readiness.why_not_gone(left), waiting_for=left[0])
