@@ -5,6 +5,7 @@ Its socket is in the controller's private directory, so only the user who runs A
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import os
 import pickle
@@ -25,6 +26,10 @@ _PICKLE_PROTOCOL = 4
 
 _Answer = TypeVar("_Answer")
 
+# By directory, the connections on which no call is under way. A fork must not share its parent's.
+_idle: collections.defaultdict[str, list[socket.socket]] = collections.defaultdict(list)
+os.register_at_fork(after_in_child=_idle.clear)
+
 
 class KeeperDied(Exception):
     """The keeper ended during a call, which it may have carried out."""
@@ -32,15 +37,20 @@ class KeeperDied(Exception):
 
 def call(directory: str, function: Callable[..., _Answer], *arguments: object) -> _Answer:
     """Call a function of a module's top level in the directory's keeper. If there is none, call it in this process."""
-    peer = _connect(directory)
+    try:
+        peer: socket.socket | None = _idle[directory].pop()
+    except IndexError:
+        peer = _connect(directory)
     if peer is None:
         return function(*arguments)
     try:
-        with peer, peer.makefile("rb") as answer:
+        with peer.makefile("rb") as answer:
             peer.sendall(pickle.dumps((function, arguments), _PICKLE_PROTOCOL))
             returned, raised = pickle.load(answer)
     except (OSError, EOFError, pickle.UnpicklingError) as error:
+        _idle.clear()
         raise KeeperDied("the process that keeps the run's connections has ended") from error
+    _idle[directory].append(peer)
     if raised:
         raise raised
     return cast(_Answer, returned)
@@ -49,7 +59,7 @@ def call(directory: str, function: Callable[..., _Answer], *arguments: object) -
 def ensure_running(directory: str, controller: int) -> None:
     """Start a keeper unless there is one. It ends with the process `controller`, and then removes the directory."""
     if peer := _connect(directory):
-        peer.close()
+        _idle[directory].append(peer)
         return
     with socket.socket(socket.AF_UNIX) as listener:
         with _address(directory) as address:
@@ -96,11 +106,13 @@ def _serve(listener: socket.socket, directory: str, controller: int) -> None:
 
 
 def _answer(peer: socket.socket) -> None:
-    with contextlib.suppress(OSError, EOFError), peer, peer.makefile("rb") as question:
-        function, arguments = pickle.load(question)
-        outcome: tuple[object, Exception | None]
-        try:
-            outcome = function(*arguments), None
-        except Exception as error:
-            outcome = None, error
-        peer.sendall(pickle.dumps(outcome, _PICKLE_PROTOCOL))
+    """Answer one call after another, until the caller hangs up."""
+    with contextlib.suppress(OSError, EOFError), peer, peer.makefile("rb") as questions:
+        while True:
+            function, arguments = pickle.load(questions)
+            outcome: tuple[object, Exception | None]
+            try:
+                outcome = function(*arguments), None
+            except Exception as error:
+                outcome = None, error
+            peer.sendall(pickle.dumps(outcome, _PICKLE_PROTOCOL))
