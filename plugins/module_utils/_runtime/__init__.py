@@ -1,6 +1,6 @@
 """What every module stands on. Python runs this file before the rest, so it sets up a module's own process.
 
-There our files come from a zip file, and compiling them takes longer than the task. So a private file is compiled
+There our files come from a zip file, and compiling them takes longer than the task. So a private file is loaded
 when one of its names is first used. `from . import preflight` costs a task without that option nothing, while
 `from .preflight import check` loads the file at once.
 """
@@ -16,6 +16,8 @@ import zipimport
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
+
+from . import bytecode
 
 _DIRECTORY = os.path.dirname(os.path.dirname(__file__))
 _LOADING = threading.RLock()
@@ -57,7 +59,9 @@ def load_everything() -> None:
 
 
 def _load(module: Any) -> None:
-    exec(module.__loader__.get_code(module.__name__), module.__dict__)
+    loader = module.__loader__
+    name = loader.get_filename(module.__name__).removeprefix(loader.archive + os.sep)
+    exec(bytecode.code_of(name, loader.get_data(name)), module.__dict__)
 
 
 def _importer_for(path: str) -> _Importer:

@@ -16,6 +16,7 @@ from typing import Any, Protocol
 from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.parsing.convert_bool import boolean
 
+from . import bytecode
 from .errors import CoreException
 from .masking.credentials import WHOLE_VALUE_MASK, connection_secrets, no_log_values, scrub, scrub_messages
 from .masking.results import TREATMENT, findable, guarded
@@ -215,6 +216,8 @@ def execute(spec: Spec, run: Callable[[Any], Result]) -> None:
             # Ansible removes it at exit, which a process that ends by a signal does not reach.
             shutil.rmtree(module.tmpdir, ignore_errors=True)
             raise
+    if not module.check_mode:
+        bytecode.save()
     if result.get("failed"):
         module.fail_json(**result)
     module.exit_json(**result)

@@ -1,9 +1,9 @@
-"""A module in a process of its own compiles only what its options need, and nothing twice."""
+"""A module in a process of its own compiles only what its options need, and what no earlier task has compiled."""
 
 import collections
 
 from tests.support.objects import config_map
-from tests.support.playbook import task
+from tests.support.playbook import CHECK, task
 
 WATCHER = """
 import os, sys
@@ -24,19 +24,28 @@ FEATURES = {
     "_objects/merging/ignore_fields.py",
     "_objects/merging/three_way.py",
 }
+# They are needed before the importer that keeps bytecode is in place.
+FIRST = {"_apply/__init__.py", "_runtime/__init__.py", "_runtime/bytecode.py"}
 
 
-def test_a_plain_task_compiles_no_optional_feature(play, ns, tmp_path):
+def test_a_task_compiles_only_what_it_needs_and_only_once(play, ns, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(WATCHER)
 
     def watched(name, **options):
         environment = {"PYTHONPATH": tmp_path, "COMPILED": tmp_path / name}
         return task("k8s", definition=config_map(name), namespace=ns, **options) | {"environment": environment}
 
+    def compiled(name):
+        files = (tmp_path / name).read_text().split()
+        return collections.Counter(file for file in files if file not in FIRST and file != "__init__.py")
+
     prune = {"name": "set", "namespace": ns}
     features = {"preflight": True, "prune": prune, "restart_on_config_change": True, "wait": True}
-    play(watched("plain"), watched("rich", apply=True, server_side_apply={"field_manager": "m"}, **features))
-    plain, rich = (collections.Counter((tmp_path / name).read_text().split()) for name in ("plain", "rich"))
-    assert FEATURES - rich.keys() == set()
-    assert FEATURES & plain.keys() == set()
-    assert [name for name, count in plain.items() if count > 1 and not name.endswith("__init__.py")] == []
+    rich = watched("rich", apply=True, server_side_apply={"field_manager": "m"}, **features)
+    play(watched("check") | CHECK, watched("plain"), watched("again"), rich)
+    assert FEATURES - compiled("rich").keys() == set()
+    assert FEATURES & compiled("plain").keys() == set()
+    assert set(compiled("plain").values()) == {1}
+    # The task in check mode has stored nothing.
+    assert "_apply/task.py" in compiled("check").keys() & compiled("plain").keys()
+    assert compiled("again") == {}
