@@ -176,7 +176,7 @@ class _Comparison:
         """Whether every render lacks what `lookup` found when the release was deployed."""
         return self._calls_lookup and not self._deployment.helm.supports("--dry-run=server")
 
-    @property
+    @functools.cached_property
     def _calls_lookup(self) -> bool:
         content = self._deployment.chart.content
         if content is None:
