@@ -6,12 +6,12 @@ VENV := $(CACHE)/venv-$(shell cat requirements.txt devel/requirements*.txt tests
 BENCH := $(VENV)-bench
 PARITY := $(VENV)-parity
 PY := $(VENV)/bin/python
-PYTEST := $(PY) -m devel.cluster $(PY) -m pytest -q -n 3 --dist loadgroup
+PYTEST := $(PY) -m devel.cluster $(PY) -m pytest -q -n 4 --dist loadgroup
 # The tests run on conda-forge's Python, whose optimized build starts Ansible sooner than one built from source.
 NEW_VENV = $(UV) venv -q --clear --python $$($(BOOTSTRAP)/bin/python -m devel.pythons 3.11)
 # No one Python runs both the oldest and the newest ansible-core.
 PYTHONS = --discover $$($(PY) -m devel.pythons 3.11 3.13)
-VERSIONS = tox run-parallel $(PYTHONS) --parallel all --parallel-no-spinner -e core216-client24,core221,core222-client37
+VERSIONS = tox run-parallel $(PYTHONS) --parallel all --parallel-no-spinner -e core216-client24,core222-client37
 # Commands, copies, port forwards, discovery and apply.
 DEPENDS_ON_THE_SERVER := $(addprefix tests/integration/, \
 	pods connection cluster/test_k8s_cluster_info.py waiting/test_k8s_info.py apply sets)

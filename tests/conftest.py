@@ -31,6 +31,12 @@ def no_default_cluster(monkeypatch):
     monkeypatch.setenv("KUBECONFIG", "/nonexistent/kubeconfig")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def shared_payloads(tmp_path_factory):
+    own = tmp_path_factory.getbasetemp()
+    Player.payloads = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "payloads"
+
+
 @pytest.fixture(scope="session")
 def cluster():
     with clusters.shared_or_new() as running:

@@ -92,7 +92,7 @@ def _observe(tasks, options):
             for task, observation in running.observe(list(map(stand_ins.for_us, share)), collections):
                 of_ours[task.id] = observation
 
-    lanes = min(len(os.sched_getaffinity(0)), _MOST_LANES, 1 + len(tasks) // 30)
+    lanes = min(len(os.sched_getaffinity(0)), _MOST_LANES, 1 + len(tasks) // 100)
     print(f"Running {len(tasks)} tasks on {lanes} cluster(s).", flush=True)
     with ThreadPoolExecutor(lanes) as threads:
         list(threads.map(run, [tasks[number::lanes] for number in range(lanes)]))

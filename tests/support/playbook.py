@@ -1,5 +1,6 @@
 """Runs tasks through ansible-playbook and returns what they registered."""
 
+import hashlib
 import json
 import subprocess
 import sys
@@ -39,6 +40,9 @@ class Player:
 
     The playbook lies and runs in `directory`. Later tasks can use earlier results as `r0`, `r1` and so on.
     """
+
+    # The directory in which the runs of one pytest session share the payloads of modules.
+    payloads = None
 
     def __init__(self, directory, environment):
         self.directory = directory
@@ -86,10 +90,17 @@ class Player:
 
     def start(self, playbook, *args, env=None, figures=None, **popen):
         argv = [Path(sys.executable).with_name("ansible-playbook"), playbook, *map(str, args)]
+        variables = {**self.environment, **(env or {})}
+        if figures:
+            argv = metered(argv, figures)
+        elif self.payloads:
+            payloads = self.payloads / hashlib.sha256(str(variables["ANSIBLE_COLLECTIONS_PATH"]).encode()).hexdigest()
+            payloads.mkdir(parents=True, exist_ok=True)
+            argv = [sys.executable, _HERE / "launcher.py", payloads, *argv]
         return subprocess.Popen(
-            metered(argv, figures) if figures else argv,
+            argv,
             cwd=self.directory,
-            env={name: str(value) for name, value in {**self.environment, **(env or {})}.items() if value is not None},
+            env={name: str(value) for name, value in variables.items() if value is not None},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

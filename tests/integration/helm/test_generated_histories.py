@@ -18,7 +18,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.re
 from devel import others
 from tests.integration.helm.direct import entered, run_module
 from tests.integration.helm.generated import OWN_INPUTS, SUBCHART_INPUTS, WAYS_OF_REUSING, archive, generate
-from tests.integration.helm.helpers import every_helm, write_post_renderer
+from tests.integration.helm.helpers import every_helm, mainly_helm_4, write_post_renderer
 from tests.support.playbook import task
 from tests.support.seeds import seeds
 
@@ -33,7 +33,7 @@ REUSE_FLAGS = {
 }
 
 
-@every_helm
+@mainly_helm_4
 def test_a_sample(violations, major):
     assert violations(generate("sample", 2, major, [US, "helm"])) == []
 

@@ -103,7 +103,8 @@ class Jobs:
 
     def files_with_keys(self):
         places = [self.box.directory / name for name in ("home", "tmp")]
-        search = subprocess.run(["grep", "-rls", "client-key-data", *places], capture_output=True, text=True)
+        key = yaml.safe_load(self.cluster.kubeconfig.read_text())["users"][0]["user"]["client-key-data"]
+        search = subprocess.run(["grep", "-rlsF", key, *places], capture_output=True, text=True)
         return search.stdout.splitlines()
 
 

@@ -10,14 +10,16 @@ from tests.support.objects import config_map, secret, service
 from tests.support.playbook import task
 
 
-def test_an_unchanged_member_costs_one_request(play, proxy, ns):
+def test_unchanged_members_are_read_with_one_list(play, proxy, ns):
     members = [config_map(f"c{number}") for number in range(20)]
     play(
         pruning(ns, *members, apply=True),
         pruning(ns, *members, apply=True, kubeconfig=proxy.kubeconfig),
     )
-    requests = [(method, path.rpartition("/")[2]) for method, path, _ in proxy.log if "/namespaces/" in path]
-    assert sorted(requests) == sorted([("GET", "set")] * 2 + [("GET", one["metadata"]["name"]) for one in members])
+    requests = [
+        (method, path.rpartition("/")[2].partition("?")[0]) for method, path, _ in proxy.log if "/namespaces/" in path
+    ]
+    assert sorted(requests) == [("GET", "c0"), ("GET", "configmaps"), ("GET", "set"), ("GET", "set")]
 
 
 @pytest.mark.parametrize("how", [{}, {"apply": True, "server_side_apply": {"field_manager": "me"}}])
