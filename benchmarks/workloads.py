@@ -158,8 +158,8 @@ def bundle(bench: Bench) -> Iterator[Row]:
     install = f"{apply} -f bundle/setup; kubectl wait --for=condition=Established crd --all; {apply} -f bundle"
     bench.measure(bench.shell(install))
     time.sleep(15)  # The server is still publishing the new schemas.
-    options = {"apply": True, "server_side_apply": {"field_manager": "bench"}}
-    ours = bench.ours([task("k8s", src="bundle", recursive=True, **options)])
+    server_side = {"field_manager": "bench"}
+    ours = bench.ours([task("k8s", src="bundle", recursive=True, apply=True, server_side_apply=server_side)])
     kubectl = bench.shell(f"{apply} --recursive -f bundle")
     bench.measure(kubectl)
     # The server is the witness for both. Registering a result of this size would cost Ansible a tenth of the run.

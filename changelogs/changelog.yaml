@@ -506,6 +506,9 @@ releases:
       - k8s_uri - the response's body is read only if it is returned, so a status
         check of a stream does not time out.
       minor_changes:
+      - A module that runs as a process of its own, as over SSH, keeps the collection's
+        bytecode in ``~/.ansible/kubernetes.core.*.bytecode`` and starts sooner. Set
+        ``PYTHONDONTWRITEBYTECODE`` in the task's environment to leave no such file.
       - A manifest that cannot be parsed because of tabs, no-break spaces, a Markdown
         fence or a ``//`` comment says so.
       - A task on the controller that waits for more than ten seconds prints the cause

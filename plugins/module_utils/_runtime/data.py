@@ -34,7 +34,7 @@ def _booleans_agree(left: Any, right: Any) -> bool:
     if left is right:
         return True
     if isinstance(left, dict):
-        return all(_booleans_agree(value, right[key]) for key, value in left.items() if type(value) is not str)
+        return all(_booleans_agree(value, right[key]) for key, value in left.items() if not isinstance(value, str))
     if isinstance(left, list):
         return all(map(_booleans_agree, left, right))
     return isinstance(left, bool) == isinstance(right, bool)
