@@ -93,7 +93,8 @@ class Player:
         variables = {**self.environment, **(env or {})}
         if figures:
             argv = metered(argv, figures)
-        elif self.payloads:
+        # Ansible knows a payload by its module's name, which the modules in the libraries of two tests may share.
+        elif self.payloads and not (self.directory / "library").exists():
             payloads = self.payloads / hashlib.sha256(str(variables["ANSIBLE_COLLECTIONS_PATH"]).encode()).hexdigest()
             payloads.mkdir(parents=True, exist_ok=True)
             argv = [sys.executable, _HERE / "launcher.py", payloads, *argv]
