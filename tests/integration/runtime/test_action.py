@@ -95,13 +95,14 @@ def test_vaulted_files(play, kube, ns, cluster, environment, tmp_path):
         stdin=subprocess.DEVNULL,
     )
     common = {"namespace": ns, "kubeconfig": "kubeconfig"}
+    # A key in base64 begins with LS0t. The name of its setting alone is also in the kept bytecode.
     *_, left = play(
         task("k8s", src="one.yml", **common),
         task("k8s", src="app", **common),
         task("k8s", template="three.j2", **common),
         task(
             "ansible.builtin.command",
-            argv=["grep", "-rlE", "client-key-data|PRIVATE KEY", tmp_path / "home", tmp_path / "tmp"],
+            argv=["grep", "-rlE", "client-key-data\\W+LS0t|PRIVATE KEY", tmp_path / "home", tmp_path / "tmp"],
         )
         | {"failed_when": False},
         args=vault,
