@@ -9,6 +9,7 @@ import re
 from pathlib import Path
 
 from ansible.module_utils.basic import missing_required_lib
+from ansible.module_utils.compat.version import LooseVersion
 
 from .errors import CoreException
 
@@ -46,11 +47,7 @@ def _stated_version(origin: str, installed_at: int) -> str | None:
 
 def has_at_least(library: str, minimum: str | None = None) -> bool:
     version = installed_version(library)
-    return version is not None and (minimum is None or _numbers(version) >= _numbers(minimum))
-
-
-def _numbers(version: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", version)]
+    return version is not None and (minimum is None or bool(LooseVersion(version) >= LooseVersion(minimum)))
 
 
 def require(library: str, minimum: str | None = None, reason: str | None = None) -> None:
