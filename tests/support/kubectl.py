@@ -54,7 +54,7 @@ class Kubectl:
                 path = kind.path(one["metadata"].get("namespace", self.namespace))
                 self._server.request("POST", f"{path}?fieldManager=kubectl-create&fieldValidation=Strict", one)
             else:
-                self("create", "--validate=false", "--filename=-", stdin=json.dumps(one))
+                self("create", "--filename=-", stdin=json.dumps(one))
 
     def apply(self, *objects):
         self("apply", "--filename=-", stdin=json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}))
