@@ -37,7 +37,7 @@ class Reconciler:
         self._options = options
         self._restarts = restarts
         self.new_kinds = NewKinds(api, options.write.wait)
-        self.check = check.Check(options) if api.dry_run else None
+        self.check = check.Check(options) if self._api.dry_run else None
 
     def rehearse(self, document: Document, listings: Listings) -> Rehearsal:
         """Read the object, and try its write in a dry run. What fails here fails again in the document's turn."""

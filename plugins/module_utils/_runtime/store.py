@@ -51,7 +51,7 @@ class RunStore:
     def put(self, key: object, value: object) -> None:
         try:
             self.call(_put, _digest(key), json.dumps(value))
-        except keeper.KeeperDied:
+        except keeper.KeeperDied:  # With `suppress`, a task without a keeper would load its file.
             pass
 
     @contextlib.contextmanager
