@@ -107,7 +107,6 @@ resources:
   elements: dict
 """
 
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -124,6 +123,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.re
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.target import ALL_NAMESPACES_OPTION, Target
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.arg_specs import NAME_ARG_SPEC
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.diff import DIFF_OPTIONS, DiffStyle
+from ansible_collections.kubernetes.core.plugins.module_utils._objects.scalars import scalar_text
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.data import Object, dig
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.masking.secret_objects import (
@@ -281,7 +281,10 @@ def _is_being_deleted(live: Object) -> bool:
 
 
 def _entries(option: str, given: Mapping[Any, object] | None) -> dict[str, str | None]:
-    entries = {str(key): _text(f"{option}: the value of {key}", value) for key, value in (given or {}).items()}
+    entries = {
+        str(key): None if value is None else scalar_text(f"{option}: the value of {key}", value)
+        for key, value in (given or {}).items()
+    }
     for key, value in entries.items():
         # The server allows capitals in the prefix of an annotation's key.
         if not _KEY.fullmatch(key.lower() if option == "annotations" else key):
@@ -292,16 +295,6 @@ def _entries(option: str, given: Mapping[Any, object] | None) -> dict[str, str |
         if option == "labels" and not _LABEL_VALUE.fullmatch(value or ""):
             raise CoreException(f"labels: {value!r} is not a valid value for {key}. It has {_NAME_RULE}")
     return entries
-
-
-def _text(subject: str, value: object) -> str | None:
-    if value is None or isinstance(value, str):
-        return value
-    if isinstance(value, (bool, int)):
-        return json.dumps(value)
-    if isinstance(value, float):
-        raise CoreException(f"{subject} must be in quotes, because YAML reads both 1.1 and 1.10 as the same number")
-    raise CoreException(f"{subject} must be text, a whole number, a boolean or null")
 
 
 def main() -> None:

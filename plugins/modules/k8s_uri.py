@@ -50,6 +50,7 @@ options:
   headers:
     description:
       - The headers to send. They replace the module's own headers of the same names.
+      - A decimal number must be in quotes.
       - The default C(Host) header is C(NAME.NAMESPACE.svc) for a Service and C(localhost) otherwise, with the port.
     type: dict
     default: {}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import codecs
-import json
 import os
 import random
 import re
@@ -18,6 +17,7 @@ from .._runtime.data import Object, without_none
 from .._runtime.errors import CoreException
 from .._runtime.module import Params, Warn
 from .hashes import go_json
+from .scalars import scalar_text
 
 # The server's limit for all values of one object.
 MAX_BYTES = 2**20
@@ -111,23 +111,13 @@ class ConfigSources:
         for path in self.env_files:
             yield from _from_env_file(os.path.expanduser(path), warn)
         for key, value in self.literals.items():
-            yield key, _literal_text(key, value).encode()
+            yield key, scalar_text(f"The literal {key}", value).encode()
         if self.tls:
             yield from _from_key_pair(self.tls["cert"], self.tls["key"])
         if self.docker_registry:
             yield ".dockerconfigjson", _docker_config(self.docker_registry)
         for key, settings in self.generate.items():
             yield key, _random_text(f"generate: {key}", {} if settings is None else settings).encode()
-
-
-def _literal_text(key: str, value: object) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, float):
-        raise CoreException(f"The literal {key} must be in quotes, because YAML reads 1.1 and 1.10 as the same number")
-    if not isinstance(value, int):
-        raise CoreException(f"The literal {key} must be text, a whole number or a boolean")
-    return json.dumps(value)
 
 
 def _random_text(subject: str, settings: object) -> str:

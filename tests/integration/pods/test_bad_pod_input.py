@@ -47,6 +47,7 @@ CASES = [
     ("k8s_uri", {"name": "web", "path": "http://web/"}, "path must be a path"),
     ("k8s_uri", {"name": "web", "method": "GET /"}, "method must be one word"),
     ("k8s_uri", {"name": "web", "headers": {"A": "b\r\nC: d"}}, "headers: the value for the A header"),
+    ("k8s_uri", {"name": "web", "headers": {"A": 1.10}}, "headers: the value of A must be in quotes"),
     ("k8s_uri", {"name": "web", "headers": {"A: b": "c"}}, "headers: 'A: b' is not a valid name"),
     ("k8s_uri", {"name": "web", "body": {"a": 1}}, "set body_format"),
     ("k8s_uri", {"name": "web", "body": [1], "body_format": "form-urlencoded"}, "body must be text"),

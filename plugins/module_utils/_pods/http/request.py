@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from urllib.parse import quote, urlencode
 
 from ..._cluster.client.request import header_value
+from ..._objects.scalars import scalar_text
 from ..._runtime.data import as_text
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Params
@@ -105,10 +106,8 @@ def _headers(headers: Mapping[str, object], body_format: str, login: str | None)
     for name, value in headers.items():
         if not _TOKEN.fullmatch(str(name)):
             raise CoreException(f"headers: {name!r} is not a valid name for a header")
-        if value is None or isinstance(value, (dict, list)):
-            raise CoreException(f"headers: the value of {name} must be text")
         try:
-            given[str(name)] = header_value(name, str(value))
+            given[str(name)] = header_value(name, scalar_text(f"the value of {name}", value))
         except CoreException as error:
             raise CoreException(f"headers: {error}") from None
     overridden = {name.lower() for name in given}

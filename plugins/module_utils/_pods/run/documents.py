@@ -8,6 +8,7 @@ from dataclasses import dataclass, fields
 
 from ..._cluster.client.discovery import Resource
 from ..._objects.documents import Defaults, Source
+from ..._objects.scalars import scalar_text
 from ..._runtime.data import Object, dig, without_none
 from ..._runtime.errors import CoreException
 from ..._runtime.module import Params
@@ -155,11 +156,7 @@ def prepared(job: Object, name: str | None, keep: bool, timeout: float | None) -
 
 
 def _variable(name: object, value: object) -> Object:
-    if value is None or isinstance(value, (dict, list)):
-        raise CoreException(f"env: the value of {name} must be text")
-    if isinstance(value, float):
-        raise CoreException(f"env: the value of {name} must be in quotes, because YAML reads 1.10 as 1.1")
-    return {"name": str(name), "value": _literal(str(value).lower() if isinstance(value, bool) else str(value))}
+    return {"name": str(name), "value": _literal(scalar_text(f"env: the value of {name}", value))}
 
 
 def _literal(text: str) -> str:
