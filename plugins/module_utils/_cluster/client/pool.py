@@ -107,13 +107,10 @@ _pools: dict[Route, tuple[Any, float]] = {}
 os.register_at_fork(after_in_child=_pools.clear)
 
 
-def send(route: Route, message: Message, timeout: float, store: RunStore | None) -> Any:
+def send(route: Route, message: Message, timeout: float, sender: RunStore) -> Any:
     """Return urllib3's response, whatever its status, or raise NoAnswer. Nothing is sent twice here."""
     if message.stream:
         return _open(route, message, timeout)
-    # A module in a process of its own may have another Python or resolver than the keeper. A write that cannot be
-    # repeated would fail for good if the keeper, or a connection that it has kept, turned out to be gone.
-    sender = store if store and store.worker == os.getpid() and message.repeatable else RunStore()
     with as_no_answer():
         body, headers, status, reason = sender.call(_fetch, route, message, timeout)
         return urllib3.HTTPResponse(io.BytesIO(body), headers, status, reason=reason)

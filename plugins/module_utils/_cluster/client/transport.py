@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 import math
+import os
 import re
 import time
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from typing import Any
 from ..._runtime.errors import CoreException
 from ..._runtime.libraries import require
 from ..._runtime.module import Warn
+from ..._runtime.store import RunStore
 from ..auth.connection import Connection
 from ..auth.credentials import Credential
 from ..auth.tls import Scratch
@@ -181,8 +183,16 @@ class Transport:
         with _as_request_error():
             if credential not in self._routes:
                 self._routes[credential] = pool.Route.of(self.connection, credential)
-            store = self.connection.store if next(self._sent) < _MOST_THROUGH_KEEPER else None
-            return pool.send(self._routes[credential], message, timeout, store)
+            return pool.send(self._routes[credential], message, timeout, self._sender(message))
+
+    def _sender(self, message: Message) -> RunStore:
+        """Return the process whose connections to use: the keeper, or else this one."""
+        store, is_early = self.connection.store, next(self._sent) < _MOST_THROUGH_KEEPER
+        # A module in a process of its own may have another Python or resolver than the keeper. A write that cannot be
+        # repeated would fail for good if the keeper, or a connection that it has kept, turned out to be gone.
+        if store and store.worker == os.getpid() and message.repeatable and is_early:
+            return store
+        return RunStore()
 
     def _body(self, response: Any) -> bytes:
         with self._reading():
