@@ -66,6 +66,8 @@ def run_directory() -> str:
 @functools.cache
 def _start_keeper(worker: int) -> None:
     """Each worker looks for it once, before its task has threads that a fork could catch holding a lock."""
+    if keeper.is_reachable(_DIRECTORY):
+        return
     controller = multiprocessing.parent_process() or multiprocessing.current_process()
     # If the keeper cannot start, each task works without it.
     with RunStore(_DIRECTORY).locked("keeper"), contextlib.suppress(OSError):

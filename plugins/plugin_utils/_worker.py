@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import contextlib
 import functools
+import gc
 import os
 import shutil
 import ssl
@@ -68,6 +69,8 @@ def preload(libraries: tuple[str, ...]) -> None:
         yaml_io.load_all("{}", "an empty document")
         ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         codecs.lookup("idna")
+    # What has been imported lives as long as the run. Searching it for garbage, above all at exit, finds none.
+    gc.freeze()
 
 
 def run_in_worker(

@@ -56,10 +56,15 @@ def call(directory: str, function: Callable[..., _Answer], *arguments: object) -
     return cast(_Answer, returned)
 
 
-def ensure_running(directory: str, controller: int) -> None:
-    """Start a keeper unless there is one. It ends with the process `controller`, and then removes the directory."""
+def is_reachable(directory: str) -> bool:
     if peer := _connect(directory):
         _idle[directory].append(peer)
+    return bool(peer)
+
+
+def ensure_running(directory: str, controller: int) -> None:
+    """Start a keeper unless there is one. It ends with the process `controller`, and then removes the directory."""
+    if is_reachable(directory):
         return
     with socket.socket(socket.AF_UNIX) as listener:
         with _address(directory) as address:
