@@ -131,13 +131,8 @@ def remote(bench: Bench) -> Iterator[Row]:
 
 def documents(bench: Bench) -> Iterator[Row]:
     stored(bench, "documents", 500)
-
-    wrong = "result.result.results | length != 500"
-
-    def applying(**options: object) -> list[Object]:
-        return [task("k8s", wrong, src="documents.yml", apply=True, **options)]
-
-    ours = bench.ours(applying())
+    applying = [task("k8s", "result.result.results | length != 500", src="documents.yml", apply=True)]
+    ours = bench.ours(applying)
     # On objects of its own, which it would otherwise take over.
     text = (bench.directory / "documents.yml").read_text()
     (bench.directory / "peer.yml").write_text(text.replace("name: c", "name: peer"))
@@ -146,10 +141,9 @@ def documents(bench: Bench) -> Iterator[Row]:
     fast, reference, peer = bench.race(ours, bench.on_reference(ours), kubectl)
     yield Row("500 unchanged documents in one task, `apply`", fast, reference, peer, "`kubectl apply --server-side`")
     with far_away(bench) as kubeconfig:
-        ours, together = (bench.ours(applying(**more), KUBECONFIG=kubeconfig) for more in ({}, {"concurrency": 8}))
-        fast, reference, side_by_side = bench.race(ours, bench.on_reference(ours), together)
+        ours = bench.ours(applying, KUBECONFIG=kubeconfig)
+        fast, reference = bench.race(ours, bench.on_reference(ours))
     yield Row("The 500 documents, 30 ms away", fast, reference)
-    yield Row("The 500 documents, 30 ms away, `concurrency: 8`", side_by_side, reference)
 
 
 def bundle(bench: Bench) -> Iterator[Row]:

@@ -401,6 +401,9 @@ releases:
         as ``1.1``. Put it in quotes.
       - k8s_run - the task fails if it cannot read the log, and keeps the Job. Grant
         ``get`` on ``pods/log``.
+      - k8s_uri - a decimal number in ``headers`` is refused, because YAML reads ``1.10``
+        as ``1.1``, and a boolean is sent as ``true`` or ``false``. Put the value
+        in quotes to send other text.
       - k8s_scale - every definition is scaled, not only the first. Remove the documents
         that are not meant to be scaled.
       - k8s_scale - the task also waits if the object already has the requested number
@@ -553,6 +556,8 @@ releases:
         is written.
       - k8s - in check mode, the key ``unchecked`` says why the server could not judge
         a document.
+      - k8s - after a task that changed nothing, an unchanged built-in object costs
+        one round trip, because its patch is tried as a dry run while it is read.
       - k8s - unchanged documents are handled in parallel with every way to write,
         including server-side apply. Many objects of one kind are read with one list.
       - k8s lookup - accept ``name``, ``label_selectors`` and ``field_selectors``,

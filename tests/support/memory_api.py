@@ -27,19 +27,24 @@ def refusal(status, message="refused", **details):
     return ApiError(status, "Refused", json.dumps(body))
 
 
+def connection_of_new_run():
+    return SimpleNamespace(retry_timeout=0, store=None, host=uuid.uuid4())
+
+
 class MemoryServer:
     """`log` has a line such as "PATCH a" for each request. `refusals` maps a pattern for such lines to an error."""
 
-    connection = SimpleNamespace(retry_timeout=0)
-
     def __init__(self, *objects):
+        self.connection = connection_of_new_run()
         self.objects, self.refusals, self.warnings, self.requests, self.log = {}, {}, [], [], []
         for one in objects:
             namespace = None if one["kind"] in _CLUSTER_SCOPED else one["metadata"].get("namespace", "ns")
             self.objects[f"{one['kind'].lower()}s", namespace, one["metadata"]["name"]] = _stored(one, None, namespace)
 
-    def task(self, *documents, check=False, diff=False, default_namespace=None, **params):
+    def task(self, *documents, check=False, diff=False, default_namespace=None, same_run=False, **params):
         """Run a k8s task in the namespace ns. A failure is returned as Ansible would register it."""
+        if not same_run:
+            self.connection = connection_of_new_run()
         self.requests.clear()
         self.log.clear()
         params = {"api_version": "v1", "namespace": "ns", **params}

@@ -13,6 +13,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.errors import ApiError
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.transport import Transport
 from ansible_collections.kubernetes.core.plugins.module_utils._objects.selector import matches
+from ansible_collections.kubernetes.core.plugins.module_utils._runtime import store
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
 from tests.parity import fixtures
 from tests.parity.scenarios import SCENARIOS, TARGETS
@@ -126,6 +127,7 @@ def effect_of(monkeypatch, tmp_path):
 
     def run(name, arguments):
         server.writes = []
+        monkeypatch.setattr(store, "_values", {})  # Each task is the first of its run.
         with mock.patch("signal.signal"):  # An action sets the handlers of Ansible's process when it is imported.
             action = importlib.import_module(f"{PLUGINS}.action.{name}").ActionModule
         spec = action.module.SPEC

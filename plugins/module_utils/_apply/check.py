@@ -23,6 +23,7 @@ from .new_kinds import resources_of
 from .options import TaskOptions
 from .results import Document
 from .upsert import upsert, warn_of_missing
+from .write_options import WriteOptions
 
 # The refusals that a change to an object of each kind can lift. Only the message tells their causes apart.
 _REFUSALS = {
@@ -78,12 +79,14 @@ class Check:
         document.unchecked = "its kind does not exist yet"
         return self._noted(self._from_manifest(ref, definition, self._created.get(ref)))
 
-    def write(self, api: Api, document: Document, ref: Ref, body: Object, live: Object | None) -> Change | None:
+    def write(
+        self, api: Api, document: Document, ref: Ref, body: Object, options: WriteOptions, live: Object | None
+    ) -> Change | None:
         if created := self._created.get(ref.sub(None)):
             document.unchecked = "an earlier document would create it"
             return self._noted(self._from_manifest(ref, body, created))
         try:
-            change = upsert(self.trial_api(api, ref), ref, body, self._options.write, live)
+            change = upsert(self.trial_api(api, ref), ref, body, options, live)
         except ApiError as error:
             if error.lacks_namespace:
                 self._check_without_namespace(api, ref, body, error)

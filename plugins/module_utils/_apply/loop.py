@@ -16,10 +16,10 @@ from .._cluster.client.errors import ResourceTimeout
 from .._cluster.waiting import survey
 from .._runtime.data import Object
 from .._runtime.errors import CoreException
+from .ahead.rehearsal import Listings, Rehearsal
 from .options import TaskOptions
 from .plan import Batch
 from .reconcile import Reconciler
-from .rehearsal import Listings, Rehearsal
 from .results import Document
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class Run:
         self._api = api
         self._options = options
         self.reconciler = Reconciler(api, options, writing_api, restarts)
-        self._last_was_untouched = False
+        self.last_was_untouched = False
 
     def execute(self, batches: Sequence[Batch]) -> None:
         for batch in batches:
@@ -79,13 +79,14 @@ class Run:
             return
         while pending:
             # An installation changes every object, and so sends no request in vain.
-            if self._last_was_untouched and pending[0] not in rehearsals:
+            if self.last_was_untouched and pending[0] not in rehearsals:
                 rehearsals = self._rehearse(list(itertools.islice(pending, _MOST_REHEARSED)), listings)
             document = pending.popleft()
+            rehearsals.setdefault(document, Rehearsal(expects_no_change=self.last_was_untouched))
             self._attempt(document, write)
-            self._last_was_untouched = document.is_untouched
+            self.last_was_untouched = document.is_untouched
             # A write may change other objects too, so what was learnt about them no longer holds.
-            if not self._last_was_untouched:
+            if not self.last_was_untouched:
                 rehearsals.clear()
                 listings.forget()
 

@@ -20,9 +20,9 @@ from .._objects.ordering import CRD, built_in_kind
 from .._runtime.data import Object, dig, same
 from .._runtime.errors import CoreException
 from . import check, deletion, validation
+from .ahead.rehearsal import Listings, Rehearsal, differs
 from .new_kinds import NewKinds
 from .options import TaskOptions
-from .rehearsal import Listings, Rehearsal, differs
 from .results import Document, entry_of
 from .upsert import upsert
 
@@ -141,13 +141,14 @@ class Reconciler:
         if self._restarts:
             body = self._restarts.stamped(ref, body)
         document.warnings += rehearsal.warnings
+        write = replace(options.write, expects_no_change=rehearsal.expects_no_change)
         if rehearsal.unchanged:
             change: Change | None = rehearsal.unchanged
         elif self.check:
-            change = self.check.write(api, document, ref, body, live)
+            change = self.check.write(api, document, ref, body, write, live)
         else:
             try:
-                change = upsert(api, ref, body, options.write, live)
+                change = upsert(api, ref, body, write, live)
             except WaitFailed as error:  # The object is being deleted, and has not gone.
                 shown = hide_fields(error.observed.live, options.hidden_fields)
                 error.fields.update(result=shown, method=options.write.update_method, duration=error.observed.seconds)

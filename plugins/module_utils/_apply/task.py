@@ -10,6 +10,7 @@ from .._runtime.errors import CoreException
 from .._runtime.module import Result
 from . import deletion, preflight
 from . import restarts as config_restarts
+from .ahead.rehearsal import LastTask
 from .loop import Run
 from .options import EMPTY_SET, TaskOptions
 from .plan import plan
@@ -31,6 +32,8 @@ def run_task(api: Api, options: TaskOptions) -> Result:
 
     writing_api = set_run.writing_api if set_run else api
     run = Run(api, options, definitions, lambda error: goes_on_after(error, options), writing_api, restarts)
+    last_task = LastTask(api)
+    run.last_was_untouched = last_task.was_untouched
 
     def write_documents() -> None:
         if restarts:
@@ -45,6 +48,7 @@ def run_task(api: Api, options: TaskOptions) -> Result:
             write_documents()
     except CoreException as error:
         failure = error
+    last_task.record(run.last_was_untouched)
 
     pruned = set_run.outcome.deletions if set_run else []
     written = [change for document in run.documents for change in document.changes]

@@ -15,6 +15,7 @@ from .._cluster.waiting.wait import Wait
 from .._runtime.data import Object, dig
 from .._runtime.errors import CoreException
 from . import recreate, writes
+from .ahead import early_trial
 from .write_options import WriteOptions
 
 _READ_FAILED = "Failed to retrieve requested object"
@@ -29,7 +30,12 @@ def upsert(api: Api, ref: Ref, document: Object, options: WriteOptions, live: Ob
         raise CoreException(f"Failed to apply object: name is required to apply {kind}")
     try:
         with explained(_READ_FAILED, ref):
-            live = (live or api.get(ref)) if ref.name else None
+            if not ref.name:
+                live = None
+            elif options.expects_no_change and early_trial.is_possible(ref, options):
+                live, api = early_trial.read_and_try(api, ref, document, options)
+            else:
+                live = live or api.get(ref)
     except ApiError as error:
         if error.status == 403 and ref.resource.kind in ("Project", "ProjectRequest") and not options.must_exist:
             return _request_project(api, ref, document)

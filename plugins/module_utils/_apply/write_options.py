@@ -27,6 +27,8 @@ class WriteOptions:
     delete_options: Object = field(default_factory=dict)
     # Bounds the waits that a write needs, whether or not the task waits.
     wait: Wait = field(default_factory=Wait)
+    # Changes only the requests, and never the outcome.
+    expects_no_change: bool = False
 
     @classmethod
     def of(cls, params: Params) -> WriteOptions:

@@ -66,7 +66,7 @@ def test_an_unchanged_task_costs_two_requests_after_the_first_discovery(play, ku
     kube.create(config_map("c"))
     unchanged = task("k8s", definition=config_map("c"), namespace=ns, kubeconfig=proxy.kubeconfig)
     play(unchanged, unchanged, unchanged | {"timeout": 60})
-    assert [method for method, *_ in proxy.log] == ["GET", *["GET", "PATCH"] * 3]
+    assert sorted(method for method, *_ in proxy.log) == ["GET"] * 4 + ["PATCH"] * 3
 
 
 def test_become_for_the_same_user_and_variables_of_child_programs(play, ns):

@@ -21,6 +21,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.er
 )
 from ansible_collections.kubernetes.core.plugins.module_utils._cluster.client.request import MERGE_PATCH, Request
 from ansible_collections.kubernetes.core.plugins.module_utils._runtime.errors import CoreException
+from tests.support.memory_api import connection_of_new_run
 from tests.support.sets.servers import API_VERSIONS, is_terminating, key_of, owners_of, path_of, refusal
 
 CLAIM = "PersistentVolumeClaim"
@@ -240,9 +241,8 @@ class World:
 class Run:
     """A task in a thread of its own, which runs only within `advance`. It is also the task's transport."""
 
-    connection = SimpleNamespace(retry_timeout=0)
-
     def __init__(self, world, task):
+        self.connection = connection_of_new_run()
         self.task = task
         self.listed = {world.key(name): version for name, version in (task.documents or {}).items()}
         self.requests = 0

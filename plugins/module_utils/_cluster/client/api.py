@@ -33,6 +33,17 @@ _NO_FURTHER_PAGE = "continue-not-supported"
 
 
 @dataclass(frozen=True)
+class NoOp:
+    """A patch that a dry run has just shown to change nothing, with the server's answer."""
+
+    ref: Ref
+    body: Object
+    content_type: str
+    answer: Object
+    warnings: Iterable[str]
+
+
+@dataclass(frozen=True)
 class Api:
     """A client. Use `dataclasses.replace` to get one with another deadline or another handler for warnings."""
 
@@ -46,6 +57,8 @@ class Api:
     field_validation: str | None = None
     # Objects that a list has just returned. Reading one of them sends no request.
     listed: Mapping[Ref, Object] | None = None
+    # This patch is not sent again.
+    no_op: NoOp | None = None
 
     @classmethod
     def of(cls, module: Module, *more_options: Params) -> Api:
@@ -208,6 +221,11 @@ class Api:
         return self._write(ref, Request("PUT", ref.object_path(), self._write_query(), body))
 
     def patch(self, ref: Ref, body: object, content_type: str = MERGE_PATCH, **query: object) -> Object:
+        known = self.no_op
+        if known and (known.ref, known.body, known.content_type) == (ref, body, content_type):
+            for warning in known.warnings:
+                self.warn(warning)
+            return known.answer
         repeatable = content_type != JSON_PATCH
         query = {**self._write_query(), **query}
         return self._write(ref, Request("PATCH", ref.object_path(), query, body, content_type, repeatable=repeatable))

@@ -8,13 +8,14 @@ import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from .._cluster.client.api import Api
-from .._cluster.client.change import Change
-from .._cluster.client.errors import RequestError
-from .._cluster.client.ref import Ref
-from .._objects.groups import is_custom
-from .._runtime.data import Object
-from .results import Document
+from ..._cluster.client.api import Api
+from ..._cluster.client.change import Change
+from ..._cluster.client.errors import RequestError
+from ..._cluster.client.ref import Ref
+from ..._objects.groups import is_custom
+from ..._runtime.data import Object
+from ..._runtime.store import RunStore
+from ..results import Document
 
 _FEWEST_LISTED_IN_NAMESPACE = 4
 # Most objects of a kind without namespaces, such as ClusterRole, belong to others.
@@ -27,6 +28,8 @@ class Rehearsal:
     # The outcome of the write, if a dry run has shown that it changes nothing.
     unchanged: Change | None = None
     warnings: list[str] = field(default_factory=list)
+    # For a document that was not rehearsed: whether the one before it was untouched.
+    expects_no_change: bool = False
 
 
 class Listings:
@@ -50,6 +53,19 @@ class Listings:
 
     def forget(self) -> None:
         self._found.clear()
+
+
+class LastTask:
+    """Whether the run's last task on this cluster left its last object untouched."""
+
+    def __init__(self, api: Api) -> None:
+        connection = api.transport.connection
+        self._store, self._key = connection.store or RunStore(), ["untouched", connection.host]
+        self.was_untouched = bool(self._store.get(self._key))
+
+    def record(self, is_untouched: bool) -> None:
+        if is_untouched != self.was_untouched:
+            self._store.put(self._key, is_untouched)
 
 
 def differs(wanted: object, live: object) -> bool:
