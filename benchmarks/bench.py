@@ -86,19 +86,24 @@ class Bench:
         contestant also runs on that.
         """
         if self.earlier:
-            contestants = (*contestants, contestants[0].on(self.earlier))
+            contestants = (contestants[0].on(self.earlier), *contestants)
         costs: list[list[Cost]] = [[] for contestant in contestants]
-        for contestant, own in list(zip(contestants, costs)) * self.runs:
-            if own and own[0].seconds > LONGEST_REPEATED:
-                continue
-            reset()
-            own.append(self.measure(contestant))
-            if not (check or self.nothing_changed)():
-                raise SystemExit(f"Wrong outcome of {contestant.argv}")
-        medians = [Cost(*map(statistics.median, zip(*map(astuple, own)))) for own in costs]
+        turns = list(zip(contestants, costs))
+        for _round in range(self.runs):
+            for contestant, own in turns:
+                if own and own[0].seconds > LONGEST_REPEATED:
+                    continue
+                reset()
+                own.append(self.measure(contestant))
+                if not (check or self.nothing_changed)():
+                    raise SystemExit(f"Wrong outcome of {contestant.argv}")
+            turns.reverse()
         if self.earlier:
-            print(f"The earlier commit takes {medians.pop().seconds:.2f} s for the next row.")
-        return medians
+            # The machine's speed drifts, so only neighbouring runs are compared.
+            earlier = costs.pop(0)
+            ratio = statistics.median(old.seconds / new.seconds for old, new in zip(earlier, costs[0]))
+            print(f"For the next row, the earlier commit takes {ratio:.2f} times as long.")
+        return [Cost(*map(statistics.median, zip(*map(astuple, own)))) for own in costs]
 
     def measure(self, contestant: Contestant) -> Cost:
         output, figures = self.directory / "output", self.directory / "figures"
