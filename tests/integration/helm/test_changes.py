@@ -260,10 +260,11 @@ def test_a_post_renderer_that_prints_the_time_is_no_change(run, release, post_re
 
 
 @mainly_helm_3
-def test_a_guess_does_not_bring_back_a_secret_that_lookup_hides(run, release, demo, kube):
+def test_a_guess_does_not_bring_back_a_secret_that_lookup_hides(run, release, demo, kube, post_renderer):
     write_chart(demo, {"templates/once.yaml": ONLY_ONCE})
-    second = release(post_renderer="cat", values={"round": 2})
-    ran = run(install=release(post_renderer="cat"), upgrade=second, again=second | FAILS)
+    unchanging = post_renderer("cat")
+    second = release(post_renderer=unchanging, values={"round": 2})
+    ran = run(install=release(post_renderer=unchanging), upgrade=second, again=second | FAILS)
     assert "an upgrade would create the Secret a-once" in ran.again["msg"]
     assert not kube.get("secret", "a-once")
 

@@ -74,9 +74,9 @@ class TestReading:
         assert (result["api_found"], result["resources"]) == (False, [])
         assert result["msg"] == 'Failed to find API for resource with apiVersion "nope.test/v1" and kind "Gone"'
 
-    def test_nothing_is_cached_on_disk(self, results, stage):
+    def test_nothing_but_bytecode_is_cached_on_disk(self, results, stage):
         files = [path for name in ("tmp", "home") for path in (stage.directory / name).rglob("*") if path.is_file()]
-        assert [path for path in files if ".kube" not in path.parts] == []
+        assert [path for path in files if ".kube" not in path.parts and path.suffix != ".bytecode"] == []
 
 
 class TestSpellingsOfAKind:
