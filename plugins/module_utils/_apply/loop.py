@@ -82,7 +82,9 @@ class Run:
             if self.last_was_untouched and pending[0] not in rehearsals:
                 rehearsals = self._rehearse(list(itertools.islice(pending, _MOST_REHEARSED)), listings)
             document = pending.popleft()
-            rehearsals.setdefault(document, Rehearsal(expects_no_change=self.last_was_untouched))
+            # A set's guard must have seen an object before any write to it is tried.
+            expects_no_change = self.last_was_untouched and not self._options.prune
+            rehearsals.setdefault(document, Rehearsal(expects_no_change=expects_no_change))
             self._attempt(document, write)
             self.last_was_untouched = document.is_untouched
             # A write may change other objects too, so what was learnt about them no longer holds.

@@ -65,3 +65,20 @@ def test_a_trial_of_another_version_of_the_object_does_not_count(server):
 def test_other_ways_to_write_have_no_trial(server, options):
     assert "failed" not in server.task(SAME, same_run=True, **options)
     assert dry_runs(server) == []
+
+
+@pytest.mark.parametrize("check", [False, True], ids=["real", "check"])
+def test_a_set_reads_each_member_before_it_tries_a_write(server, check):
+    shop = {"name": "shop", "namespace": "ns"}
+    server.task(SAME, OTHER, prune=shop)
+    server.task(SAME, OTHER, prune=shop)
+    threads, send = set(), server.send
+
+    def note_thread(*arguments):
+        threads.add(threading.current_thread())
+        return send(*arguments)
+
+    server.send = note_thread
+    result = server.task(SAME, OTHER, prune=shop, check=check, same_run=True)
+    assert (result["changed"], result.get("msg")) == (False, None)
+    assert threads == {threading.current_thread()}
